@@ -10,8 +10,8 @@ export LC_ALL=C
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 CACHE=${SGIPOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sgipool}
-# shellcheck disable=SC2034 # for the scripts that source this file
-BUILD=${SGIPOOL_BUILD:-$ROOT/build}
+# SGIPOOL_DEBUG=y asks for a debug build, whose objects are kept apart.
+BUILD=${SGIPOOL_BUILD:-$ROOT/build}${SGIPOOL_DEBUG:+/debug}
 
 # A script started by "make demo" runs kbuild, which must not see our goals.
 unset MAKEFLAGS MAKELEVEL MFLAGS
@@ -90,13 +90,16 @@ kernels() {
 	grep '^\w' "$ROOT/scripts/kernels.txt"
 }
 
-# kernel_row NAME: set KIND, SUITE, PACKAGE and DETAIL from kernels.txt.
+# kernel_row NAME: set KIND, SUITE, PACKAGE, DETAIL and MODULE_ARGS from kernels.txt.
+# shellcheck disable=SC2034 # the callers read them
 kernel_row() {
 	local name
 
-	# shellcheck disable=SC2034 # the callers read them
 	while read -r name KIND SUITE PACKAGE DETAIL; do
-		[[ $name != "$1" ]] || return 0
+		[[ $name == "$1" ]] || continue
+		MODULE_ARGS=
+		[[ $DETAIL != *' -- '* ]] || MODULE_ARGS=${DETAIL#* -- } DETAIL=${DETAIL%% -- *}
+		return 0
 	done < <(kernels)
 	die "no kernel '$1'. There are: $(kernels | cut -d' ' -f1 | xargs)"
 }

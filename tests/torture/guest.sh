@@ -18,6 +18,8 @@ happened 'operations in tasks'
 happened 'operations in softirqs'
 grep -q PREEMPT_RT /proc/version || happened 'operations in hard interrupts'
 happened 'tables read'
+# Only a debug build has the validator.
+! grep -qw __sgipool_validate /proc/kallsyms || happened 'heaps validated'
 
 expect_eq "$(total classes live)" 0 "the number of live objects"
 echo 2 >/proc/sys/vm/drop_caches
