@@ -105,14 +105,15 @@ kernel_row() {
 }
 
 # sources GLOB...: the checkout's files with such names, relative to its root.
+# The released clients may not be edited, so they are left out, and no linter sees them.
 sources() {
 	local glob names=(-false)
 
 	for glob; do
 		names+=(-o -name "$glob")
 	done
-	(cd "$ROOT" && find . \( -path ./build -o -name .git \) -prune -o \
-		-type f \( "${names[@]}" \) ! -name '*.mod.c' -printf '%P\n' | sort)
+	(cd "$ROOT" && find . \( -path ./build -o -path ./tests/released/clients -o -name .git \) \
+		-prune -o -type f \( "${names[@]}" \) ! -name '*.mod.c' -printf '%P\n' | sort)
 }
 
 # scratch: set "work" to a new folder, which is removed when the script exits.
