@@ -132,7 +132,8 @@ mode_parameters() {
 	esac
 }
 
-passed=0 failed=0
+# Only KUnit skips tests. Elsewhere "skipped" stays empty, and out of the summary.
+passed=0 failed=0 skipped=''
 
 # check WHAT COMMAND...: run one test, and show its output only if it fails.
 check() {
@@ -166,11 +167,12 @@ fails_with() {
 # totals to ours. A command that prints none counts as one test.
 step() {
 	local log=$BUILD/logs/${1//[^[:alnum:].]/-}.log start=$SECONDS result=ok good=1 bad=0
+	local totals='^([0-9]+) passed, ([0-9]+) failed(, ([0-9]+) skipped)?$' skips=''
 
 	mkdir -p "$BUILD/logs"
 	"${@:2}" &>"$log" </dev/null || result=FAIL good=0
-	if [[ $(tail -n 1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
-		good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]}
+	if [[ $(tail -n 1 "$log") =~ $totals ]]; then
+		good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]} skips=${BASH_REMATCH[4]}
 	fi
 	((good && !bad)) || result=FAIL
 	if [[ $result == FAIL ]]; then
@@ -178,16 +180,17 @@ step() {
 		echo "    The rest is in $log"
 		((bad)) || bad=1
 	fi
-	step_row "$1" "$result" "$good" "$bad" $((SECONDS - start))
+	step_row "$1" "$result" "$good" "$bad" "$skips" $((SECONDS - start))
 	passed=$((passed + good)) failed=$((failed + bad))
+	[[ ! $skips ]] || skipped=$((skipped + skips))
 }
 
 step_row() {
-	printf '%-56s %-6s %6s %6s %7s\n' "$@"
+	printf '%-56s %-6s %6s %6s %7s %7s\n' "$@"
 }
 
 step_header() {
-	step_row run result passed failed seconds
+	step_row run result passed failed skipped seconds
 }
 
 # matrix_steps KERNEL...: a step for each of their runs in kernels.txt.
@@ -213,6 +216,6 @@ patience() {
 
 # summary: print the totals. Fails if a test failed, or if none ran.
 summary() {
-	echo "$passed passed, $failed failed"
+	echo "$passed passed, $failed failed${skipped:+, $skipped skipped}"
 	((passed && !failed))
 }

@@ -15,6 +15,11 @@ static void fails(struct kunit *test)
 	KUNIT_FAIL(test, "on purpose");
 }
 
+static void skips(struct kunit *test)
+{
+	kunit_skip(test, "on purpose");
+}
+
 static void crashes(struct kunit *test)
 {
 	panic("on purpose");
@@ -44,6 +49,7 @@ static void report_again(struct kunit *test)
 static struct kunit_case outcome_cases[] = {
 	KUNIT_CASE(passes),
 	KUNIT_CASE(fails),
+	KUNIT_CASE(skips),
 	KUNIT_CASE(crashes),
 	KUNIT_CASE(hangs),
 	KUNIT_CASE(warns),
