@@ -2,12 +2,19 @@
 
 obj-m := sgipool.o
 
-sgipool-y := main.o $(addprefix core/, \
-	array.o bulk.o cache.o cpu.o debugfs.o depot.o dropin.o fault.o free.o guard.o holders.o \
-	ledger.o oom.o page.o quarantine.o rcu.o realloc.o reclaim.o registry.o report.o \
-	reserve.o slab.o stats.o table.o)
+# SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
+if-debug = $(if $(SGIPOOL_DEBUG),$(1))
+
+heap := page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
+debug := report holders guard ledger
+cache := mode registry slab handler inject alloc free rcu stats create
+api := bulk realloc typed watch dropin table debugfs $(call if-debug,testing)
+
+sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \
+	$(cache:%=core/cache/%.o) $(api:%=core/api/%.o)
 
 ccflags-y := -D__SGIPOOL_CORE -DSGIPOOL_VERSION='"$(file <$(src)/VERSION)"'
+ccflags-y += $(call if-debug,-DSGIPOOL_DEBUG)
 
 # kbuild cannot link sgipool.o into a module of the same name.
 $(obj)/main.o: $(src)/sgipool.c $(recordmcount_source) FORCE

@@ -44,7 +44,7 @@ bench: ## measure sgipool against SLUB
 real-world: ## run unedited kernel code on the drop-in header
 	@scripts/real-world
 
-lint: ## run checkpatch, shellcheck, kernel-doc, sparse and a W=1 build
+lint: ## run checkpatch, shellcheck, kernel-doc, sparse, a W=1 build and the layer check
 	@scripts/lint
 
 docs: ## write docs/api.md from the kernel-doc comments

@@ -39,7 +39,8 @@
  * @align: A power of two. Objects are always aligned to 8 bytes at least.
  * @flags: %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU or both.
  * @init_once: Prepares an object when its memory joins the cache. That state
- *	survives free and allocation, so free objects in it. Must not sleep.
+ *	survives free and allocation, so an object must be back in that state
+ *	when it is freed. Must not sleep.
  * @reserve: Allocation cannot fail while fewer objects than this are live.
  *	Creation sets them aside, and fails rather than start the OOM killer.
  * @limit: Allocation fails exactly when this many objects are live.
@@ -77,8 +78,8 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
 			bool destruct);
 void __sgipool_free_rcu_word(void *word);
-int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *owner);
-void __sgipool_remove_oom_handler(struct module *owner);
+int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module);
+void __sgipool_remove_oom_handler(struct module *module);
 
 /**
  * sgipool_alloc() - allocate memory of any size
@@ -170,7 +171,7 @@ static __always_inline void sgipool_free(const void *p)
 	if (__sgipool_is_linear(p) && likely(__sgipool_is_pool_page(__sgipool_page(p)))) {
 		unsigned long owner = page_private(__sgipool_page(p));
 
-		if (__sgipool_push(READ_ONCE(((struct __sgipool_entry *)owner)->list), false, p,
+		if (__sgipool_push(READ_ONCE(((struct __sgipool_owner *)owner)->list), false, p,
 				   owner))
 			return;
 	}

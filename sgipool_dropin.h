@@ -8,7 +8,7 @@
  * must still reach the kernel's headers. It leaves <linux/slab.h> to declare each
  * function as usual, and only changes the symbol that the declaration stands for.
  * Function pointers, __free(kfree), kfree_rcu() and the kernel's inline functions
- * then follow by themselves. core/dropin.c defines the symbols.
+ * then follow by themselves. core/api/dropin.c defines the symbols.
  */
 #if !defined(_SGIPOOL_DROPIN_H) && !defined(__ASSEMBLY__)
 #define _SGIPOOL_DROPIN_H

@@ -37,46 +37,51 @@
 #include <linux/swap.h>
 #include <linux/workqueue.h>
 
+typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
+
+/* sgipool_shrinker_create() registers a NUMA-aware shrinker, or returns NULL. */
 #ifdef SHRINKER_ALLOCATED
-#define sgipool_shrinker_alloc		shrinker_alloc
 #define sgipool_shrinker_free		shrinker_free
 #define sgipool_shrinker_data(shrinker)	((shrinker)->private_data)
 
-static inline int sgipool_shrinker_register(struct shrinker *shrinker)
+static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
+						       sgipool_shrink_fn *scan, void *data)
 {
+	struct shrinker *shrinker = shrinker_alloc(SHRINKER_NUMA_AWARE, KBUILD_MODNAME);
+
+	if (!shrinker)
+		return NULL;
+	shrinker->count_objects = count;
+	shrinker->scan_objects = scan;
+	shrinker->private_data = data;
 	shrinker_register(shrinker);
-	return 0;
+	return shrinker;
 }
 #else
-struct sgipool_shrinker {
-	struct shrinker shrinker;
-	void *data;
-};
+/* The data follows the shrinker. */
+#define sgipool_shrinker_data(shrinker)	(*(void **)((shrinker) + 1))
 
-#define sgipool_shrinker_data(s)	(container_of(s, struct sgipool_shrinker, shrinker)->data)
-
-static inline struct shrinker *sgipool_shrinker_alloc(unsigned int flags, const char *name)
+static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
+						       sgipool_shrink_fn *scan, void *data)
 {
-	struct sgipool_shrinker *outer = kzalloc(sizeof(*outer), GFP_KERNEL);
+	struct shrinker *shrinker = kmalloc(sizeof(*shrinker) + sizeof(data), GFP_KERNEL);
 
-	if (!outer)
+	if (!shrinker)
 		return NULL;
-	outer->shrinker.flags = flags;
-	outer->shrinker.seeks = DEFAULT_SEEKS;
-	return &outer->shrinker;
-}
-
-static inline int sgipool_shrinker_register(struct shrinker *shrinker)
-{
-	return register_shrinker(shrinker, KBUILD_MODNAME);
+	*shrinker = (struct shrinker){ .count_objects = count, .scan_objects = scan,
+				       .seeks = DEFAULT_SEEKS, .flags = SHRINKER_NUMA_AWARE };
+	sgipool_shrinker_data(shrinker) = data;
+	if (!register_shrinker(shrinker, KBUILD_MODNAME))
+		return shrinker;
+	kfree(shrinker);
+	return NULL;
 }
 
 static inline void sgipool_shrinker_free(struct shrinker *shrinker)
 {
-	if (!shrinker)
-		return;
-	unregister_shrinker(shrinker);
-	kfree(container_of(shrinker, struct sgipool_shrinker, shrinker));
+	if (shrinker)
+		unregister_shrinker(shrinker);
+	kfree(shrinker);
 }
 #endif
 
@@ -96,11 +101,14 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 #define SGIPOOL_WQ_PERCPU		WQ_PERCPU
 #endif
 
+/* A harmless flag asks for nothing that a pooled cache lacks. SLUB ignores the old one. */
 #ifdef SLAB_NO_MERGE
 #define SGIPOOL_SLAB_NO_MERGE		SLAB_NO_MERGE
+#define SGIPOOL_SLAB_HARMLESS		SLAB_NO_MERGE
 #else
 /* Here the usercopy region, which all of ours have, prevents merging. */
 #define SGIPOOL_SLAB_NO_MERGE		0
+#define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
 #endif
 
 /* sgipool_count() adds to a per-CPU counter, from any context. */
@@ -148,14 +156,7 @@ static inline void sgipool_stack_print(depot_stack_handle_t stack) { }
 static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 #endif
 
-/* The rest is the slab interface that core/dropin.c stands in for. */
-
-/* Flags that ask for nothing that a pooled cache lacks. SLUB ignores the old one. */
-#ifdef SLAB_NO_MERGE
-#define SGIPOOL_SLAB_HARMLESS		SLAB_NO_MERGE
-#else
-#define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
-#endif
+/* The rest is the slab interface that core/api/dropin.c stands in for. */
 
 #ifdef kmem_cache_create
 #define SGIPOOL_HAVE_KMEM_CACHE_ARGS

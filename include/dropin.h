@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the drop-in header calls by name. It reaches the rest of core/dropin.c
+ * What the drop-in header calls by name. It reaches the rest of core/api/dropin.c
  * through the kernel's own declarations. Nothing here is for clients to call.
  */
 #ifndef _SGIPOOL_DROPIN_CALLS_H

@@ -2,18 +2,18 @@
 /*
  * The inline fast paths. Nothing here is for clients to call.
  *
- *	cache --> per-CPU list		    page --> owner (one cache, one node)
+ *	cache --> per-CPU list		    page --> owner (one heap, one node)
  *		   gate ------------------------------^
  *		   head --> object --> object --> NULL
  *
  * A list's gate is open when it holds the owner of the list's objects, and shut
  * when it holds the list's own address. Whoever changes the list has preemption
  * off and the gate shut, so an interrupt that finds it shut keeps away.
+ * tests/model/gate.pml checks this protocol.
  *
- * That makes one comparison on free, of the gate with the page's owner, answer
- * four questions: is this a pool page, is it this cache's, is it this node's,
- * and is the list idle? A cache that needs more than a pop and a push points
- * its callers at a list whose gate never opens, and so costs the others nothing.
+ * A free compares the gate with the page's owner. That one comparison answers four
+ * questions: is this a pool page, is it this heap's, is it this node's, and is the
+ * list idle?
  */
 #ifndef _SGIPOOL_FAST_H
 #define _SGIPOOL_FAST_H
@@ -52,9 +52,9 @@ union __sgipool_object {
 };
 
 /*
- * A pop counts in @allocs and a push in @mark, so the list has room for
- * @allocs - @mark more objects. The statistic is thus the length's other half,
- * and each path updates one counter.
+ * A pop adds one to @allocs and a push adds one to @mark, so the list has room for
+ * @allocs - @mark more objects. That way one counter gives both the statistic and
+ * the list's length, and each path updates only one.
  */
 struct __sgipool_list {
 	unsigned long gate;
@@ -65,7 +65,12 @@ struct __sgipool_list {
 	unsigned long link_offset;	/* past the object if its state must survive */
 };
 
-/* The first member of a cache, and of a page's owner. */
+/* The first member of a page's owner. */
+struct __sgipool_owner {
+	struct __sgipool_list __percpu *list;
+};
+
+/* The first member of a cache. */
 struct __sgipool_entry {
 	struct __sgipool_list __percpu *list;
 	unsigned int size;		/* bytes that __GFP_ZERO clears */
@@ -102,6 +107,25 @@ static __always_inline void __sgipool_open(struct __sgipool_list *list, unsigned
 	WRITE_ONCE(list->gate, owner);
 }
 
+/* Shuts the gate and gives its *@owner, or returns false if it is shut already. */
+static __always_inline bool __sgipool_enter(struct __sgipool_list *list, unsigned long *owner)
+{
+	*owner = list->gate;
+	if (unlikely(*owner == (unsigned long)list))
+		return false;
+	__sgipool_shut(list);
+	return true;
+}
+
+/* Shuts the gate if it is open for @owner. */
+static __always_inline bool __sgipool_enter_for(struct __sgipool_list *list, unsigned long owner)
+{
+	if (unlikely(list->gate != owner))
+		return false;
+	__sgipool_shut(list);
+	return true;
+}
+
 static __always_inline bool __sgipool_is_full(const struct __sgipool_list *list)
 {
 	return list->mark == (unsigned long)list->allocs;
@@ -136,9 +160,7 @@ static __always_inline bool __sgipool_pop(struct __sgipool_list __percpu *lists,
 
 	preempt_disable();
 	list = raw_cpu_ptr(lists);
-	owner = list->gate;
-	if (likely(!__sgipool_is_shut(list))) {
-		__sgipool_shut(list);
+	if (likely(__sgipool_enter(list, &owner))) {
 		if (likely(list->head)) {
 			*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
 			__sgipool_open(list, owner);
@@ -158,8 +180,7 @@ static __always_inline bool __sgipool_push(struct __sgipool_list __percpu *lists
 
 	preempt_disable();
 	list = raw_cpu_ptr(lists);
-	if (likely(list->gate == owner)) {
-		__sgipool_shut(list);
+	if (likely(__sgipool_enter_for(list, owner))) {
 		if (likely(list->head != obj) && likely(!__sgipool_is_full(list))) {
 			__sgipool_relink(list, (void *)obj, class ? 0 : list->link_offset);
 			__sgipool_open(list, owner);

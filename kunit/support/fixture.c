@@ -21,6 +21,7 @@ static void fixture_check(void *data)
 
 	sgipool_rcu_barrier();
 	KUNIT_EXPECT_EQ(test, total(test, "classes", "live"), front_end_live);
+	expect_valid(test, NULL);
 	KUNIT_EXPECT_EQ(test, unexpected_reports(), 0);
 }
 
@@ -51,6 +52,12 @@ void need_guard_mode(struct kunit *test)
 {
 	if (!guard_mode)
 		kunit_skip(test, "needs guard=1");
+}
+
+void need_debug_build(struct kunit *test)
+{
+	if (!is_debug_build())
+		kunit_skip(test, "needs SGIPOOL_DEBUG=y");
 }
 
 void need_two_cpus(struct kunit *test)

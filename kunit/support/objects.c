@@ -5,10 +5,36 @@
 
 #include "support.h"
 
+void expect_valid(struct kunit *test, struct sgipool_cache *cache)
+{
+	const char *fault = is_debug_build() ? __sgipool_validate(cache) : NULL;
+
+	if (fault)
+		KUNIT_FAIL(test, "%s\n", fault);
+}
+
+struct kept {
+	struct kunit *test;
+	struct sgipool_cache *cache;
+};
+
+static void validate_kept(void *data)
+{
+	struct kept *kept = data;
+
+	sgipool_rcu_barrier();
+	expect_valid(kept->test, kept->cache);
+}
+
 struct sgipool_cache *subject(struct kunit *test, size_t size,
 			      const struct sgipool_cache_args *args)
 {
-	return sgipool_kunit_cache_create(test, SUBJECT, size, args);
+	struct kept *kept = zeroed(test, 1, sizeof(*kept));
+
+	kept->test = test;
+	kept->cache = sgipool_kunit_cache_create(test, SUBJECT, size, args);
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, validate_kept, kept), 0);
+	return kept->cache;
 }
 
 long subject_cell(struct kunit *test, const char *column)
@@ -112,6 +138,7 @@ void expect_whole(struct kunit *test, struct sgipool_cache *cache, const char *n
 	void **objs;
 
 	KUNIT_EXPECT_EQ(test, cell(test, "caches", name, "live"), 0);
+	expect_valid(test, cache);
 	objs = alloc_many(test, cache, n);
 	expect_apart(test, objs, n, sgipool_cache_size(cache));
 	KUNIT_EXPECT_EQ(test, cell(test, "caches", name, "live"), n);

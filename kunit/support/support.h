@@ -4,7 +4,8 @@
  * its debugfs files and the kernel's log.
  *
  * Each test starts on CPU 0. It fails if it leaves front-end objects live, or
- * if sgipool logs a line that no EXPECT_REPORT() asked for.
+ * if sgipool logs a line that no EXPECT_REPORT() asked for. In a debug build it
+ * also fails if it leaves a heap of the front end or of its subject damaged.
  */
 #ifndef _SGIPOOL_TEST_SUPPORT_H
 #define _SGIPOOL_TEST_SUPPORT_H
@@ -13,6 +14,7 @@
 #include <linux/sizes.h>
 
 #include "sgipool_kunit.h"
+#include "tests/debug.h"
 
 /*
  * With KASAN and lockdep, UML takes milliseconds for the stack traces of one slab
@@ -39,6 +41,7 @@ extern bool guard_mode, bypass_mode;
 void need_pool_pages(struct kunit *test);
 void need_fast_paths(struct kunit *test);
 void need_guard_mode(struct kunit *test);
+void need_debug_build(struct kunit *test);
 void need_two_cpus(struct kunit *test);
 
 /* file.c: paths are those of the process that loaded the suites. */
@@ -146,6 +149,7 @@ void free_many(struct sgipool_cache *cache, void **objs, size_t n);
 void churn(struct kunit *test, struct sgipool_cache *cache, size_t n);
 void shuffle(void **objs, size_t n);
 void expect_apart(struct kunit *test, void **objs, size_t n, size_t size);
+void expect_valid(struct kunit *test, struct sgipool_cache *cache);
 void expect_whole(struct kunit *test, struct sgipool_cache *cache, const char *name);
 
 static inline bool is_filled(const void *p, int byte, size_t size)

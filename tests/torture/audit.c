@@ -4,6 +4,7 @@
 #include <linux/memory_hotplug.h>
 
 #include "torture.h"
+#include "tests/debug.h"
 
 /* Ageing and reclaim move free objects at any time, so two readings may disagree. */
 #define READINGS	10
@@ -123,6 +124,15 @@ static void audit_totals(void)
 	expect_agreement(pages_differ, "the pages counted are not the pages held");
 }
 
+static void validate(struct target *target)
+{
+	const char *fault = __sgipool_validate(target->cache);
+
+	if (fault)
+		complain(target->name, "%s", fault);
+	tally(TALLY_VALIDATE, 1);
+}
+
 void audit(void)
 {
 	struct target *target;
@@ -134,6 +144,9 @@ void audit(void)
 		if (target->cache)
 			audit_cache(target, caches);
 	kvfree(caches);
+	for_each_target(target)
+		if (is_debug_build() && (target->cache || torture_alone))
+			validate(target);
 	expect_agreement(lists_differ, "free is not the sum of the lists");
 	if (torture_alone)
 		audit_totals();

@@ -63,6 +63,7 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_SHORTAGE] = "memory shortages",
 	[TALLY_TABLE] = "tables read",
 	[TALLY_AUDIT] = "audits",
+	[TALLY_VALIDATE] = "heaps validated",
 };
 
 struct tallies {

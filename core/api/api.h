@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The top layer: the calls that are thin users of a cache, and the debugfs files.
+ * Clients' headers declare the calls, so this one has only what the files share.
+ */
+#ifndef _SGIPOOL_API_H
+#define _SGIPOOL_API_H
+
+#include <linux/seq_file.h>
+
+#include "../cache/cache.h"
+
+static __always_inline void *sgipool_front_alloc(struct sgipool_request *req)
+{
+	void *obj;
+
+	return __sgipool_class_pop(req->size, req->gfp, &obj) ? obj : sgipool_alloc_request(req);
+}
+
+/* testing.c */
+const char *__sgipool_validate(struct sgipool_cache *cache);
+int __sgipool_switch_guard(struct sgipool_cache *cache, bool on);
+
+/* realloc.c */
+void *sgipool_move(void *to, const void *from, size_t size);
+
+/* table.c */
+struct sgipool_table;
+void sgipool_table_show(struct seq_file *file, const char *header,
+			void (*rows)(struct sgipool_table *table));
+__printf(2, 3) void sgipool_table_cells(struct sgipool_table *table, const char *fmt, ...);
+
+/* debugfs.c */
+void sgipool_debugfs_start(void);
+void sgipool_debugfs_stop(void);
+
+#endif /* _SGIPOOL_API_H */

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The slab allocator's interface, on top of sgipool's. sgipool_dropin.h binds a
+ * client's calls to these functions, so each has the prototype of its namesake.
+ *
+ * A client holds sgipool caches and the kernel's own under one type, struct
+ * kmem_cache *. Ours have the lowest bit set. Memory is told apart by its page.
+ */
+#include <linux/rcupdate.h>
+#include <linux/vmalloc.h>
+
+#include "api.h"
+#include "../../include/dropin.h"
+
+#define OURS	1UL
+
+/* A cache with only these flags is pooled. None is ever merged. */
+#define POOLED_FLAGS	(SLAB_HWCACHE_ALIGN | SLAB_PANIC | SLAB_RECLAIM_ACCOUNT | \
+			 SGIPOOL_SLAB_HARMLESS)
+
+/* Declares, exports and begins a function that clients know by another name. */
+#define REPLACEMENT(type, name, ...)		\
+	type __sgipool_##name(__VA_ARGS__);	\
+	EXPORT_SYMBOL_GPL(__sgipool_##name);	\
+	type __sgipool_##name(__VA_ARGS__)
+
+static bool is_ours(const struct kmem_cache *handle)
+{
+	return likely((unsigned long)handle & OURS);
+}
+
+static struct sgipool_cache *cache_of(struct kmem_cache *handle)
+{
+	return (void *)handle - OURS;
+}
+
+/* The alignment that the slab allocator would give. It takes any number as @align. */
+static unsigned int slab_alignment(unsigned int size, unsigned int align, slab_flags_t flags)
+{
+	align = max(align & -align, arch_slab_minalign());
+	if (size && (flags & SLAB_HWCACHE_ALIGN))
+		align = max_t(unsigned int, align,
+			      roundup_pow_of_two(min_t(unsigned int, size, cache_line_size())));
+	return align;
+}
+
+struct kmem_cache *__sgipool_kmem_cache_create(const char *name, unsigned int size,
+					       unsigned int align, slab_flags_t flags,
+					       void (*ctor)(void *), const char *module)
+{
+	struct sgipool_cache_args args = {
+		.align = slab_alignment(size, align, flags),
+		.init_once = ctor,
+	};
+	struct sgipool_cache *cache;
+
+	if (flags & SLAB_TYPESAFE_BY_RCU)
+		args.flags = SGIPOOL_TYPESAFE_BY_RCU;
+	if (flags & ~(POOLED_FLAGS | SLAB_TYPESAFE_BY_RCU))
+		args.slab_flags = flags;
+	cache = __sgipool_cache_create(name, size, &args, module);
+	if (cache) {
+		cache->unseen_frees = true;
+		return (void *)cache + OURS;
+	}
+	if (flags & SLAB_PANIC)
+		panic("sgipool: cannot create a cache that %s cannot do without\n", module);
+	return NULL;
+}
+EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_create);
+
+#ifdef SGIPOOL_HAVE_KMEM_CACHE_ARGS
+/* The other members narrow usercopy, place the link and size sheaves. */
+struct kmem_cache *__sgipool_kmem_cache_create_args(const char *name, unsigned int size,
+						    struct kmem_cache_args *args,
+						    slab_flags_t flags, const char *module)
+{
+	return __sgipool_kmem_cache_create(name, size, args->align, flags, args->ctor, module);
+}
+EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_create_args);
+#endif
+
+REPLACEMENT(void, kfree, const void *p)
+{
+	sgipool_free(p);
+}
+
+REPLACEMENT(void, kmem_cache_destroy, struct kmem_cache *handle)
+{
+	if (is_ours(handle))
+		sgipool_cache_destroy(cache_of(handle));
+	else
+		kmem_cache_destroy(handle);
+}
+
+REPLACEMENT(int, kmem_cache_shrink, struct kmem_cache *handle)
+{
+	if (!is_ours(handle))
+		return kmem_cache_shrink(handle);
+	sgipool_cache_shrink(cache_of(handle));
+	return sgipool_cache_live(cache_of(handle)) != 0;
+}
+
+REPLACEMENT(unsigned int, kmem_cache_size, struct kmem_cache *handle)
+{
+	return is_ours(handle) ? sgipool_cache_size(cache_of(handle)) : kmem_cache_size(handle);
+}
+
+/* sgipool_cache_alloc(), but crediting the replacement's caller with the object. */
+static __always_inline void *cache_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid)
+{
+	void *obj;
+
+	if (nid == NUMA_NO_NODE && __sgipool_cache_pop(cache, 0, gfp, &obj))
+		return obj;
+	return sgipool_slow_alloc(cache, cache->entry.size, gfp, nid, _RET_IP_);
+}
+
+REPLACEMENT(void *, kmem_cache_alloc, struct kmem_cache *handle, gfp_t gfp)
+{
+	if (!is_ours(handle))
+		return kmem_cache_alloc(handle, gfp);
+	return cache_alloc(cache_of(handle), gfp, NUMA_NO_NODE);
+}
+
+REPLACEMENT(void *, kmem_cache_alloc_node, struct kmem_cache *handle, gfp_t gfp, int nid)
+{
+	if (!is_ours(handle))
+		return kmem_cache_alloc_node(handle, gfp, nid);
+	return cache_alloc(cache_of(handle), gfp, nid);
+}
+
+/*
+ * A charged object needs its cgroup to have a list in @lru. Only a charged slab
+ * allocation can make one, but any will do.
+ */
+static bool dropin_prepare_lru(struct list_lru *lru, gfp_t gfp)
+{
+	void *token = kmem_cache_alloc_lru(kmalloc_caches[KMALLOC_CGROUP][KMALLOC_SHIFT_LOW], lru,
+					   gfp | __GFP_ACCOUNT);
+
+	kfree(token);
+	return token;
+}
+
+REPLACEMENT(void *, kmem_cache_alloc_lru, struct kmem_cache *handle, struct list_lru *lru,
+	    gfp_t gfp)
+{
+	if (!is_ours(handle))
+		return kmem_cache_alloc_lru(handle, lru, gfp);
+	if ((cache_of(handle)->slab || (gfp & __GFP_ACCOUNT)) && !dropin_prepare_lru(lru, gfp))
+		return NULL;
+	return cache_alloc(cache_of(handle), gfp, NUMA_NO_NODE);
+}
+
+REPLACEMENT(sgipool_bulk_result_t, kmem_cache_alloc_bulk, struct kmem_cache *handle, gfp_t gfp,
+	    size_t n, void **objs)
+{
+	if (!is_ours(handle))
+		return kmem_cache_alloc_bulk(handle, gfp, n, objs);
+	return sgipool_cache_alloc_bulk(cache_of(handle), gfp, n, objs) ? n : 0;
+}
+
+REPLACEMENT(void, kmem_cache_free, struct kmem_cache *handle, void *obj)
+{
+	if (is_ours(handle))
+		sgipool_cache_free(cache_of(handle), obj);
+	else
+		kmem_cache_free(handle, obj);
+}
+
+/* kfree_bulk() comes here with no cache. */
+REPLACEMENT(void, kmem_cache_free_bulk, struct kmem_cache *handle, size_t n, void **objs)
+{
+	if (is_ours(handle))
+		sgipool_cache_free_bulk(cache_of(handle), n, objs);
+	else if (handle)
+		kmem_cache_free_bulk(handle, n, objs);
+	else
+		while (n--)
+			__sgipool_kfree(objs[n]);
+}
+
+REPLACEMENT(void *, mempool_alloc_slab, gfp_t gfp, void *handle)
+{
+	return __sgipool_kmem_cache_alloc(handle, gfp);
+}
+
+REPLACEMENT(void, mempool_free_slab, void *obj, void *handle)
+{
+	__sgipool_kmem_cache_free(handle, obj);
+}
+
+REPLACEMENT(void, mempool_kfree, void *p, void *size)
+{
+	__sgipool_kfree(p);
+}
+
+void *__sgipool_kmalloc(size_t size, gfp_t gfp, int nid)
+{
+	void *obj;
+
+	if (nid == NUMA_NO_NODE && __sgipool_class_pop(size, gfp, &obj))
+		return obj;
+	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, nid, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(__sgipool_kmalloc);
+
+void *__sgipool_kmalloc_slab(size_t size, gfp_t gfp, int nid)
+{
+	return kmalloc_node_track_caller(size, gfp, nid);
+}
+EXPORT_SYMBOL_GPL(__sgipool_kmalloc_slab);
+
+REPLACEMENT(void, kfree_const, const void *p)
+{
+	if (sgipool_owns(p))
+		__sgipool_kfree(p);
+	else
+		kfree_const(p);
+}
+
+REPLACEMENT(void, kvfree, const void *p)
+{
+	if (is_vmalloc_addr(p))
+		vfree(p);
+	else
+		__sgipool_kfree(p);
+}
+
+#ifdef SGIPOOL_HAVE_KVFREE_ATOMIC
+REPLACEMENT(void, kvfree_atomic, const void *p)
+{
+	if (sgipool_owns(p))
+		__sgipool_kfree(p);
+	else
+		kvfree_atomic(p);
+}
+#endif
+
+REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
+{
+	if (!ZERO_OR_NULL_PTR(p))
+		memzero_explicit((void *)p, size);
+	__sgipool_kvfree(p);
+}
+
+REPLACEMENT(void, kfree_sensitive, const void *p)
+{
+	if (sgipool_owns(p))
+		__sgipool_kvfree_sensitive(p, sgipool_usable_size(p));
+	else
+		kfree_sensitive(p);
+}
+
+/*
+ * Frees after a grace period what the kernel must not: a pool object, and any slab
+ * object where kmem_cache_destroy() would not wait for it. @p is the object, or on
+ * older kernels the offset of @head in it. There may be no @head.
+ */
+static bool dropin_free_rcu(void *head, void *p)
+{
+	bool pooled;
+
+	if (head && (unsigned long)p < SZ_4K)
+		p = head - (unsigned long)p;
+	pooled = sgipool_owns(p);
+	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_identify(p) != SGIPOOL_SLAB))
+		return false;
+
+	if (!head) {
+		synchronize_rcu();
+		__sgipool_kfree(p);
+	} else if (pooled) {
+		__sgipool_free_rcu_word(head);
+	} else {
+		__sgipool_free_rcu(NULL, p, head, false);
+	}
+	return true;
+}
+
+REPLACEMENT(void, kvfree_call_rcu, void *head, void *p)
+{
+	if (!dropin_free_rcu(head, p))
+		kvfree_call_rcu(head, p);
+}
+
+/* Tiny RCU takes an offset in place of @func to mean kvfree(). */
+REPLACEMENT(void, call_rcu, struct rcu_head *head, rcu_callback_t func)
+{
+	if ((unsigned long)func >= SZ_4K || !dropin_free_rcu(head, func))
+		call_rcu(head, func);
+}
+
+/* A pool object's contents move to @to, which the slab allocator or vmalloc gave. */
+static void *dropin_move(void *to, const void *p, size_t size)
+{
+	return sgipool_move(to, p, min(size, sgipool_usable_size(p)));
+}
+
+void *__sgipool_krealloc(const void *p, size_t size, gfp_t gfp)
+{
+	return sgipool_owns(p) ? sgipool_realloc(p, size, gfp) : krealloc(p, size, gfp);
+}
+EXPORT_SYMBOL_GPL(__sgipool_krealloc);
+
+#ifdef krealloc_node_align
+/* The front end takes no alignment, and resizes on the caller's node. */
+static bool is_plain(size_t size, unsigned long align, int nid)
+{
+	return !size || (align <= __SGIPOOL_GRAIN && nid == NUMA_NO_NODE);
+}
+
+REPLACEMENT(void *, krealloc_node_align, const void *p, SGIPOOL_SIZE_PARAMS(size),
+	    unsigned long align, gfp_t gfp, int nid)
+{
+	if (!sgipool_owns(p))
+		return krealloc_node_align(p, size, align, gfp, nid);
+	if (is_plain(size, align, nid))
+		return sgipool_realloc(p, size, gfp);
+	return dropin_move(krealloc_node_align(NULL, size, align, gfp, nid), p, size);
+}
+
+REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_SIZE_PARAMS(size), unsigned long align,
+	    gfp_t gfp, int nid)
+{
+	if (!sgipool_owns(p))
+		return kvrealloc_node_align(p, size, align, gfp, nid);
+	if (size <= PAGE_SIZE && is_plain(size, align, nid))
+		return sgipool_realloc(p, size, gfp);
+	return dropin_move(kvmalloc_node_align(size, align, gfp, nid), p, size);
+}
+#else
+REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_KVREALLOC_SIZES(size_t old, size_t size),
+	    gfp_t gfp)
+{
+	if (!sgipool_owns(p))
+		return kvrealloc(p, SGIPOOL_KVREALLOC_SIZES(old, size), gfp);
+	if (size <= PAGE_SIZE)
+		return sgipool_realloc(p, size, gfp);
+	return dropin_move(kvmalloc(size, gfp), p, size);
+}
+#endif

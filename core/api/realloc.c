@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asking about an allocation, and changing its size. */
+#include "api.h"
+
+bool sgipool_owns(const void *p)
+{
+	enum sgipool_memory memory = sgipool_identify(p);
+
+	return memory == SGIPOOL_POOL || memory == SGIPOOL_ORPHAN;
+}
+EXPORT_SYMBOL_GPL(sgipool_owns);
+
+static size_t usable_pool_size(const void *p)
+{
+	struct sgipool_heap *heap = sgipool_heap_of(p);
+
+	return heap->guard ? sgipool_guard_size(p) : heap->cache->entry.size;
+}
+
+static size_t usable_slab_size(const void *p)
+{
+	size_t size = ksize(p);
+
+	/* KASAN forbids the slack until it is claimed, which never moves the memory. */
+	if (IS_ENABLED(CONFIG_KASAN) && size)
+		WARN_ON_ONCE(krealloc(p, size, GFP_NOWAIT) != p);
+	return size;
+}
+
+size_t sgipool_usable_size(const void *p)
+{
+	enum sgipool_memory memory = sgipool_identify(p);
+
+	if (memory == SGIPOOL_POOL)
+		return usable_pool_size(p);
+	return memory == SGIPOOL_SLAB ? usable_slab_size(p) : 0;
+}
+EXPORT_SYMBOL_GPL(sgipool_usable_size);
+
+/* Moves the first @size bytes of @from to @to, if there is one, and then frees @from. */
+void *sgipool_move(void *to, const void *from, size_t size)
+{
+	if (to) {
+		memcpy(to, from, size);
+		sgipool_free(from);
+	}
+	return to;
+}
+
+/* Keeps @p, which has room. The rest is cleared now, as growing back into it will not. */
+static void *realloc_in_place(struct sgipool_heap *heap, void *p, size_t size, gfp_t gfp)
+{
+	if (!sgipool_is_front(heap->cache))
+		return p;
+	if (heap->guard)
+		sgipool_guard_trim(p, size);
+	else if (__sgipool_wants_zero(gfp))
+		memset(p + size, 0, heap->cache->entry.size - size);
+	return p;
+}
+
+static void *realloc_pool_memory(struct sgipool_request *req, void *p)
+{
+	struct sgipool_heap *heap = sgipool_heap_of(p);
+	gfp_t gfp = req->gfp;
+	size_t old_size;
+	void *moved;
+
+	if (heap->guard && !sgipool_guard_check_live(p))
+		return NULL;
+	/* Guard always moves, so that a pointer kept from before is caught. */
+	if (heap->cache == req->cache && !heap->guard)
+		return realloc_in_place(heap, p, req->size, gfp);
+
+	old_size = usable_pool_size(p);
+	if (req->size <= old_size)
+		req->gfp = sgipool_gfp_noretry(gfp);
+	moved = sgipool_front_alloc(req);
+	if (!moved)
+		return req->size <= old_size ? realloc_in_place(heap, p, req->size, gfp) : NULL;
+	return sgipool_move(moved, p, min(req->size, old_size));
+}
+
+/*
+ * Only krealloc() knows how much of slab memory is in use, and which part to clear,
+ * so it goes first even if the result then moves to a class. ksize() would spoil that.
+ */
+static void *realloc_slab_memory(struct sgipool_request *req, void *p)
+{
+	struct sgipool_request resize = *req;
+	void *resized;
+
+	resize.cache = sgipool_front;
+	resize.old = p;
+	resized = sgipool_alloc_request(&resize);
+	/* An injected failure must not stop a shrink. */
+	if (!resized && req->size <= ksize(p))
+		resized = krealloc(p, req->size, req->gfp);
+	if (!resized || req->cache == sgipool_front)
+		return resized;
+
+	/* Slab memory may stay if it must, unless it is less aligned than the class. */
+	if (sgipool_slab_reason(req) != SGIPOOL_NO_REASON &&
+	    IS_ALIGNED((unsigned long)resized, req->cache->args.align))
+		return resized;
+	req->gfp = sgipool_gfp_noretry(req->gfp);
+	return sgipool_move(sgipool_alloc_request(req), resized, req->size) ?: resized;
+}
+
+void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
+{
+	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
+	enum sgipool_memory memory;
+
+	if (!size) {
+		sgipool_free(p);
+		return ZERO_SIZE_PTR;
+	}
+	if (ZERO_OR_NULL_PTR(p))
+		return sgipool_front_alloc(&req);
+	if ((sgipool_mode(sgipool_front) & SGIPOOL_MODE_GUARD) &&
+	    !sgipool_check_single(sgipool_front, p))
+		return NULL;
+
+	memory = sgipool_identify_or_report(SGIPOOL_FRONT_NAME, p);
+	if (memory == SGIPOOL_POOL)
+		return realloc_pool_memory(&req, (void *)p);
+	return memory == SGIPOOL_SLAB ? realloc_slab_memory(&req, (void *)p) : NULL;
+}
+EXPORT_SYMBOL_GPL(sgipool_realloc);

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A cache's life: checking what was asked for, giving it memory, and taking it down. */
+#include "cache.h"
+
+static_assert(offsetof(struct sgipool_cache, entry) == 0);
+
+static const char *cache_check_args(const char *name, size_t size,
+				    const struct sgipool_cache_args *args)
+{
+	if (!name || !*name)
+		return "the name is empty";
+	if (!size)
+		return "the size is 0";
+	if (size > KMALLOC_MAX_SIZE)
+		return "the size is too large";
+	if (args->align && !is_power_of_2(args->align))
+		return "the alignment is not a power of two";
+	if (args->align > KMALLOC_MAX_SIZE)
+		return "the alignment is too large";
+	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU))
+		return "unknown flag";
+	if (args->limit && args->reserve > args->limit)
+		return "the reserve is above the limit";
+	return NULL;
+}
+
+static int cache_add_heap(struct sgipool_cache *cache, bool guarded)
+{
+	struct sgipool_layout layout = { .ctor = cache->args.init_once };
+	unsigned int size = cache->entry.size, align = cache->args.align;
+	struct sgipool_guard *guard;
+	struct sgipool_heap *heap;
+
+	/* An object whose state must survive a free has its link behind it. */
+	layout.link_offset = layout.ctor ? ALIGN(size, sizeof(long)) : 0;
+	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
+	layout.pitch = layout.stride;
+	layout.per_page = PAGE_SIZE / layout.stride;
+	guard = guarded ? sgipool_guard_create(cache->name, size, align, &layout) : NULL;
+	if (guarded && !guard)
+		return -ENOMEM;
+	heap = sgipool_heap_create(&layout, &cache->reserve, guard ? &guard->quarantine : NULL);
+	if (!heap) {
+		sgipool_guard_destroy(guard);
+		return -ENOMEM;
+	}
+	heap->cache = cache;
+	heap->guard = guard;
+	sgipool_mode_add_heap(cache, heap);
+	return 0;
+}
+
+/* Objects that are live stay as they are. Calls for one cache must not overlap. */
+int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
+{
+	if (on && cache->heaps[SGIPOOL_PLAIN] && !cache->heaps[SGIPOOL_GUARDED] &&
+	    cache_add_heap(cache, true))
+		return -ENOMEM;
+	WRITE_ONCE(cache->guard, on);
+	sgipool_mode_update(cache);
+	return 0;
+}
+
+static int cache_fill_reserve(struct sgipool_cache *cache)
+{
+	struct sgipool_heap *heap = cache->heaps[cache->guard ? SGIPOOL_GUARDED : SGIPOOL_PLAIN];
+	const gfp_t gfp = GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
+	struct sgipool_reserve *reserve = &cache->reserve;
+	unsigned long size = cache->args.reserve;
+	struct sgipool_batch batch = {};
+	void *obj;
+
+	if (size_mul(size, ALIGN(cache->entry.size, cache->args.align)) / PAGE_SIZE >
+	    totalram_pages())
+		return -ENOMEM;
+	reserve->objects = kvmalloc_array(size, sizeof(*reserve->objects), gfp);
+	if (!reserve->objects)
+		return -ENOMEM;
+	reserve->size = size;
+	for (; size; size--) {
+		/* The heap is new. Its depots are empty, so we get no more than we want. */
+		if (heap && !batch.length &&
+		    !sgipool_get_batch(heap, gfp, sgipool_home(NUMA_NO_NODE),
+				       min_t(unsigned long, size, heap->batch), &batch))
+			return -ENOMEM;
+		obj = heap ? sgipool_batch_pop(heap, &batch) : kmem_cache_alloc(cache->slab, gfp);
+		if (!obj)
+			return -ENOMEM;
+		sgipool_reserve_put(reserve, obj);
+		cond_resched();
+	}
+	return 0;
+}
+
+static void cache_empty_reserve(struct sgipool_cache *cache)
+{
+	void *obj;
+
+	while ((obj = sgipool_reserve_take(&cache->reserve))) {
+		if (cache->slab)
+			sgipool_slab_free(cache, obj);
+		else
+			sgipool_pages_put_one(obj);
+		cond_resched();
+	}
+}
+
+static void cache_free(struct sgipool_cache *cache)
+{
+	struct sgipool_heap *heap;
+
+	sgipool_for_each_heap(heap, cache) {
+		struct sgipool_guard *guard = heap->guard;
+
+		sgipool_heap_destroy(heap);
+		sgipool_guard_destroy(guard);
+	}
+	kvfree(cache->reserve.objects);
+	free_percpu(cache->counters);
+	kfree(cache);
+}
+
+static int cache_add_memory(struct sgipool_cache *cache)
+{
+	cache->counters = alloc_percpu(struct sgipool_counters);
+	if (!cache->counters)
+		return -ENOMEM;
+	if (cache->entry.size && !sgipool_slab_backing(cache))
+		return cache_add_heap(cache, false) ?: sgipool_cache_set_guard(cache, cache->guard);
+	/* The front end's slab memory comes from kmalloc(). */
+	return cache->entry.size && !sgipool_is_front(cache) ? sgipool_slab_init(cache) : 0;
+}
+
+static struct sgipool_cache *cache_create(const char *name, size_t size,
+					  const struct sgipool_cache_args *args, const char *module,
+					  struct sgipool_cache *parent)
+{
+	struct sgipool_cache *cache = kzalloc(sizeof(*cache), GFP_KERNEL);
+
+	if (!cache)
+		return NULL;
+	sgipool_escape(cache->name, name);
+	strscpy(cache->module, module, sizeof(cache->module));
+	cache->parent = parent ?: cache;
+	cache->args = *args;
+	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
+	if (args->flags & SGIPOOL_TYPESAFE_BY_RCU)
+		cache->args.slab_flags |= SLAB_TYPESAFE_BY_RCU;
+	cache->guard = sgipool_guard_all || (args->flags & SGIPOOL_GUARD);
+	cache->entry.size = size;
+	/* An object whose state must survive a free is never wiped. */
+	if (!args->init_once && !(cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU))
+		cache->entry.wipe = size;
+	raw_spin_lock_init(&cache->reserve.lock);
+	sgipool_rcu_init(&cache->rcu);
+
+	if (cache_add_memory(cache) || cache_fill_reserve(cache)) {
+		cache_empty_reserve(cache);
+		sgipool_slab_exit(cache);
+		cache_free(cache);
+		return NULL;
+	}
+	sgipool_register(cache);
+	return cache;
+}
+
+struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
+					     const struct sgipool_cache_args *args,
+					     const char *module)
+{
+	static const struct sgipool_cache_args defaults;
+	const char *fault = cache_check_args(name, size, args ?: &defaults);
+	struct sgipool_cache *cache = NULL;
+	char shown[SGIPOOL_NAME_MAX];
+
+	might_sleep();
+	if (!fault)
+		cache = cache_create(name, size, args ?: &defaults, module, NULL);
+	if (!cache) {
+		sgipool_escape(shown, name ?: "");
+		pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module,
+		       fault ?: "no memory");
+	}
+	return cache;
+}
+EXPORT_SYMBOL_GPL(__sgipool_cache_create);
+
+void sgipool_cache_shrink(struct sgipool_cache *cache)
+{
+	struct sgipool_heap *heap;
+
+	if (cache->slab)
+		sgipool_slab_shrink(cache);
+	sgipool_for_each_heap(heap, cache)
+		sgipool_heap_shrink(heap);
+}
+EXPORT_SYMBOL_GPL(sgipool_cache_shrink);
+
+static void cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake mistake)
+{
+	bool forgotten = mistake == SGIPOOL_LEAK_AT_UNLOAD && !sgipool_is_front(cache);
+	struct sgipool_heap *guarded = cache->heaps[SGIPOOL_GUARDED];
+	struct sgipool_stats stats = sgipool_get_stats(cache);
+
+	/* If frees pass us by, kmem_cache_destroy() must wait for them and be the judge. */
+	if (cache->unseen_frees && !forgotten)
+		stats.live -= stats.slab_live;
+	/* What went back through sgipool_free() still counts, but the slab allocator knows. */
+	else if (stats.live && cache->slab && !cache->used_kmalloc && sgipool_slab_shrink(cache))
+		stats.live = 0;
+	if ((stats.live || forgotten) &&
+	    sgipool_report(mistake, cache->name, "%lu live object%s%s%s", stats.live,
+			   stats.live == 1 ? "" : "s", forgotten ? ", never destroyed by " : "",
+			   forgotten ? cache->module : "") && guarded)
+		sgipool_holders_print(guarded->guard);
+
+	/* Leaked objects may still be in use, so their memory is never given back. */
+	if (!stats.live)
+		sgipool_slab_exit(cache);
+}
+
+static void cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak)
+{
+	sgipool_handler_exit(cache);
+	sgipool_rcu_flush(cache);
+	scoped_guard(mutex, &sgipool_registry_lock)
+		list_del(&cache->link);
+	cache_empty_reserve(cache);
+	cache_check_leaks(cache, leak);
+	cache_free(cache);
+}
+
+void sgipool_cache_destroy(struct sgipool_cache *cache)
+{
+	if (cache)
+		cache_destroy(cache, SGIPOOL_LEAK);
+}
+EXPORT_SYMBOL_GPL(sgipool_cache_destroy);
+
+/* No client is left, so any cache but the front end's has been forgotten. */
+void sgipool_caches_stop(void)
+{
+	struct sgipool_cache *cache, *prev;
+	struct sgipool_ledger_entry one;
+
+	list_for_each_entry_safe_reverse(cache, prev, &sgipool_registry, link)
+		cache_destroy(cache, SGIPOOL_LEAK_AT_UNLOAD);
+	sgipool_ledger_clear(&sgipool_arrays, &one);
+}
+
+/* The front end is a cache without a size, and the parent of the 16 classes. */
+int sgipool_front_start(void)
+{
+	struct sgipool_cache_args args = {};
+	char name[sizeof("class:4294967295")];
+
+	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL);
+	if (!sgipool_front)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < __SGIPOOL_CLASSES; i++) {
+		unsigned int size = (i + 1) * __SGIPOOL_GRAIN;
+
+		args.align = BIT(__ffs(size));
+		snprintf(name, sizeof(name), "class:%u", size);
+		sgipool_classes[i] = cache_create(name, size, &args, KBUILD_MODNAME, sgipool_front);
+		if (!sgipool_classes[i])
+			return -ENOMEM;
+	}
+	return 0;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The slow free: where every pointer goes that the inline push declines. The page
+ * says what the memory is and whose. The cache that the caller names is only checked
+ * against that, and sgipool_front stands for "any".
+ */
+#include "cache.h"
+
+/* Returns whether @p may be freed as a single object. Else reports. */
+bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
+{
+	if (!sgipool_ledger_find(&sgipool_arrays, p, false))
+		return true;
+	sgipool_guard_report_array(cache == sgipool_front ? NULL : cache->name, p,
+				   "is an array, but is freed as one object");
+	return false;
+}
+
+static bool free_is_double(struct sgipool_cache *cache, unsigned long mode, const void *obj)
+{
+	return sgipool_reserve_is_headed_by(&cache->reserve, obj) ||
+	       (!(mode & SGIPOOL_MODE_SLAB) && sgipool_heads_a_list(obj));
+}
+
+/* Checks and wipes an unguarded object. Returns it, or NULL if it is free already. */
+static void *free_prepare(struct sgipool_cache *cache, unsigned long mode, void *obj)
+{
+	if (unlikely(free_is_double(cache, mode, obj))) {
+		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored",
+			       obj);
+		return NULL;
+	}
+	return mode & SGIPOOL_MODE_WIPE ? memset(obj, 0, cache->entry.wipe) : obj;
+}
+
+static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_t *size,
+			     unsigned long caller)
+{
+	struct sgipool_heap *heap = sgipool_heap_of(obj);
+	struct sgipool_cache *cache = heap->cache;
+	unsigned long mode = sgipool_mode(cache);
+
+	if (unlikely(named != cache && named != sgipool_front)) {
+		bool start = sgipool_object_start(obj) == obj;
+
+		if (sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to %s; %s", obj,
+				   cache->name, start ? "freed there" : "ignored"))
+			sgipool_guard_print_history(obj);
+		if (!start)
+			return;
+	}
+	obj = heap->guard ? sgipool_guard_free(obj, size, caller) : free_prepare(cache, mode, obj);
+	if (!obj)
+		return;
+	if (!sgipool_reserve_put(&cache->reserve, obj)) {
+		if (heap->quarantine)
+			obj = sgipool_quarantine_swap(heap, obj);
+		if (obj)
+			sgipool_heap_free(obj);
+	}
+	sgipool_uncharge(cache, mode);
+}
+
+static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
+{
+	bool reserved = (mode & SGIPOOL_MODE_SLAB) && (mode & SGIPOOL_MODE_RESERVE);
+	bool ours = cache->slab || READ_ONCE(cache->used_kmalloc);
+
+	if (!ours && cache != sgipool_front)
+		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to the slab allocator",
+			       obj);
+	if (reserved && !free_prepare(cache, mode, obj))
+		return;
+	if (!reserved || !sgipool_reserve_put(&cache->reserve, obj))
+		sgipool_slab_free(cache, obj);
+	if (ours) {
+		sgipool_count(cache->counters->slab_live, -1);
+		sgipool_uncharge(cache, mode);
+	}
+}
+
+static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, const size_t *size,
+				      unsigned long caller)
+{
+	unsigned long mode = sgipool_mode(cache);
+	enum sgipool_memory memory;
+
+	if (ZERO_OR_NULL_PTR(p) || ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p)))
+		return;
+	if (mode & SGIPOOL_MODE_WATCH)
+		sgipool_ledger_find(&sgipool_watched_allocs, p, true);
+
+	memory = sgipool_identify_or_report(cache->name, p);
+	if (memory == SGIPOOL_POOL)
+		free_pool_memory(cache, p, size, caller);
+	else if (memory == SGIPOOL_SLAB)
+		free_slab_memory(cache, mode, p);
+}
+
+/* Finishes the two frequent cases: kmalloc() memory, and a light mode that needs only a push. */
+static __always_inline bool free_at_once(struct sgipool_cache *named, void *obj)
+{
+	struct page *page = __sgipool_page(obj);
+	struct sgipool_heap *heap;
+	struct sgipool_cache *cache;
+	unsigned long mode;
+
+	if (!__sgipool_is_pool_page(page)) {
+		if (named != sgipool_front || sgipool_mode(named) != SGIPOOL_MODE_SLAB ||
+		    !PageSlab(compound_head(page)))
+			return false;
+		sgipool_check_preemptible();
+		kfree(obj);
+		return true;
+	}
+	heap = sgipool_heap_of(obj);
+	cache = heap->cache;
+	mode = sgipool_mode(cache);
+	if (!mode || (mode & ~SGIPOOL_MODES_LIGHT) || heap->guard ||
+	    (named != cache && named != sgipool_front) || !sgipool_reserve_is_full(&cache->reserve))
+		return false;
+	/* The push notices a double free only at the head of its own list, and after the wipe. */
+	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
+				       sgipool_reserve_is_headed_by(&cache->reserve, obj))
+		return false;
+	if (mode & SGIPOOL_MODE_WIPE)
+		memset(obj, 0, cache->entry.wipe);
+	if (!__sgipool_push(&heap->cpus->list, false, obj, page_private(page)))
+		return false;
+	sgipool_uncharge(cache, mode);
+	return true;
+}
+
+/* @size is what the caller claims, or NULL. */
+static __always_inline void slow_free(struct sgipool_cache *cache, const void *p,
+				      const size_t *size)
+{
+	if (!__sgipool_is_linear(p) || !free_at_once(cache, (void *)p))
+		free_in_any_mode(cache, (void *)p, size, _RET_IP_);
+}
+
+void __sgipool_free_slow(const void *p)
+{
+	slow_free(sgipool_front, p, NULL);
+}
+EXPORT_SYMBOL_GPL(__sgipool_free_slow);
+
+void __sgipool_free_sized_slow(const void *p, size_t size)
+{
+	slow_free(sgipool_front, p, &size);
+}
+EXPORT_SYMBOL_GPL(__sgipool_free_sized_slow);
+
+void __sgipool_cache_free_slow(struct sgipool_cache *cache, void *obj)
+{
+	slow_free(cache, obj, NULL);
+}
+EXPORT_SYMBOL_GPL(__sgipool_cache_free_slow);

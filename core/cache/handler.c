@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Out-of-memory handlers. One list of the calls in progress keeps a handler
+ * from recursing, and tells a removal what to wait for.
+ */
+#include <linux/wait.h>
+
+#include "cache.h"
+
+struct call {
+	struct list_head link;
+	struct sgipool_cache *cache;
+	/* Together, these tell an interrupt from the handler that it interrupted. */
+	struct task_struct *task;
+	unsigned char level;
+};
+
+static DEFINE_RAW_SPINLOCK(handler_lock);
+static LIST_HEAD(calls);
+static DECLARE_WAIT_QUEUE_HEAD(waiters);
+
+/* What the handler allocates must not reclaim where its caller could not. */
+static bool handler_run(struct sgipool_oom_handler *handler, size_t size, gfp_t gfp)
+{
+	unsigned int saved;
+	bool progress;
+
+	if (!gfpflags_allow_blocking(gfp))
+		return handler->call(handler, size, false);
+	saved = current->flags;
+	if (!(gfp & __GFP_IO))
+		memalloc_noio_save();
+	if (!(gfp & __GFP_FS))
+		memalloc_nofs_save();
+	progress = handler->call(handler, size, true);
+	current_restore_flags(saved, PF_MEMALLOC_NOIO | PF_MEMALLOC_NOFS);
+	cond_resched();
+	return progress;
+}
+
+/* Returns whether a handler ran and made progress. */
+bool sgipool_handler_call(const struct sgipool_request *req)
+{
+	struct call *other, call = {
+		.cache = req->cache->parent, .task = current, .level = interrupt_context_level()
+	};
+	struct sgipool_oom_handler *handler;
+	bool progress;
+
+	scoped_guard(raw_spinlock_irqsave, &handler_lock) {
+		handler = call.cache->handler;
+		if (!handler)
+			return false;
+		list_for_each_entry(other, &calls, link)
+			if (other->task == call.task && other->level == call.level)
+				return false;
+		list_add(&call.link, &calls);
+	}
+	progress = handler_run(handler, req->size, req->gfp);
+	scoped_guard(raw_spinlock_irqsave, &handler_lock)
+		list_del(&call.link);
+	if (wq_has_sleeper(&waiters))
+		wake_up_all(&waiters);
+	return progress;
+}
+
+void sgipool_request_end(struct sgipool_request *req)
+{
+	if (req->counted && atomic_dec_and_test(&req->cache->users) && wq_has_sleeper(&waiters))
+		wake_up_all(&waiters);
+}
+
+/* Only the front end's handler belongs to a module. Whoever has a cache may change its own. */
+static int handler_set(struct sgipool_cache *cache, struct sgipool_oom_handler *handler,
+		       struct module *module)
+{
+	scoped_guard(raw_spinlock_irqsave, &handler_lock) {
+		if (cache->handler_module && cache->handler_module != module)
+			return -EBUSY;
+		cache->handler_module = module;
+		WRITE_ONCE(cache->handler, handler);
+	}
+	return 0;
+}
+
+/* Clears the handler on every try, since a call in progress may set one again. */
+static bool handler_try_remove(struct sgipool_cache *cache, struct module *module)
+{
+	struct call *call;
+
+	scoped_guard(raw_spinlock_irq, &handler_lock) {
+		if (cache->handler_module != module)
+			return true;
+		WRITE_ONCE(cache->handler, NULL);
+		list_for_each_entry(call, &calls, link)
+			if (call->cache == cache)
+				return false;
+		cache->handler_module = NULL;
+	}
+	return true;
+}
+
+void sgipool_cache_set_oom_handler(struct sgipool_cache *cache, struct sgipool_oom_handler *handler)
+{
+	handler_set(cache, handler, NULL);
+}
+EXPORT_SYMBOL_GPL(sgipool_cache_set_oom_handler);
+
+void sgipool_cache_remove_oom_handler(struct sgipool_cache *cache)
+{
+	wait_event(waiters, handler_try_remove(cache, NULL));
+}
+EXPORT_SYMBOL_GPL(sgipool_cache_remove_oom_handler);
+
+void sgipool_handler_exit(struct sgipool_cache *cache)
+{
+	sgipool_cache_remove_oom_handler(cache);
+	wait_event(waiters, !atomic_read_acquire(&cache->users));
+}
+
+int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module)
+{
+	return handler_set(sgipool_front, handler, module);
+}
+EXPORT_SYMBOL_GPL(__sgipool_set_oom_handler);
+
+void __sgipool_remove_oom_handler(struct module *module)
+{
+	wait_event(waiters, handler_try_remove(sgipool_front, module));
+}
+EXPORT_SYMBOL_GPL(__sgipool_remove_oom_handler);
+
+/* Other modules' allocations would call a front-end handler that was left behind. */
+void sgipool_handler_forget(struct module *module)
+{
+	if (sgipool_peek(sgipool_front->handler_module) != module)
+		return;
+	pr_err("sgipool: %s unloads without removing its handler; removed\n", module->name);
+	__sgipool_remove_oom_handler(module);
+}

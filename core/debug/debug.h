@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The debug layer: finding a client's mistakes, and naming them.
+ *
+ *	guard.c		red zones, poison and history for a guarded heap's objects
+ *	holders.c	which functions hold those objects
+ *	ledger.c	sets of allocations in any memory: the arrays, and a watched task's
+ *	report.c	the log lines
+ *
+ * It knows heaps, and a cache only by its name. No mistake that it reports may
+ * leave a free list damaged.
+ */
+#ifndef _SGIPOOL_DEBUG_H
+#define _SGIPOOL_DEBUG_H
+
+#include <linux/module.h>
+#include <linux/rbtree.h>
+
+#include "../heap/heap.h"
+
+/* The front end as a whole, where a name is wanted. Its classes are "class:8" and so on. */
+#define SGIPOOL_FRONT_NAME	"class:*"
+
+enum sgipool_mistake {
+	SGIPOOL_WRONG_CACHE,
+	SGIPOOL_DOUBLE_FREE,
+	SGIPOOL_LEAK,
+	SGIPOOL_LEAK_AT_UNLOAD,
+	SGIPOOL_OWNERLESS,
+	SGIPOOL_INVALID_POINTER,
+	SGIPOOL_WRONG_SIZE,
+	SGIPOOL_UNDERFLOW,
+	SGIPOOL_OVERFLOW,
+	SGIPOOL_USE_AFTER_FREE,
+	SGIPOOL_ARRAY_MISMATCH,
+	SGIPOOL_NR_MISTAKES
+};
+
+/* One function's live objects in a guarded heap. */
+struct sgipool_holder {
+	struct list_head link;
+	atomic_long_t live;
+	atomic_long_t bytes;
+	char function[128];
+	char module[MODULE_NAME_LEN];
+};
+
+/* What a guarded heap has beyond a plain one. */
+struct sgipool_guard {
+	const char *name;
+	void (*init_once)(void *obj);
+	struct sgipool_quarantine quarantine;
+	raw_spinlock_t lock;		/* to add to @holders */
+	struct list_head holders;	/* only grows, so readers need no lock */
+	struct sgipool_holder unknown;
+};
+
+struct sgipool_ledger {
+	raw_spinlock_t lock;		/* protects @entries */
+	struct rb_root entries;
+};
+
+struct sgipool_ledger_entry {
+	struct rb_node node;
+	const void *p;
+	size_t size;
+	unsigned long caller;
+};
+
+/* report.c */
+extern bool sgipool_ratelimit;
+__printf(3, 4) bool sgipool_report(enum sgipool_mistake mistake, const char *name,
+				   const char *fmt, ...);
+enum sgipool_memory sgipool_identify_or_report(const char *name, const void *p);
+
+/* holders.c */
+#define sgipool_for_each_holder(holder, guard) \
+	list_for_each_entry_lockless(holder, &(guard)->holders, link)
+struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller);
+void sgipool_holders_print(struct sgipool_guard *guard);
+
+/* guard.c */
+struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, unsigned int align,
+					   struct sgipool_layout *layout);
+void sgipool_guard_destroy(struct sgipool_guard *guard);
+void *sgipool_guard_alloc(void *record, size_t size, unsigned long caller);
+void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller);
+bool sgipool_guard_check_live(const void *obj);
+size_t sgipool_guard_size(const void *obj);
+void sgipool_guard_trim(const void *obj, size_t size);
+void sgipool_guard_print_history(const void *p);
+void sgipool_guard_report_array(const char *name, const void *p, const char *what);
+
+/* ledger.c */
+extern struct sgipool_ledger sgipool_arrays, sgipool_watched_allocs;
+bool sgipool_ledger_add(struct sgipool_ledger *ledger, const void *p, size_t size,
+			unsigned long caller, gfp_t gfp);
+bool sgipool_ledger_find(struct sgipool_ledger *ledger, const void *p, bool remove);
+unsigned long sgipool_ledger_clear(struct sgipool_ledger *ledger, struct sgipool_ledger_entry *one);
+
+#endif /* _SGIPOOL_DEBUG_H */

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Guard: red zones, poison and a history for each object of a guarded heap.
+ *
+ *	| record | record | ... | red | object | red | red | object | red | ...
+ *
+ * The heap never sees a guarded object. It links the record that stands for it,
+ * at the start of the page. No write to or past an object can then reach a link,
+ * so the lists stay whole whatever the client does, and the heap needs no checks.
+ */
+#include <linux/poison.h>
+
+#include "debug.h"
+
+#define RED_ZONE	16U
+
+enum state { UNUSED, LIVE, FREED };
+
+/* Whoever has the record, or its live object, may change it. */
+struct record {
+	union __sgipool_object link;
+	struct sgipool_holder *holder;
+	unsigned long freed_by;
+	depot_stack_handle_t allocated;
+	depot_stack_handle_t freed;
+	unsigned int size;		/* as asked for */
+	unsigned int state;
+} __aligned(__SGIPOOL_GRAIN);
+
+static u8 *guard_object(const struct record *record)
+{
+	const struct sgipool_layout *layout = &sgipool_heap_of(record)->layout;
+	const struct record *first = PTR_ALIGN_DOWN(record, PAGE_SIZE);
+
+	return (u8 *)first + layout->first + (record - first) * layout->pitch;
+}
+
+/* The record of the guarded object whose bytes or red zones hold @p, if there is one. */
+static struct record *guard_record(const void *p)
+{
+	const struct sgipool_heap *heap = sgipool_heap_of(p);
+	unsigned int index = ((unsigned int)offset_in_page(p) + RED_ZONE - heap->layout.first) /
+			     heap->layout.pitch;
+
+	if (!heap->guard || index >= heap->layout.per_page)
+		return NULL;
+	return (struct record *)PTR_ALIGN_DOWN(p, PAGE_SIZE) + index;
+}
+
+static u8 guard_poison(void)
+{
+	return want_init_on_free() ? 0 : POISON_FREE;
+}
+
+/* @p may be any address in a pool page. */
+void sgipool_guard_print_history(const void *p)
+{
+	const struct record *record = guard_record(p);
+	/* Pairs with smp_store_release() in sgipool_guard_alloc(). */
+	unsigned int state = record ? smp_load_acquire(&record->state) : UNUSED;
+
+	if (state == UNUSED)
+		return;
+	/* The callers are named too, as not every kernel can save a stack. */
+	pr_err("Allocated with size %u by %s [%s]\n", record->size, record->holder->function,
+	       record->holder->module);
+	sgipool_stack_print(record->allocated);
+	if (state == FREED && record->freed_by) {
+		pr_err("Freed by %pS\n", (void *)record->freed_by);
+		sgipool_stack_print(record->freed);
+	}
+}
+
+#define guard_report(mistake, p, fmt, ...)						\
+do {											\
+	if (sgipool_report(mistake, sgipool_heap_of(p)->guard->name, "%p " fmt, p, ##__VA_ARGS__)) \
+		sgipool_guard_print_history(p);						\
+} while (0)
+
+/* Reports a byte in [@from, @to) of @obj that is not @value, and repairs them all. */
+static void guard_check_bytes(u8 *obj, int from, int to, u8 value, enum sgipool_mistake mistake)
+{
+	u8 *bad = memchr_inv(obj + from, value, to - from);
+
+	if (!bad)
+		return;
+	guard_report(mistake, obj, "was written at offset %td (0x%02x, not 0x%02x)", bad - obj,
+		     *bad, value);
+	memset(obj + from, value, to - from);
+}
+
+/* Where the red zone behind @obj ends. */
+static unsigned int guard_end(const void *obj)
+{
+	return sgipool_heap_of(obj)->layout.pitch - RED_ZONE;
+}
+
+/* Checks the red zones, and of a freed object the poison too. */
+static void guard_check(struct record *record, bool freed)
+{
+	u8 *obj = guard_object(record);
+
+	if (freed && !sgipool_heap_of(obj)->guard->init_once)
+		guard_check_bytes(obj, 0, record->size, guard_poison(), SGIPOOL_USE_AFTER_FREE);
+	guard_check_bytes(obj, -RED_ZONE, 0, SLUB_RED_ACTIVE,
+			  freed ? SGIPOOL_USE_AFTER_FREE : SGIPOOL_UNDERFLOW);
+	guard_check_bytes(obj, record->size, guard_end(obj), SLUB_RED_ACTIVE,
+			  freed ? SGIPOOL_USE_AFTER_FREE : SGIPOOL_OVERFLOW);
+}
+
+static void guard_set_size(struct record *record, unsigned int size)
+{
+	record->size = size;
+	memset(guard_object(record) + size, SLUB_RED_ACTIVE, guard_end(record) - size);
+}
+
+/* Turns a record from the heap into a live object of @size bytes. */
+void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
+{
+	struct sgipool_guard *guard = sgipool_heap_of(from_heap)->guard;
+	struct record *record = from_heap;
+	bool first_use = record->state == UNUSED;
+	u8 *obj = guard_object(record);
+
+	sgipool_assert(record->state != LIVE);
+	if (!first_use)
+		guard_check(record, true);
+	if (first_use || !guard->init_once) {
+		memset(obj - RED_ZONE, SLUB_RED_ACTIVE, RED_ZONE);
+		memset(obj, want_init_on_alloc(0) ? 0 : guard_poison(), size);
+		guard_set_size(record, size);
+	}
+	if (first_use && guard->init_once)
+		guard->init_once(obj);
+
+	sgipool_check_preemptible();
+	record->allocated = sgipool_stack_save();
+	record->freed_by = 0;
+	record->holder = sgipool_holder_for(guard, caller);
+	atomic_long_inc(&record->holder->live);
+	atomic_long_add(record->size, &record->holder->bytes);
+	/* Pairs with smp_load_acquire() in sgipool_guard_print_history(), which needs a holder. */
+	smp_store_release(&record->state, LIVE);
+	return obj;
+}
+
+/* Returns the record if @obj is a live object, and moves it to state @next. Else reports. */
+static struct record *guard_claim(const u8 *obj, enum state next)
+{
+	struct record *record = guard_record(obj);
+	unsigned int state = UNUSED;
+
+	/* Of two racing frees, exactly one sees the object live. */
+	if (record && obj == guard_object(record))
+		state = cmpxchg(&record->state, LIVE, next);
+	if (state == LIVE)
+		return record;
+
+	if (state == FREED)
+		guard_report(SGIPOOL_DOUBLE_FREE, obj, "is free already; ignored");
+	else if (record && READ_ONCE(record->state) != UNUSED)
+		guard_report(SGIPOOL_INVALID_POINTER, obj, "is at offset %td of an object; ignored",
+			     obj - guard_object(record));
+	else
+		guard_report(SGIPOOL_INVALID_POINTER, obj, "was never handed out; ignored");
+	return NULL;
+}
+
+/* For any address in a pool page. Reports, and returns false, if guard knows it is not live. */
+bool sgipool_guard_check_live(const void *obj)
+{
+	return !sgipool_heap_of(obj)->guard || guard_claim(obj, LIVE);
+}
+
+/* Turns a live object back into its record, or returns NULL if it is none. */
+void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
+{
+	struct record *record = guard_claim(obj, FREED);
+
+	if (!record)
+		return NULL;
+	if (size && __sgipool_class(*size) != __sgipool_class(record->size))
+		guard_report(SGIPOOL_WRONG_SIZE, obj, "has %u bytes, but is freed with %zu",
+			     record->size, *size);
+	guard_check(record, false);
+	if (!sgipool_heap_of(obj)->guard->init_once)
+		memset(obj, guard_poison(), record->size);
+
+	sgipool_check_preemptible();
+	record->freed = sgipool_stack_save();
+	record->freed_by = caller;
+	atomic_long_dec(&record->holder->live);
+	atomic_long_sub(record->size, &record->holder->bytes);
+	return record;
+}
+
+/* @p may be in any memory. With no @name, the report goes under that of @p's heap. */
+void sgipool_guard_report_array(const char *name, const void *p, const char *what)
+{
+	struct record *record = sgipool_identify(p) == SGIPOOL_POOL ? guard_record(p) : NULL;
+	bool freed = record && READ_ONCE(record->state) == FREED;
+
+	name = name ?: record ? sgipool_heap_of(p)->guard->name : SGIPOOL_FRONT_NAME;
+	if (sgipool_report(freed ? SGIPOOL_DOUBLE_FREE : SGIPOOL_ARRAY_MISMATCH, name,
+			   "%p %s; ignored", p, freed ? "is free already" : what) && record)
+		sgipool_guard_print_history(p);
+}
+
+size_t sgipool_guard_size(const void *obj)
+{
+	return sgipool_object_start(obj) == obj ? guard_record(obj)->size : 0;
+}
+
+/* Shortens a live object where it is. */
+void sgipool_guard_trim(const void *obj, size_t size)
+{
+	struct record *record = guard_record(obj);
+
+	guard_check(record, false);
+	atomic_long_sub(record->size - size, &record->holder->bytes);
+	guard_set_size(record, size);
+}
+
+static void guard_record_ctor(void *record)
+{
+	memset(record, 0, sizeof(struct record));
+}
+
+/* The last look at a page. Its records go too, since they point into this module. */
+static void guard_release_page(struct sgipool_heap *heap, void *page)
+{
+	struct record *records = page;
+
+	for (unsigned int i = 0; i < heap->layout.per_page; i++)
+		if (records[i].state == FREED)
+			guard_check(&records[i], true);
+	memset(records, 0, heap->layout.per_page * sizeof(*records));
+}
+
+/* Also turns @layout, that of a plain heap, into the guarded one. */
+struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, unsigned int align,
+					   struct sgipool_layout *layout)
+{
+	struct sgipool_guard *guard;
+
+	guard = sgipool_stack_init() ? NULL : kzalloc(sizeof(*guard), GFP_KERNEL);
+	if (!guard)
+		return NULL;
+	guard->name = name;
+	guard->init_once = layout->ctor;
+	guard->unknown = (struct sgipool_holder){ .function = "unknown", .module = "-" };
+	raw_spin_lock_init(&guard->quarantine.lock);
+	raw_spin_lock_init(&guard->lock);
+	INIT_LIST_HEAD(&guard->holders);
+	list_add(&guard->unknown.link, &guard->holders);
+
+	layout->ctor = guard_record_ctor;
+	layout->release = guard_release_page;
+	layout->link_offset = offsetof(struct record, link);
+	layout->stride = sizeof(struct record);
+	layout->pitch = ALIGN(size + 2 * RED_ZONE, align);
+	layout->per_page = PAGE_SIZE / (layout->pitch + layout->stride) + 1;
+	do {
+		layout->first = ALIGN(--layout->per_page * layout->stride + RED_ZONE, align);
+	} while (layout->first - RED_ZONE + layout->per_page * layout->pitch > PAGE_SIZE);
+	return guard;
+}
+
+void sgipool_guard_destroy(struct sgipool_guard *guard)
+{
+	struct sgipool_holder *holder, *next;
+
+	if (!guard)
+		return;
+	list_del(&guard->unknown.link);
+	list_for_each_entry_safe(holder, next, &guard->holders, link)
+		kfree(holder);
+	kfree(guard);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who holds a guarded heap's objects. Holders are kept by name, not address:
+ * a leak is often read after its module has gone and another has taken its place.
+ */
+#include <linux/rculist.h>
+
+#include "debug.h"
+
+/* "%ps" gives "function.suffix [module]". The suffix marks a compiler's clone or part. */
+static void holder_name(struct sgipool_holder *holder, unsigned long caller)
+{
+	char symbol[sizeof(holder->function) + sizeof(holder->module)], *rest = symbol;
+	char *function;
+
+	snprintf(symbol, sizeof(symbol), "%ps", (void *)caller);
+	function = strsep(&rest, "[");
+	strscpy(holder->function, strsep(&function, ". "), sizeof(holder->function));
+	strscpy(holder->module, rest ? strsep(&rest, "] ") : "-", sizeof(holder->module));
+}
+
+static struct sgipool_holder *holder_find(struct sgipool_guard *guard,
+					  const struct sgipool_holder *key)
+{
+	struct sgipool_holder *holder;
+
+	sgipool_for_each_holder(holder, guard)
+		if (!strcmp(holder->function, key->function) &&
+		    !strcmp(holder->module, key->module))
+			return holder;
+	return NULL;
+}
+
+/* Never fails: with no memory for a new holder, the object is credited to "unknown". */
+struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller)
+{
+	struct sgipool_holder key = {}, *holder, *fresh;
+
+	holder_name(&key, caller);
+	holder = holder_find(guard, &key);
+	if (holder)
+		return holder;
+
+	fresh = kmemdup(&key, sizeof(key), GFP_ATOMIC | __GFP_NOWARN);
+	if (!fresh)
+		return &guard->unknown;
+	scoped_guard(raw_spinlock_irqsave, &guard->lock) {
+		holder = holder_find(guard, &key);
+		if (!holder)
+			list_add_tail_rcu(&fresh->link, &guard->holders);
+	}
+	if (!holder)
+		return fresh;
+	kfree(fresh);
+	return holder;
+}
+
+void sgipool_holders_print(struct sgipool_guard *guard)
+{
+	struct sgipool_holder *holder;
+
+	sgipool_for_each_holder(holder, guard)
+		if (atomic_long_read(&holder->live))
+			pr_err("%ld allocated by %s [%s]\n", atomic_long_read(&holder->live),
+			       holder->function, holder->module);
+}

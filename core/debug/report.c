@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reports of a client's mistakes. They are no WARN(): the allocator has contained
+ * the damage, and the machine should keep running even with panic_on_warn.
+ */
+#include <linux/ratelimit.h>
+
+#include "debug.h"
+
+static const char *const words[SGIPOOL_NR_MISTAKES] = {
+	[SGIPOOL_WRONG_CACHE]		= "wrong cache",
+	[SGIPOOL_DOUBLE_FREE]		= "double free",
+	[SGIPOOL_LEAK]			= "leak",
+	[SGIPOOL_LEAK_AT_UNLOAD]	= "leak",
+	[SGIPOOL_OWNERLESS]		= "ownerless object",
+	[SGIPOOL_INVALID_POINTER]	= "invalid pointer",
+	[SGIPOOL_WRONG_SIZE]		= "wrong size",
+	[SGIPOOL_UNDERFLOW]		= "underflow",
+	[SGIPOOL_OVERFLOW]		= "overflow",
+	[SGIPOOL_USE_AFTER_FREE]	= "use after free",
+	[SGIPOOL_ARRAY_MISMATCH]	= "array mismatch",
+};
+
+bool sgipool_ratelimit = true;
+
+/* One for each kind, so that a flood of one cannot hide another. */
+static struct ratelimit_state limits[SGIPOOL_NR_MISTAKES] = {
+	[0 ... SGIPOOL_NR_MISTAKES - 1] = RATELIMIT_STATE_INIT(limits, 5 * HZ, 10)
+};
+
+/* Returns whether the caller should add its details. */
+bool sgipool_report(enum sgipool_mistake mistake, const char *name, const char *fmt, ...)
+{
+	struct va_format details = { .fmt = fmt };
+	va_list args;
+
+	/* Unloading is the last chance to name each cache, and cannot repeat. */
+	if (mistake != SGIPOOL_LEAK_AT_UNLOAD && READ_ONCE(sgipool_ratelimit) &&
+	    !__ratelimit(&limits[mistake]))
+		return false;
+
+	va_start(args, fmt);
+	details.va = &args;
+	pr_err("sgipool: %s: %s: %pV\n", name, words[mistake], &details);
+	va_end(args);
+	dump_stack();
+	return true;
+}
+
+/* sgipool_identify(), for a pointer that is about to be freed into the cache @name. */
+enum sgipool_memory sgipool_identify_or_report(const char *name, const void *p)
+{
+	enum sgipool_memory memory = sgipool_identify(p);
+
+	if (unlikely(memory == SGIPOOL_ORPHAN))
+		sgipool_report(SGIPOOL_OWNERLESS, name,
+			       "%p was leaked by a cache that is gone; ignored", p);
+	if (unlikely(memory == SGIPOOL_INVALID))
+		sgipool_report(SGIPOOL_INVALID_POINTER, name, "%p %s; ignored", p,
+			       __sgipool_is_linear(p) && !page_count(virt_to_page(p)) ?
+			       "is in a free page: a late double free?" : "is in no allocator");
+	return memory;
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A heap as a whole: its life and its figures. */
+#include <linux/random.h>
+
+#include "heap.h"
+
+static_assert(offsetof(struct sgipool_node, owner) == 0);
+
+static void heap_free(struct sgipool_heap *heap)
+{
+	int nid;
+
+	for_each_node(nid)
+		kfree(heap->nodes[nid]);
+	free_percpu(heap->cpus);
+	kfree(heap);
+}
+
+static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
+{
+	struct sgipool_node *node = kzalloc_node(sizeof(*node), GFP_KERNEL, sgipool_home(nid));
+
+	if (!node)
+		return NULL;
+	node->heap = heap;
+	node->nid = nid;
+	raw_spin_lock_init(&node->depot.lock);
+	raw_spin_lock_init(&node->pages.lock);
+	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++)
+		INIT_LIST_HEAD(&node->pages.lists[fill]);
+	return node;
+}
+
+/* Before the first allocation, the caller must set each node's @owner.list. */
+struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
+					 struct sgipool_reserve *reserve,
+					 struct sgipool_quarantine *quarantine)
+{
+	struct sgipool_heap *heap = kzalloc(struct_size(heap, nodes, nr_node_ids), GFP_KERNEL);
+	int id;
+
+	if (!heap)
+		return NULL;
+	heap->layout = *layout;
+	heap->reserve = reserve;
+	heap->quarantine = quarantine;
+	heap->secret = get_random_long();
+	heap->batch = min(SGIPOOL_BATCH_OBJECTS, SGIPOOL_BATCH_BYTES / layout->pitch);
+	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
+				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
+	heap->cpus = alloc_percpu(struct sgipool_cpu);
+	for_each_node(id) {
+		heap->nodes[id] = heap_create_node(heap, id);
+		if (!heap->nodes[id] || !heap->cpus)
+			goto free;
+	}
+	for_each_possible_cpu(id)
+		sgipool_cpu_init(heap, id);
+	if (!sgipool_reclaim_add(heap))
+		return heap;
+	sgipool_reclaim_remove(heap);
+free:
+	heap_free(heap);
+	return NULL;
+}
+
+void sgipool_heap_destroy(struct sgipool_heap *heap)
+{
+	int nid;
+
+	sgipool_reclaim_remove(heap);
+	for_each_node(nid)
+		sgipool_pages_abandon(heap->nodes[nid]);
+	heap_free(heap);
+}
+
+/* Follows no link. The figures are exact while nobody allocates or frees. */
+struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
+{
+	struct sgipool_heap_stats stats = { .free = sgipool_quarantine_length(heap) };
+	int id;
+
+	lockdep_assert_held(&heap->drain_lock);
+	for_each_possible_cpu(id) {
+		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+
+		stats.free += sgipool_cpu_length(heap, id);
+		stats.allocs += sgipool_peek(cpu->list.allocs) + sgipool_peek(cpu->allocs);
+	}
+	for_each_node(id) {
+		struct sgipool_node *node = heap->nodes[id];
+
+		stats.pages += READ_ONCE(node->pages.count);
+		stats.empty += READ_ONCE(node->pages.empty);
+		stats.free += READ_ONCE(node->pages.free) +
+			      READ_ONCE(node->depot.length) * heap->batch;
+	}
+	return stats;
+}

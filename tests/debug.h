@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a debug build of sgipool exports for the tests. They load on other builds too. */
+#ifndef _SGIPOOL_TESTS_DEBUG_H
+#define _SGIPOOL_TESTS_DEBUG_H
+
+#include "sgipool.h"
+
+/* Returns NULL, or what is wrong with a quiet cache. A @cache of NULL means all the classes. */
+const char *__sgipool_validate(struct sgipool_cache *cache) __weak;
+int __sgipool_switch_guard(struct sgipool_cache *cache, bool on) __weak;
+
+#define is_debug_build()	(!!__sgipool_validate)
+
+#endif /* _SGIPOOL_TESTS_DEBUG_H */
