@@ -8,6 +8,11 @@ happened() {
 	dmesg | grep -Eq " [1-9][0-9]* $1\$" || fail "there were no $1"
 }
 
+if [ -e /sys/kernel/debug/kcsan ]; then
+	grep -qx 'enabled: 1' /sys/kernel/debug/kcsan || fail "KCSAN is off"
+	grep -q __tsan_read /sgipool.ko || fail "sgipool was built without KCSAN"
+fi
+
 xargs insmod /sgipool.ko </sgipool.parameters
 xargs insmod /sgipool_torture.ko alone=1 </torture.parameters
 # If loading fails, busybox tries another way, and that second run might pass.
