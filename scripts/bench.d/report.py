@@ -72,7 +72,6 @@ def publish(results: Results, docs: Path) -> None:
     if missing := unmeasured(results, MEASURES):
         raise ValueError(f"only a full run can be published; this lacks {', '.join(missing)}")
     regions = tables.sections(results)
-    regions["targets"] = tables.target_table(targets(results))
     regions["host"] = f"The figures were taken on {results.host}.\n"
     regions["losses"] = regions["losses"] or "SLUB is faster in no pooled row.\n"
     page = docs / "performance.md"
