@@ -95,7 +95,7 @@ static int sgipool_module_event(struct notifier_block *block, unsigned long stat
 
 static struct notifier_block module_notifier = { .notifier_call = sgipool_module_event };
 
-/* Each of these undoes as much as was started. */
+/* Also runs after a failed start: each call copes with a part that never started. */
 static void sgipool_stop(void)
 {
 	sgipool_caches_stop();

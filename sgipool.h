@@ -169,7 +169,7 @@ void *__must_check sgipool_realloc(const void *p, size_t size, gfp_t gfp);
 static __always_inline void sgipool_free(const void *p)
 {
 	if (__sgipool_is_linear(p) && likely(__sgipool_is_pool_page(__sgipool_page(p)))) {
-		unsigned long owner = page_private(__sgipool_page(p));
+		unsigned long owner = __sgipool_owner_of(p);
 
 		if (__sgipool_push(READ_ONCE(((struct __sgipool_owner *)owner)->list), false, p,
 				   owner))
@@ -195,7 +195,7 @@ static __always_inline void sgipool_free_sized(const void *p, size_t size)
 {
 	if (likely(__sgipool_has_class(size)) && __sgipool_is_linear(p) &&
 	    __sgipool_push(READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]), true, p,
-			   page_private(__sgipool_page(p))))
+			   __sgipool_owner_of(p)))
 		return;
 	__sgipool_free_sized_slow(p, size);
 	__sgipool_from_here(NULL);
@@ -308,7 +308,7 @@ static __always_inline void sgipool_cache_free(struct sgipool_cache *cache, void
 {
 	if (__sgipool_is_linear(obj) &&
 	    __sgipool_push(READ_ONCE(((struct __sgipool_entry *)cache)->list), false, obj,
-			   page_private(__sgipool_page(obj))))
+			   __sgipool_owner_of(obj)))
 		return;
 	__sgipool_cache_free_slow(cache, obj);
 	__sgipool_from_here(NULL);

@@ -101,7 +101,7 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 #define SGIPOOL_WQ_PERCPU		WQ_PERCPU
 #endif
 
-/* A harmless flag asks for nothing that a pooled cache lacks. SLUB ignores the old one. */
+/* A harmless flag does not keep a cache from being pooled. SLUB ignores SLAB_MEM_SPREAD. */
 #ifdef SLAB_NO_MERGE
 #define SGIPOOL_SLAB_NO_MERGE		SLAB_NO_MERGE
 #define SGIPOOL_SLAB_HARMLESS		SLAB_NO_MERGE
@@ -113,7 +113,7 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 
 /* sgipool_count() adds to a per-CPU counter, from any context. */
 #if defined(CONFIG_UML) && defined(CONFIG_64BIT)
-/* Here a this_cpu operation masks interrupts, which takes two system calls. */
+/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
 #define sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
 /* And prefetchw() compiles to nothing. A 64-bit CPU without the instruction ignores it. */
 #define sgipool_prefetchw(p)		asm volatile("prefetchw (%0)" : : "r" (p))

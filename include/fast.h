@@ -43,6 +43,8 @@
  */
 #define __SGIPOOL_PAGE_BIAS	0x20000000
 
+#define __sgipool_owner_of(p)	data_race(page_private(__sgipool_page(p))) /* slab changes it */
+
 struct sgipool_cache;
 
 /* An object is the client's data or a link to the next free one, never both. */

@@ -209,6 +209,12 @@ static void slab_memory_in_a_pooled_cache(struct kunit *test)
 	expect_whole(test, other, "bystander");
 }
 
+/* Clean-up code does this after a creation that failed. */
+static void null_needs_no_cache(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, count_reports(test, sgipool_cache_free(NULL, NULL), ""), 0);
+}
+
 static void memory_of_no_allocator(struct kunit *test)
 {
 	static char variable[40];
@@ -249,6 +255,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reports_carry_a_stack_trace),
 	KUNIT_CASE(each_kind_has_its_own_rate_limit),
 	KUNIT_CASE(slab_memory_in_a_pooled_cache),
+	KUNIT_CASE(null_needs_no_cache),
 	KUNIT_CASE(memory_of_no_allocator),
 	KUNIT_CASE(double_free_after_the_page_went_back),
 	{}

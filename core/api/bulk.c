@@ -22,7 +22,7 @@ static __always_inline struct __sgipool_list *bulk_enter(struct sgipool_cache *c
 	return list;
 }
 
-static void bulk_leave(struct __sgipool_list *list, const struct __sgipool_list *copy)
+static __always_inline void bulk_leave(struct __sgipool_list *list, struct __sgipool_list *copy)
 {
 	list->head = copy->head;
 	list->allocs = copy->allocs;
@@ -43,14 +43,14 @@ static void **bulk_pop_run(struct sgipool_cache *cache, void **objs, void **end)
 	return objs;
 }
 
-/* Whether @obj can be pushed after @last. Another address in its page has its owner. */
+/* Whether @obj may be pushed after @last: it differs, and is in its page or one of @owner's. */
 static bool bulk_may_follow(const void *obj, const void *last, unsigned long owner)
 {
 	unsigned long differing = (unsigned long)obj ^ (unsigned long)last;
 
 	if (likely(differing - 1 < PAGE_SIZE - 1))
 		return true;
-	return differing && __sgipool_is_linear(obj) && page_private(__sgipool_page(obj)) == owner;
+	return differing && __sgipool_is_linear(obj) && __sgipool_owner_of(obj) == owner;
 }
 
 static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end)
@@ -75,12 +75,12 @@ void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
 {
 	void **end = objs + n;
 
-	while ((objs = bulk_push_run(cache, objs, end)) < end)
+	while ((objs = sgipool_mode(cache) ? objs : bulk_push_run(cache, objs, end)) < end)
 		__sgipool_cache_free_slow(cache, *objs++);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_free_bulk);
 
-/* The caller never sees these, and so cannot restore what zeroing erased. */
+/* __GFP_ZERO erased the init_once state, and the caller never gets these to restore it. */
 static void bulk_unwind(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
 {
 	if ((gfp & __GFP_ZERO) && cache->args.init_once)
@@ -107,7 +107,7 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 
 	req.caller = caller;
 	while (next < end && (*next = sgipool_alloc_request(&req)))
-		next = bulk_alloc_run(cache, gfp, next + 1, end);
+		next = sgipool_mode(cache) ? next + 1 : bulk_alloc_run(cache, gfp, next + 1, end);
 	if (next < end)
 		bulk_unwind(cache, gfp, next - objs, objs);
 	sgipool_request_end(&req);

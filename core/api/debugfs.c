@@ -41,51 +41,51 @@ static void cache_rows(struct sgipool_table *table)
 	}
 }
 
-enum list_kind { LIST_CPU, LIST_DEPOT, LIST_PAGES, LIST_QUARANTINE };
+/* A list's length, summed over the cache's heaps. */
+#define list_length(cache, expression)			\
+({							\
+	struct sgipool_heap *heap;			\
+	unsigned long sum = 0;				\
+							\
+	sgipool_for_each_heap(heap, cache)		\
+		sum += (expression);			\
+	sum;						\
+})
 
-/* One row, which sums that list over the cache's heaps. An @id of -1 means none. */
-static void list_row(struct sgipool_table *table, struct sgipool_cache *cache, enum list_kind kind,
-		     int id)
+static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 {
-	static const char *const names[] = { "cpu", "depot", "pages", "quarantine" };
-	struct sgipool_heap *heap;
-	unsigned long length = 0;
+	int id;
 
-	sgipool_for_each_heap(heap, cache) {
-		guard(mutex)(&heap->drain_lock);
-		if (kind == LIST_CPU)
-			length += sgipool_cpu_length(heap, id);
-		else if (kind == LIST_DEPOT)
-			length += READ_ONCE(heap->nodes[id]->depot.length) * heap->batch;
-		else if (kind == LIST_PAGES)
-			length += READ_ONCE(heap->nodes[id]->pages.free);
-		else
-			length += sgipool_quarantine_length(heap);
-	}
-	if (id < 0)
-		sgipool_table_cells(table, "%s %s %lu", cache->name, names[kind], length);
-	else
-		sgipool_table_cells(table, "%s %s%d %lu", cache->name, names[kind], id, length);
+	for_each_possible_cpu(id)
+		if (cpu_present(id) || cpu_online(id))
+			sgipool_table_cells(table, "%s cpu%d %lu", cache->name, id,
+					    list_length(cache, sgipool_cpu_length(heap, id)));
+	for_each_online_node(id)
+		sgipool_table_cells(table, "%s depot%d %lu", cache->name, id,
+				    list_length(cache, READ_ONCE(heap->nodes[id]->depot.length) *
+						       heap->batch));
+	for_each_online_node(id)
+		sgipool_table_cells(table, "%s pages%d %lu", cache->name, id,
+				    list_length(cache, READ_ONCE(heap->nodes[id]->pages.free)));
+	if (cache->args.reserve)
+		sgipool_table_cells(table, "%s reserve %lu", cache->name,
+				    READ_ONCE(cache->reserve.length));
+	if (cache->heaps[SGIPOOL_GUARDED])
+		sgipool_table_cells(table, "%s quarantine %lu", cache->name,
+				    list_length(cache, sgipool_quarantine_length(heap)));
 }
 
 static void list_rows(struct sgipool_table *table)
 {
 	struct sgipool_cache *cache = sgipool_front;
-	int id;
+	struct sgipool_heap *heap;
 
 	list_for_each_entry_continue(cache, &sgipool_registry, link) {
-		for_each_possible_cpu(id)
-			if (cpu_present(id) || cpu_online(id))
-				list_row(table, cache, LIST_CPU, id);
-		for_each_online_node(id)
-			list_row(table, cache, LIST_DEPOT, id);
-		for_each_online_node(id)
-			list_row(table, cache, LIST_PAGES, id);
-		if (cache->args.reserve)
-			sgipool_table_cells(table, "%s reserve %lu", cache->name,
-					    READ_ONCE(cache->reserve.length));
-		if (READ_ONCE(cache->heaps[SGIPOOL_GUARDED]))
-			list_row(table, cache, LIST_QUARANTINE, -1);
+		sgipool_for_each_heap(heap, cache)
+			mutex_lock_nested(&heap->drain_lock, !!heap->guard);
+		lists_of(table, cache);
+		sgipool_for_each_heap(heap, cache)
+			mutex_unlock(&heap->drain_lock);
 		cond_resched();
 	}
 }

@@ -202,6 +202,8 @@ void *__sgipool_kmalloc(size_t size, gfp_t gfp, int nid)
 
 	if (nid == NUMA_NO_NODE && __sgipool_class_pop(size, gfp, &obj))
 		return obj;
+	if (nid == NUMA_NO_NODE && size > SGIPOOL_MAX_CLASS_SIZE)
+		return __sgipool_alloc_slow(size, gfp);
 	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, nid, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_kmalloc);

@@ -47,7 +47,7 @@ void *sgipool_move(void *to, const void *from, size_t size)
 	return to;
 }
 
-/* Keeps @p, which has room. The rest is cleared now, as growing back into it will not. */
+/* Keeps @p, which has room. Zeroes the tail now, since growing in place later will not. */
 static void *realloc_in_place(struct sgipool_heap *heap, void *p, size_t size, gfp_t gfp)
 {
 	if (!sgipool_is_front(heap->cache))
@@ -110,7 +110,6 @@ static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
-	enum sgipool_memory memory;
 
 	if (!size) {
 		sgipool_free(p);
@@ -122,9 +121,10 @@ void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 	    !sgipool_check_single(sgipool_front, p))
 		return NULL;
 
-	memory = sgipool_identify_or_report(SGIPOOL_FRONT_NAME, p);
-	if (memory == SGIPOOL_POOL)
+	if (__sgipool_is_linear(p) && __sgipool_is_pool_page(__sgipool_page(p)))
 		return realloc_pool_memory(&req, (void *)p);
-	return memory == SGIPOOL_SLAB ? realloc_slab_memory(&req, (void *)p) : NULL;
+	if (sgipool_identify_or_report(SGIPOOL_FRONT_NAME, p) != SGIPOOL_SLAB)
+		return NULL;
+	return realloc_slab_memory(&req, (void *)p);
 }
 EXPORT_SYMBOL_GPL(sgipool_realloc);

@@ -17,6 +17,7 @@ EXPORT_SYMBOL_GPL(__sgipool_validate);
 
 int __sgipool_switch_guard(struct sgipool_cache *cache, bool on)
 {
+	guard(mutex)(&sgipool_registry_lock);
 	return sgipool_cache_set_guard(cache, on);
 }
 EXPORT_SYMBOL_GPL(__sgipool_switch_guard);

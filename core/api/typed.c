@@ -71,6 +71,7 @@ bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj)
 {
 	enum sgipool_memory memory;
 
+	cache = cache ?: sgipool_front;
 	if (!sgipool_check_single(cache, obj))
 		return false;
 	memory = sgipool_identify_or_report(cache->name, obj);

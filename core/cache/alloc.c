@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slow allocation: where every call goes that the inline pop cannot serve. It opens
- * with a test of the mode for the two frequent cases, and makes a request of all others.
+ * The slow allocation: where every call goes that the inline pop cannot serve. A large
+ * kmalloc() and a light mode's pop are served at once. All else becomes a request.
  */
 #include "cache.h"
 
@@ -74,7 +74,7 @@ static void *alloc_attempt(const struct sgipool_request *req, gfp_t gfp)
 	return obj;
 }
 
-/* A small GFP_KERNEL request kills before it fails, so the handler must get in first. */
+/* A small GFP_KERNEL allocation starts the OOM killer rather than fail. Handlers go first. */
 static void *alloc_with_handler(struct sgipool_request *req)
 {
 	unsigned int retries = 0;
@@ -97,13 +97,14 @@ static void *alloc_with_handler(struct sgipool_request *req)
 }
 
 /* A pop from the real list is all that a light mode needs most of the time. */
-static __always_inline bool alloc_light(struct sgipool_cache *cache, unsigned long mode, gfp_t gfp,
-					void **obj)
+static __always_inline bool alloc_light(struct sgipool_cache *cache, gfp_t gfp, void **obj)
 {
-	if (!mode || (mode & ~SGIPOOL_MODES_LIGHT) || !__sgipool_may_pop(gfp) ||
+	unsigned long mode = sgipool_mode(cache);
+
+	if ((mode & ~SGIPOOL_MODES_LIGHT) || !__sgipool_may_pop(gfp) ||
 	    !__sgipool_pop(&cache->heaps[SGIPOOL_PLAIN]->cpus->list, false, obj))
 		return false;
-	/* Charging first, and undoing that for an empty list, would make others fail early. */
+	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
 	if (unlikely(!sgipool_charge(cache, mode))) {
 		sgipool_heap_free(*obj);
 		sgipool_count(cache->counters->allocs, -1);
@@ -113,18 +114,15 @@ static __always_inline bool alloc_light(struct sgipool_cache *cache, unsigned lo
 	return true;
 }
 
-/* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
-void *sgipool_alloc_request(struct sgipool_request *req)
+static noinline void *alloc_in_any_mode(struct sgipool_request *req)
 {
 	unsigned long mode = sgipool_mode(req->cache);
 	/* Only waiting can honour both __GFP_NOFAIL and a limit. */
 	bool wait = (mode & SGIPOOL_MODE_LIMIT) && (req->gfp & __GFP_NOFAIL) &&
 		    gfpflags_allow_blocking(req->gfp);
-	void *obj = NULL, *popped;
+	void *obj = NULL;
 
 	might_alloc(req->gfp);
-	if (req->nid == NUMA_NO_NODE && alloc_light(req->cache, mode, req->gfp, &popped))
-		return popped;
 	if (!(mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) || !sgipool_should_fail(req))
 		while (!(obj = alloc_with_handler(req)) && wait)
 			schedule_timeout_uninterruptible(1);
@@ -136,44 +134,41 @@ void *sgipool_alloc_request(struct sgipool_request *req)
 	return obj;
 }
 
+/* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
+void *sgipool_alloc_request(struct sgipool_request *req)
+{
+	void *obj;
+
+	if (req->nid == NUMA_NO_NODE && alloc_light(req->cache, req->gfp, &obj))
+		return obj;
+	return alloc_in_any_mode(req);
+}
+
 static noinline void *alloc_single(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
 				   unsigned long caller)
 {
 	struct sgipool_request req = {
 		.cache = cache, .size = size, .gfp = gfp, .nid = nid, .caller = caller
 	};
-	void *obj = size ? sgipool_alloc_request(&req) : ZERO_SIZE_PTR;
+	void *obj = size ? alloc_in_any_mode(&req) : ZERO_SIZE_PTR;
 
-	if (req.counted)
-		sgipool_request_end(&req);
+	sgipool_request_end(&req);
 	return obj;
 }
 
-static __always_inline void *slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp,
-					int nid, unsigned long caller)
+noinline void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
+				  unsigned long caller)
 {
-	unsigned long mode = sgipool_mode(cache);
 	void *obj;
 
-	if (mode == SGIPOOL_MODE_SLAB && cache == sgipool_front && size && nid == NUMA_NO_NODE &&
-	    !(gfp & __GFP_THISNODE) && !READ_ONCE(cache->handler)) {
-		sgipool_check_preemptible();
-		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
-	}
-	if (nid == NUMA_NO_NODE && alloc_light(cache, mode, gfp, &obj))
+	if (nid == NUMA_NO_NODE && alloc_light(cache, gfp, &obj))
 		return obj;
 	return alloc_single(cache, size, gfp, nid, caller);
 }
 
-void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
-			 unsigned long caller)
-{
-	return slow_alloc(cache, size, gfp, nid, caller);
-}
-
 void *__sgipool_cache_alloc_slow(struct sgipool_cache *cache, gfp_t gfp)
 {
-	return slow_alloc(cache, cache->entry.size, gfp, NUMA_NO_NODE, _RET_IP_);
+	return sgipool_slow_alloc(cache, cache->entry.size, gfp, NUMA_NO_NODE, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_alloc_slow);
 
@@ -185,7 +180,13 @@ EXPORT_SYMBOL_GPL(sgipool_cache_alloc_node);
 
 void *__sgipool_alloc_slow(size_t size, gfp_t gfp)
 {
-	return slow_alloc(sgipool_cache_for(size), size, gfp, NUMA_NO_NODE, _RET_IP_);
+	/* In its usual mode, the front end has nothing to add to kmalloc() but a count. */
+	if (size > SGIPOOL_MAX_CLASS_SIZE && sgipool_mode(sgipool_front) == SGIPOOL_MODE_SLAB &&
+	    !(gfp & __GFP_THISNODE) && !READ_ONCE(sgipool_front->handler)) {
+		sgipool_check_preemptible();
+		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
+	}
+	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, NUMA_NO_NODE, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_alloc_slow);
 

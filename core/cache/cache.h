@@ -6,11 +6,11 @@
  *	     ^			^
  *	     '----- mode.c -----'
  *
- * The inline path is open exactly while the cache's mode is 0. The mode only says where
- * new objects come from: a free asks the object's page, so the mode may change at any time.
+ * The inline path is open exactly while the cache's mode is 0. A free finds an object's
+ * heap from its page, not from the mode, so guard may change while objects are live.
  *
  * sgipool_registry_lock comes before the heap layer's locks. The raw spinlocks here
- * are taken with interrupts off, and have no other lock under them.
+ * are taken with interrupts off, and have no other of sgipool's under them.
  */
 #ifndef _SGIPOOL_CACHE_H
 #define _SGIPOOL_CACHE_H
@@ -199,7 +199,7 @@ static inline bool sgipool_charge(struct sgipool_cache *cache, unsigned long mod
 
 static inline void sgipool_uncharge(struct sgipool_cache *cache, unsigned long mode)
 {
-	/* Pairs with the full barrier in sgipool_charge(), whose caller may need the reserve. */
+	/* Pairs with sgipool_charge()'s barrier: whoever gets the room sees the reserve too. */
 	if (mode & SGIPOOL_MODE_LIMIT)
 		atomic_long_dec_return_release(&cache->charged);
 }

@@ -50,13 +50,13 @@ static int cache_add_heap(struct sgipool_cache *cache, bool guarded)
 	return 0;
 }
 
-/* Objects that are live stay as they are. Calls for one cache must not overlap. */
+/* Objects that are live stay as they are. A registered cache needs the registry's lock. */
 int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 {
 	if (on && cache->heaps[SGIPOOL_PLAIN] && !cache->heaps[SGIPOOL_GUARDED] &&
 	    cache_add_heap(cache, true))
 		return -ENOMEM;
-	WRITE_ONCE(cache->guard, on);
+	smp_store_release(&cache->guard, on); /* pairs with mode_of()'s acquire */
 	sgipool_mode_update(cache);
 	return 0;
 }
@@ -70,7 +70,7 @@ static int cache_fill_reserve(struct sgipool_cache *cache)
 	struct sgipool_batch batch = {};
 	void *obj;
 
-	if (size_mul(size, ALIGN(cache->entry.size, cache->args.align)) / PAGE_SIZE >
+	if (size_mul(size, heap ? heap->layout.pitch : cache->entry.size) / PAGE_SIZE >
 	    totalram_pages())
 		return -ENOMEM;
 	reserve->objects = kvmalloc_array(size, sizeof(*reserve->objects), gfp);
@@ -202,10 +202,10 @@ static void cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 	struct sgipool_heap *guarded = cache->heaps[SGIPOOL_GUARDED];
 	struct sgipool_stats stats = sgipool_get_stats(cache);
 
-	/* If frees pass us by, kmem_cache_destroy() must wait for them and be the judge. */
+	/* A drop-in client may kfree() slab objects, so kmem_cache_destroy() must check those. */
 	if (cache->unseen_frees && !forgotten)
 		stats.live -= stats.slab_live;
-	/* What went back through sgipool_free() still counts, but the slab allocator knows. */
+	/* A slab object given to sgipool_free() still counts. An empty kmem_cache has no leak. */
 	else if (stats.live && cache->slab && !cache->used_kmalloc && sgipool_slab_shrink(cache))
 		stats.live = 0;
 	if ((stats.live || forgotten) &&

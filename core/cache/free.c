@@ -79,75 +79,72 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 	}
 }
 
-static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, const size_t *size,
-				      unsigned long caller)
+/* A push to the real list is all that a light mode needs most of the time. */
+static __always_inline bool free_light(struct sgipool_cache *named, void *obj)
+{
+	struct sgipool_heap *heap = sgipool_heap_of(obj);
+	struct sgipool_cache *cache = heap->cache;
+	unsigned long mode = sgipool_mode(cache);
+
+	if (!mode || (mode & ~SGIPOOL_MODES_LIGHT) || heap->guard ||
+	    (named != cache && named != sgipool_front) || !sgipool_reserve_is_full(&cache->reserve))
+		return false;
+	/* Look for a double free before the wipe erases the link. The push checks its own list. */
+	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
+				       sgipool_reserve_is_headed_by(&cache->reserve, obj))
+		return false;
+	if (mode & SGIPOOL_MODE_WIPE)
+		memset(obj, 0, cache->entry.wipe);
+	if (!__sgipool_push(&heap->cpus->list, false, obj, __sgipool_owner_of(obj)))
+		return false;
+	sgipool_uncharge(cache, mode);
+	return true;
+}
+
+static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, bool pooled,
+				      const size_t *size, unsigned long caller)
 {
 	unsigned long mode = sgipool_mode(cache);
 	enum sgipool_memory memory;
 
-	if (ZERO_OR_NULL_PTR(p) || ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p)))
+	if ((pooled && free_light(cache, p)) ||
+	    ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p)))
 		return;
 	if (mode & SGIPOOL_MODE_WATCH)
 		sgipool_ledger_find(&sgipool_watched_allocs, p, true);
 
-	memory = sgipool_identify_or_report(cache->name, p);
+	memory = pooled ? SGIPOOL_POOL : sgipool_identify_or_report(cache->name, p);
 	if (memory == SGIPOOL_POOL)
 		free_pool_memory(cache, p, size, caller);
 	else if (memory == SGIPOOL_SLAB)
 		free_slab_memory(cache, mode, p);
 }
 
-/* Finishes the two frequent cases: kmalloc() memory, and a light mode that needs only a push. */
-static __always_inline bool free_at_once(struct sgipool_cache *named, void *obj)
-{
-	struct page *page = __sgipool_page(obj);
-	struct sgipool_heap *heap;
-	struct sgipool_cache *cache;
-	unsigned long mode;
-
-	if (!__sgipool_is_pool_page(page)) {
-		if (named != sgipool_front || sgipool_mode(named) != SGIPOOL_MODE_SLAB ||
-		    !PageSlab(compound_head(page)))
-			return false;
-		sgipool_check_preemptible();
-		kfree(obj);
-		return true;
-	}
-	heap = sgipool_heap_of(obj);
-	cache = heap->cache;
-	mode = sgipool_mode(cache);
-	if (!mode || (mode & ~SGIPOOL_MODES_LIGHT) || heap->guard ||
-	    (named != cache && named != sgipool_front) || !sgipool_reserve_is_full(&cache->reserve))
-		return false;
-	/* The push notices a double free only at the head of its own list, and after the wipe. */
-	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
-				       sgipool_reserve_is_headed_by(&cache->reserve, obj))
-		return false;
-	if (mode & SGIPOOL_MODE_WIPE)
-		memset(obj, 0, cache->entry.wipe);
-	if (!__sgipool_push(&heap->cpus->list, false, obj, page_private(page)))
-		return false;
-	sgipool_uncharge(cache, mode);
-	return true;
-}
-
 /* @size is what the caller claims, or NULL. */
-static __always_inline void slow_free(struct sgipool_cache *cache, const void *p,
-				      const size_t *size)
+static __always_inline void slow_free(struct sgipool_cache *cache, void *p, const size_t *size)
 {
-	if (!__sgipool_is_linear(p) || !free_at_once(cache, (void *)p))
-		free_in_any_mode(cache, (void *)p, size, _RET_IP_);
+	bool linear = __sgipool_is_linear(p);
+	bool pooled = linear && __sgipool_is_pool_page(__sgipool_page(p));
+
+	if (linear && !pooled && cache == sgipool_front &&
+	    sgipool_mode(cache) == SGIPOOL_MODE_SLAB &&
+	    PageSlab(compound_head(__sgipool_page(p)))) {
+		sgipool_check_preemptible();
+		kfree(p);
+	} else if (!ZERO_OR_NULL_PTR(p)) {
+		free_in_any_mode(cache, p, pooled, size, _RET_IP_);
+	}
 }
 
 void __sgipool_free_slow(const void *p)
 {
-	slow_free(sgipool_front, p, NULL);
+	slow_free(sgipool_front, (void *)p, NULL);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_slow);
 
 void __sgipool_free_sized_slow(const void *p, size_t size)
 {
-	slow_free(sgipool_front, p, &size);
+	slow_free(sgipool_front, (void *)p, &size);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_sized_slow);
 

@@ -20,7 +20,7 @@ EXPORT_SYMBOL_GPL(__sgipool_layout);
 
 static DEFINE_PER_CPU(struct __sgipool_list, shut_list);
 
-/* Makes the last of several updates, which has seen every change, the one that stays. */
+/* Serialises updates, so that a stale mode cannot overwrite a newer one. */
 static DEFINE_RAW_SPINLOCK(mode_lock);
 
 static unsigned long mode_of(struct sgipool_cache *cache)
@@ -29,7 +29,7 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 		     atomic_long_read(&cache->parent->countdown);
 
 	return (cache->heaps[SGIPOOL_PLAIN] ? 0 : SGIPOOL_MODE_SLAB) |
-	       (READ_ONCE(cache->guard) ? SGIPOOL_MODE_GUARD : 0) |
+	       (smp_load_acquire(&cache->guard) ? SGIPOOL_MODE_GUARD : 0) | /* after its heap */
 	       (armed ? SGIPOOL_MODE_INJECT : 0) |
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
 	       (cache->args.limit ? SGIPOOL_MODE_LIMIT : 0) |
@@ -65,7 +65,7 @@ void sgipool_mode_update(struct sgipool_cache *cache)
 	}
 }
 
-/* A new heap's objects take the slow free. Those of a guarded heap always do. */
+/* Frees to a new heap are slow until a mode update opens it, which a guarded one never is. */
 void sgipool_mode_add_heap(struct sgipool_cache *cache, struct sgipool_heap *heap)
 {
 	mode_point_owners(heap, &shut_list);

@@ -81,8 +81,8 @@ static bool depot_pop(struct sgipool_node *node, struct sgipool_batch *batch)
 }
 
 /*
- * Returns the oldest batch to its pages, if there is one. Ageing asks only for unused
- * ones, and when it finds none, the batches that are left start to count as unused.
+ * Returns the oldest batch to its pages, if there is one. With @only_unused it must be
+ * untouched since the last ageing, and if none is, the rest start to count as unused.
  */
 bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 {

@@ -9,8 +9,8 @@
  * Every free object is on exactly one list, and lies in a page of its heap. A
  * batch holds objects of one node only. validate.c checks both.
  *
- * Lock order: heap->drain_lock, then either a gate or one raw spinlock. The raw
- * spinlocks are taken with interrupts off. Under one of them, or with a gate shut,
+ * Lock order: cpus_read_lock() or reclaim, heap->drain_lock, then a gate or one raw
+ * spinlock. Those are taken with interrupts off. Under one, or with a gate shut,
  * nothing calls a kernel allocator or a client. Nothing waits for memory
  * under drain_lock, so reclaim may wait for it.
  */
@@ -124,7 +124,7 @@ struct sgipool_reserve {
 };
 
 /*
- * How a heap divides a page. It links @per_page things, @stride bytes apart from the
+ * How a heap divides a page. It links @per_page entries, @stride bytes apart from the
  * page's start. In a plain heap those are the client's objects. In a guarded one they
  * are records that stand for them, and the objects lie further on.
  */
@@ -134,11 +134,11 @@ struct sgipool_layout {
 	unsigned int link_offset;
 	unsigned int first;		/* offset of the client's first object */
 	unsigned int pitch;		/* distance between the client's objects */
-	void (*ctor)(void *obj);	/* runs on each thing of a new page */
+	void (*ctor)(void *obj);	/* runs on each entry of a new page */
 	void (*release)(struct sgipool_heap *heap, void *page);
 };
 
-/* Constant after creation, except for the last four members. */
+/* Constant after creation, except for @drain_lock, @ageing and @hotplug. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_layout layout;
@@ -256,7 +256,7 @@ bool sgipool_reserve_put(struct sgipool_reserve *reserve, void *obj);
 bool sgipool_reserve_is_headed_by(struct sgipool_reserve *reserve, const void *obj);
 void sgipool_reserve_repack(struct sgipool_heap *heap);
 
-/* Needs no lock: whoever frees an object from the reserve comes after the call that took it. */
+/* Needs no lock: an object is taken before it is freed, so its free sees the shorter length. */
 static inline bool sgipool_reserve_is_full(struct sgipool_reserve *reserve)
 {
 	return READ_ONCE(reserve->length) == reserve->size;

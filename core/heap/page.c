@@ -31,7 +31,7 @@ static_assert(PAGE_SIZE / __SGIPOOL_GRAIN < BIT(FIELD_BITS), "too many objects i
 
 struct workqueue_struct *sgipool_reclaim_wq;
 
-/* The word has one name in every kernel only as a member of the folio. */
+/* page->index was renamed in newer kernels. folio->index works in all. */
 static union page_list page_list_get(struct page *page)
 {
 	return (union page_list){ .word = READ_ONCE(((struct folio *)page)->index) };
@@ -275,11 +275,10 @@ void sgipool_pages_put(struct sgipool_node *node, void *head)
 	empty = pages->empty;
 	raw_spin_unlock_irqrestore(&pages->lock, flags);
 
-	if (!emptied)
-		return;
-	if (empty > SGIPOOL_EMPTY_PAGES)
+	if (emptied && empty > SGIPOOL_EMPTY_PAGES)
 		sgipool_pages_release(node, empty - SGIPOOL_EMPTY_PAGES);
-	sgipool_age_later(node->heap);
+	if (emptied)
+		sgipool_age_later(node->heap);
 }
 
 void sgipool_pages_put_one(void *obj)

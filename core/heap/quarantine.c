@@ -6,7 +6,7 @@
  */
 #include "heap.h"
 
-/* Returns the oldest object if it must make room for @obj, or with no @obj, predates @end. */
+/* Adds @obj, and returns what that pushes out. With no @obj, takes out one older than @end. */
 static void *quarantine_shift(struct sgipool_quarantine *q, unsigned long end, void *obj)
 {
 	void *oldest = NULL;

@@ -56,7 +56,7 @@ void sgipool_reserve_repack(struct sgipool_heap *heap)
 		obj = READ_ONCE(reserve->objects[i]);
 		if (!obj)
 			break;
-		/* The object may be gone by now, so its address gives the node, not its owner. */
+		/* Its page may have been released by now, so page->private will not do. */
 		if (!sgipool_pages_take(heap->nodes[page_to_nid(virt_to_page(obj))], 1, &batch))
 			continue;
 		obj = sgipool_batch_pop(heap, &batch);
