@@ -72,6 +72,8 @@
  *	release		to give an empty page to the page allocator
  *	reserve		objects set aside for when memory is short
  */
+#include <linux/oom.h>
+
 #include "core/api/api.h"
 
 module_param_named(bypass, sgipool_bypass, bint, 0444);
@@ -100,6 +102,7 @@ static void sgipool_stop(void)
 {
 	sgipool_caches_stop();
 	sgipool_rcu_stop();
+	sgipool_registry_stop();
 	sgipool_reclaim_stop();
 }
 
@@ -118,13 +121,15 @@ static int __init sgipool_init(void)
 				  IS_ENABLED(CONFIG_DEBUG_KMEMLEAK));
 
 	sgipool_mode_start();
-	err = sgipool_reclaim_start() ?: sgipool_rcu_start() ?: sgipool_front_start();
+	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
+	      sgipool_front_start();
 	if (err) {
 		pr_err("sgipool: cannot load: %pe\n", ERR_PTR(err));
 		sgipool_stop();
 		return err;
 	}
 	register_module_notifier(&module_notifier);
+	register_oom_notifier(&sgipool_oom_notifier);
 	sgipool_debugfs_start();
 	return 0;
 }
@@ -133,6 +138,7 @@ module_init(sgipool_init);
 static void __exit sgipool_exit(void)
 {
 	sgipool_debugfs_stop();
+	unregister_oom_notifier(&sgipool_oom_notifier);
 	unregister_module_notifier(&module_notifier);
 	sgipool_stop();
 }

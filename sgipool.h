@@ -33,11 +33,13 @@
 #define SGIPOOL_GUARD		BIT(0)
 /* An object's memory stays an object of this cache for an RCU grace period. */
 #define SGIPOOL_TYPESAFE_BY_RCU	BIT(1)
+/* A shrinker of the client's frees these objects, as with SLAB_RECLAIM_ACCOUNT. */
+#define SGIPOOL_RECLAIMABLE	BIT(2)
 
 /**
  * struct sgipool_cache_args - the optional properties of a cache
  * @align: A power of two. Objects are always aligned to 8 bytes at least.
- * @flags: %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU or both.
+ * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU and %SGIPOOL_RECLAIMABLE.
  * @init_once: Prepares an object when its memory joins the cache. That state
  *	survives free and allocation, so an object must be back in that state
  *	when it is freed. Must not sleep.
@@ -77,7 +79,6 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 					     const char *module);
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
 			bool destruct);
-void __sgipool_free_rcu_word(void *word);
 int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module);
 void __sgipool_remove_oom_handler(struct module *module);
 
@@ -171,8 +172,7 @@ static __always_inline void sgipool_free(const void *p)
 	if (__sgipool_is_linear(p) && likely(__sgipool_is_pool_page(__sgipool_page(p)))) {
 		unsigned long owner = __sgipool_owner_of(p);
 
-		if (__sgipool_push(READ_ONCE(((struct __sgipool_owner *)owner)->list), false, p,
-				   owner))
+		if (__sgipool_push(READ_ONCE(__sgipool_owner(owner)->list), false, p, owner))
 			return;
 	}
 	__sgipool_free_slow(p);

@@ -32,9 +32,10 @@ static inline void __sgipool_kunit_destroy(const struct __sgipool_kunit_cache *k
 	live = sgipool_cache_live(kept->cache);
 	if (live)
 		KUNIT_FAIL(kept->test, "cache %s leaked %lu of its objects\n", kept->name, live);
-	sgipool_cache_destroy(kept->cache);
 	if (kept->pool)
-		kept->pool->cache = NULL;
+		__sgipool_destroy(kept->pool);
+	else
+		sgipool_cache_destroy(kept->cache);
 }
 
 static inline void __sgipool_kunit_release(struct kunit_resource *resource)

@@ -30,7 +30,9 @@
 
 #ifdef __SGIPOOL_CORE
 
+#include <linux/cpuset.h>
 #include <linux/prefetch.h>
+#include <linux/sched/isolation.h>
 #include <linux/shrinker.h>
 #include <linux/stackdepot.h>
 #include <linux/stacktrace.h>
@@ -42,10 +44,9 @@ typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink
 /* sgipool_shrinker_create() registers a NUMA-aware shrinker, or returns NULL. */
 #ifdef SHRINKER_ALLOCATED
 #define sgipool_shrinker_free		shrinker_free
-#define sgipool_shrinker_data(shrinker)	((shrinker)->private_data)
 
 static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
-						       sgipool_shrink_fn *scan, void *data)
+						       sgipool_shrink_fn *scan)
 {
 	struct shrinker *shrinker = shrinker_alloc(SHRINKER_NUMA_AWARE, KBUILD_MODNAME);
 
@@ -53,24 +54,19 @@ static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
 		return NULL;
 	shrinker->count_objects = count;
 	shrinker->scan_objects = scan;
-	shrinker->private_data = data;
 	shrinker_register(shrinker);
 	return shrinker;
 }
 #else
-/* The data follows the shrinker. */
-#define sgipool_shrinker_data(shrinker)	(*(void **)((shrinker) + 1))
-
 static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
-						       sgipool_shrink_fn *scan, void *data)
+						       sgipool_shrink_fn *scan)
 {
-	struct shrinker *shrinker = kmalloc(sizeof(*shrinker) + sizeof(data), GFP_KERNEL);
+	struct shrinker *shrinker = kmalloc(sizeof(*shrinker), GFP_KERNEL);
 
 	if (!shrinker)
 		return NULL;
 	*shrinker = (struct shrinker){ .count_objects = count, .scan_objects = scan,
 				       .seeks = DEFAULT_SEEKS, .flags = SHRINKER_NUMA_AWARE };
-	sgipool_shrinker_data(shrinker) = data;
 	if (!register_shrinker(shrinker, KBUILD_MODNAME))
 		return shrinker;
 	kfree(shrinker);
@@ -85,6 +81,28 @@ static inline void sgipool_shrinker_free(struct shrinker *shrinker)
 }
 #endif
 
+/* Whether a CPU was set aside by isolcpus, nohz_full or, on newer kernels, a cpuset. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+static inline bool sgipool_cpu_is_isolated(int cpu)
+{
+	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
+}
+#else
+#define sgipool_cpu_is_isolated		cpu_is_isolated
+#endif
+
+/*
+ * Whether slab memory at @p belongs to @slab. A module cannot see struct slab, whose
+ * pointer to its cache overlays page->mapping up to 6.1, and page->lru.next since.
+ */
+static inline bool sgipool_slab_owns(const struct kmem_cache *slab, const void *p)
+{
+	const struct page *page = virt_to_head_page(p);
+
+	/* The other word may be one that the slab allocator changes. */
+	return slab && data_race((void *)page->lru.next == slab || (void *)page->mapping == slab);
+}
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 static inline void sgipool_credit_reclaim(unsigned long pages)
 {
@@ -93,12 +111,6 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 }
 #else
 #define sgipool_credit_reclaim		mm_account_reclaimed_pages
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
-#define SGIPOOL_WQ_PERCPU		0
-#else
-#define SGIPOOL_WQ_PERCPU		WQ_PERCPU
 #endif
 
 /* A harmless flag does not keep a cache from being pooled. SLUB ignores SLAB_MEM_SPREAD. */
@@ -135,7 +147,23 @@ static inline int sgipool_nearest_memory(int nid)
 		ref++;
 	return ref->zone ? zonelist_node_idx(ref) : nid;
 }
+
+/* Whether the caller's cpuset, if it is a task, includes a node. */
+static inline bool sgipool_task_may_use(int nid)
+{
+	/* A cpuset that changes meanwhile gives either answer. */
+	return !in_task() || data_race(node_isset(nid, cpuset_current_mems_allowed));
+}
+
+/* Whether the caller's new pages may have to come from another node than @home. */
+static inline bool sgipool_task_has_policy(int home)
+{
+	return nr_online_nodes > 1 && in_task() &&
+	       (current->mempolicy || !sgipool_task_may_use(home));
+}
 #else
+#define sgipool_task_may_use(nid)	true
+#define sgipool_task_has_policy(home)	false
 #define sgipool_nearest_memory(nid)	0
 #endif
 

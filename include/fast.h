@@ -4,12 +4,13 @@
  *
  *	cache --> per-CPU list		    page --> owner (one heap, one node)
  *		   gate ------------------------------^
- *		   head --> object --> object --> NULL
+ *		   head --> object --> object --> end
  *
- * A list's gate is open when it holds the owner of the list's objects, and shut
- * when it holds the list's own address. Whoever changes the list has preemption
- * off and the gate shut, so an interrupt that finds it shut keeps away.
- * tests/model/gate.pml checks this protocol.
+ * A list's gate is open when it holds the owner of the list's objects, marked with
+ * __SGIPOOL_OPEN. It is shut when it holds the list's own address. Whoever changes
+ * the list has preemption off and the gate shut, so an interrupt that finds it shut
+ * keeps away. core/heap/cpu.c adds a third state, which counts as shut here, and
+ * tests/model/gate.pml checks the protocol.
  *
  * A free compares the gate with the page's owner. That one comparison answers four
  * questions: is this a pool page, is it this heap's, is it this node's, and is the
@@ -42,6 +43,9 @@
  * stray kfree() of a pool object into a leak instead of a freed page.
  */
 #define __SGIPOOL_PAGE_BIAS	0x20000000
+
+/* Set in an open gate, and in a page's pointer to its owner. */
+#define __SGIPOOL_OPEN		1UL
 
 #define __sgipool_owner_of(p)	data_race(page_private(__sgipool_page(p))) /* slab changes it */
 
@@ -92,6 +96,17 @@ static __always_inline union __sgipool_object *__sgipool_link(void *obj, unsigne
 	return obj + offset;
 }
 
+static __always_inline struct __sgipool_owner *__sgipool_owner(unsigned long word)
+{
+	return (struct __sgipool_owner *)(word - __SGIPOOL_OPEN);
+}
+
+/* A list ends in a random odd number. Encoding NULL would store the secret itself. */
+static __always_inline bool __sgipool_is_end(const void *obj)
+{
+	return (unsigned long)obj & 1;
+}
+
 static __always_inline bool __sgipool_is_shut(const struct __sgipool_list *list)
 {
 	return list->gate == (unsigned long)list;
@@ -109,11 +124,11 @@ static __always_inline void __sgipool_open(struct __sgipool_list *list, unsigned
 	WRITE_ONCE(list->gate, owner);
 }
 
-/* Shuts the gate and gives its *@owner, or returns false if it is shut already. */
+/* Shuts the gate and gives its *@owner, or returns false if it is not open. */
 static __always_inline bool __sgipool_enter(struct __sgipool_list *list, unsigned long *owner)
 {
-	*owner = list->gate;
-	if (unlikely(*owner == (unsigned long)list))
+	*owner = READ_ONCE(list->gate);
+	if (unlikely(!(*owner & __SGIPOOL_OPEN)))
 		return false;
 	__sgipool_shut(list);
 	return true;
@@ -122,7 +137,8 @@ static __always_inline bool __sgipool_enter(struct __sgipool_list *list, unsigne
 /* Shuts the gate if it is open for @owner. */
 static __always_inline bool __sgipool_enter_for(struct __sgipool_list *list, unsigned long owner)
 {
-	if (unlikely(list->gate != owner))
+	/* Another CPU may park the gate. Either value is right, and this is one instruction. */
+	if (unlikely(data_race(list->gate != owner)))
 		return false;
 	__sgipool_shut(list);
 	return true;
@@ -163,7 +179,7 @@ static __always_inline bool __sgipool_pop(struct __sgipool_list __percpu *lists,
 	preempt_disable();
 	list = raw_cpu_ptr(lists);
 	if (likely(__sgipool_enter(list, &owner))) {
-		if (likely(list->head)) {
+		if (likely(!__sgipool_is_end(list->head))) {
 			*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
 			__sgipool_open(list, owner);
 			preempt_enable();

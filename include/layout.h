@@ -9,10 +9,10 @@
 #define _SGIPOOL_LAYOUT_H
 
 /* Raise this when the inline code changes its meaning but no structure changes. */
-#define __SGIPOOL_REVISION	1
+#define __SGIPOOL_REVISION	2
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	115219
+#define __SGIPOOL_LAYOUT	215219
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\

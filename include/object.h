@@ -156,7 +156,8 @@
  *
  * Context: As kfree().
  */
-#define sgipool_obj_free(pool, obj)	sgipool_cache_free((pool).cache, __sgipool_typed(pool, obj))
+#define sgipool_obj_free(pool, obj) \
+	sgipool_cache_free((pool).free_to, __sgipool_typed(pool, obj))
 
 /**
  * sgipool_new() - allocate and construct an object
@@ -205,7 +206,7 @@ do {											\
 	__sgipool_typeof(pool) *__doomed = (obj);					\
 											\
 	if (!IS_ERR_OR_NULL(__doomed))							\
-		__sgipool_free_rcu((pool).cache, __doomed, &__doomed->field, true);	\
+		__sgipool_free_rcu((pool).free_to, __doomed, &__doomed->field, true);	\
 } while (0)
 
 /**

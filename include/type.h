@@ -19,6 +19,7 @@ struct __sgipool_type {
 /* What DEFINE_SGIPOOL() defines. */
 struct __sgipool_pool {
 	struct sgipool_cache *cache;
+	struct sgipool_cache *free_to;	/* @cache, or after a destroy what reports late frees */
 	bool guarded;
 	const char *name;
 	struct sgipool_cache_args args;
@@ -26,6 +27,7 @@ struct __sgipool_pool {
 
 void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, gfp_t gfp);
 bool __sgipool_array_release(const void *array);
+struct sgipool_cache *__sgipool_cache_destroy(struct sgipool_cache *cache);
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj));
 bool __sgipool_is_guarded(const struct sgipool_cache *cache);
 bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj);
@@ -42,6 +44,7 @@ static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool
 	pool->cache = sgipool_cache_create(pool->name, type.size, &args);
 	if (!pool->cache)
 		return -ENOMEM;
+	pool->free_to = pool->cache;
 	__sgipool_set_dtor(pool->cache, type.dtor);
 	pool->guarded = __sgipool_is_guarded(pool->cache);
 	return 0;
@@ -49,7 +52,8 @@ static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool
 
 static inline void __sgipool_destroy(struct __sgipool_pool *pool)
 {
-	sgipool_cache_destroy(pool->cache);
+	if (pool->cache)
+		pool->free_to = __sgipool_cache_destroy(pool->cache);
 	pool->cache = NULL;
 }
 
@@ -65,7 +69,7 @@ static __always_inline void *__sgipool_constructed(struct __sgipool_pool *pool, 
 {
 	if (likely(err >= 0))
 		return obj;
-	sgipool_cache_free(pool->cache, obj);
+	sgipool_cache_free(pool->free_to, obj);
 	return ERR_PTR(err);
 }
 
@@ -75,10 +79,10 @@ static __always_inline void __sgipool_delete(struct __sgipool_pool *pool,
 	if (IS_ERR_OR_NULL(obj))
 		return;
 	/* The free would name a mistake too late: the destructor has run on poison by then. */
-	if (type.dtor && unlikely(pool->guarded) && !__sgipool_may_destruct(pool->cache, obj))
+	if (type.dtor && unlikely(pool->guarded) && !__sgipool_may_destruct(pool->free_to, obj))
 		return;
 	__sgipool_destruct(type, obj, 1);
-	sgipool_cache_free(pool->cache, obj);
+	sgipool_cache_free(pool->free_to, obj);
 }
 
 static __always_inline int __sgipool_check_buffer(struct __sgipool_type type, void *buf,

@@ -303,13 +303,22 @@ static void allocate_two_in_worker(struct work_struct *work)
 		lingering->got = objs[0];
 }
 
+static bool linger_and_evict(struct probe *probe)
+{
+	linger(probe);
+	return evict(probe);
+}
+
 static void destroy_waits_for_a_bulk_call_to_unwind(struct kunit *test)
 {
-	struct probe *probe = new_probe(test, linger);
+	struct probe *probe = new_probe(test, linger_and_evict);
 
+	left = false;
 	probe->cache = sgipool_cache_create(SUBJECT, 48,
-					    ARGS(.limit = 1, .init_once = restore_slowly));
-	sgipool_cache_set_oom_handler(must(test, probe->cache), &probe->handler);
+					    ARGS(.limit = 2, .init_once = restore_slowly));
+	probe->victim = must(test, sgipool_cache_alloc(must(test, probe->cache), GFP_KERNEL));
+	sgipool_cache_set_oom_handler(probe->cache, &probe->handler);
+	sgipool_fail_nth(probe->cache, 2);
 	enter_handler(probe, allocate_two_in_worker);
 	sgipool_cache_destroy(probe->cache);
 	KUNIT_EXPECT_TRUE(test, READ_ONCE(unwound));

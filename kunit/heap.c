@@ -39,7 +39,6 @@ static void validator_names_damage(struct kunit *test)
 		expect_fault(test, cache, (void *)top, next ^ (unsigned long)stranger,
 			     "another owner");
 		sgipool_cache_shrink(cache);
-		swap(top, next);
 	}
 	free_many(cache, objs, 1);
 }

@@ -147,23 +147,21 @@ static void idle_memory_ages_out(struct kunit *test)
 	struct sgipool_cache *idle = subject(test, SIZE, NULL);
 	struct sgipool_cache *busy = sgipool_kunit_cache_create(test, "busy", SIZE, NULL);
 	unsigned long deadline = jiffies + 10 * HZ;
-	long on_cpu, few_pages = SZ_256K / PAGE_SIZE;
+	long few_pages = SZ_256K / PAGE_SIZE;
 
 	need_pool_pages(test);
 	churn(test, idle, 3 * COUNT);
 	churn(test, busy, COUNT);
-	on_cpu = list_length(test, SUBJECT, "cpu");
 	/* The busy cache keeps using the top of its depot, and never the rest. */
 	while (time_before(jiffies, deadline) &&
-	       (list_length(test, SUBJECT, "depot") || subject_cell(test, "pages") > few_pages ||
-		cell(test, "caches", "busy", "pages") > few_pages)) {
+	       (subject_cell(test, "pages") || cell(test, "caches", "busy", "pages") > few_pages)) {
 		churn(test, busy, COUNT / 16);
 		msleep(50);
 	}
 	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "depot"), 0);
-	KUNIT_EXPECT_LE(test, subject_cell(test, "pages"), few_pages);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "pages"), 0);
 	KUNIT_EXPECT_LE(test, cell(test, "caches", "busy", "pages"), few_pages);
-	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "cpu"), on_cpu);
+	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "cpu"), 0);
 	expect_whole(test, idle, SUBJECT);
 }
 
@@ -228,16 +226,20 @@ static unsigned long count_nothing(struct shrinker *shrinker, struct shrink_cont
 	return 0;
 }
 
-/* Shrinkers are listed in the order of their registration. */
-static struct shrinker *newest_shrinker(struct kunit *test)
+/* Walks back through the kernel's list of shrinkers, from one of our own. */
+static struct shrinker *heap_shrinker(struct kunit *test)
 {
-	struct shrinker *marker = must(test, shrinker_alloc(0, KBUILD_MODNAME)), *newest;
+	struct shrinker *marker = must(test, shrinker_alloc(0, KBUILD_MODNAME)), *found = marker;
+	char name[64] = "";
 
 	marker->count_objects = count_nothing;
 	shrinker_register(marker);
-	newest = list_prev_entry(marker, list);
+	while (!strstarts(name, "reclaim_count ")) {
+		found = list_prev_entry(found, list);
+		snprintf(name, sizeof(name), "%ps", found->count_objects);
+	}
 	shrinker_free(marker);
-	return newest;
+	return found;
 }
 
 static void shrinker_releases_in_proportion(struct kunit *test)
@@ -249,7 +251,8 @@ static void shrinker_releases_in_proportion(struct kunit *test)
 	long pages;
 
 	need_pool_pages(test);
-	shrinker = newest_shrinker(test);
+	shrinker = heap_shrinker(test);
+	drop_caches(test);
 	KUNIT_EXPECT_EQ(test, shrinker->count_objects(shrinker, &control), 0);
 	churn(test, cache, COUNT);
 	pages = subject_cell(test, "pages");

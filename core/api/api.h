@@ -26,9 +26,23 @@ void *sgipool_move(void *to, const void *from, size_t size);
 
 /* table.c */
 struct sgipool_table;
-void sgipool_table_show(struct seq_file *file, const char *header,
-			void (*rows)(struct sgipool_table *table));
-__printf(2, 3) void sgipool_table_cells(struct sgipool_table *table, const char *fmt, ...);
+
+struct sgipool_table_file {
+	const char *name;
+	const char *header;
+	void (*rows)(struct sgipool_table *table);	/* runs under sgipool_registry_lock */
+	unsigned int bytes_per_cache;			/* a guess at its cells' size */
+};
+
+int sgipool_table_open(struct inode *inode, struct file *file);
+int sgipool_table_release(struct inode *inode, struct file *file);
+void sgipool_table_text(struct sgipool_table *table, const char *text);
+void sgipool_table_numbered(struct sgipool_table *table, const char *prefix, u64 value);
+
+static inline void sgipool_table_number(struct sgipool_table *table, u64 value)
+{
+	sgipool_table_numbered(table, "", value);
+}
 
 /* debugfs.c */
 void sgipool_debugfs_start(void);

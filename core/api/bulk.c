@@ -37,7 +37,7 @@ static void **bulk_pop_run(struct sgipool_cache *cache, void **objs, void **end)
 
 	if (!list)
 		return objs;
-	while (objs < end && copy.head)
+	while (objs < end && !__sgipool_is_end(copy.head))
 		*objs++ = __sgipool_unlink(&copy, copy.link_offset);
 	bulk_leave(list, &copy);
 	return objs;
@@ -62,7 +62,7 @@ static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end
 		return objs;
 	end = objs + min_t(size_t, end - objs, (unsigned long)copy.allocs - copy.mark);
 	/* For an empty list, any address will do whose page holds no object. */
-	last = copy.head ?: list;
+	last = __sgipool_is_end(copy.head) ? list : copy.head;
 	while (objs < end && bulk_may_follow(*objs, last, copy.gate)) {
 		last = *objs++;
 		__sgipool_relink(&copy, last, copy.link_offset);
@@ -106,8 +106,17 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 	struct sgipool_request req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
 
 	req.caller = caller;
+	/* With a limit the gate never opens, so we have no object yet. */
+	req.prepaid = sgipool_mode(cache) & SGIPOOL_MODE_LIMIT;
+	if (req.prepaid && !sgipool_charge_request(&req, end - next)) {
+		atomic_long_inc(&cache->failures);
+		sgipool_request_end(&req);
+		return false;
+	}
 	while (next < end && (*next = sgipool_alloc_request(&req)))
 		next = sgipool_mode(cache) ? next + 1 : bulk_alloc_run(cache, gfp, next + 1, end);
+	if (next < end && req.prepaid)
+		sgipool_uncharge(cache, end - next);
 	if (next < end)
 		bulk_unwind(cache, gfp, next - objs, objs);
 	sgipool_request_end(&req);

@@ -12,9 +12,15 @@ static void common_cells(struct sgipool_table *table, struct sgipool_cache *cach
 {
 	struct sgipool_stats stats = sgipool_get_stats(cache);
 
-	sgipool_table_cells(table, "%s %u %lu %lu %lu %llu %llu %llu %lld", cache->name,
-			    cache->entry.size, stats.live, stats.free, stats.pages, stats.allocs,
-			    (u64)stats.pages * PAGE_SIZE, stats.releasable, stats.saved);
+	sgipool_table_text(table, cache->name);
+	sgipool_table_number(table, cache->entry.size);
+	sgipool_table_number(table, stats.live);
+	sgipool_table_number(table, stats.free);
+	sgipool_table_number(table, stats.pages);
+	sgipool_table_number(table, stats.allocs);
+	sgipool_table_number(table, (u64)stats.pages * PAGE_SIZE);
+	sgipool_table_number(table, stats.releasable);
+	sgipool_table_numbered(table, stats.saved < 0 ? "-" : "", abs(stats.saved));
 }
 
 static void class_rows(struct sgipool_table *table)
@@ -33,10 +39,11 @@ static void cache_rows(struct sgipool_table *table)
 		if (sgipool_is_front(cache))
 			continue;
 		common_cells(table, cache);
-		sgipool_table_cells(table, "%s %s %ld %lu %lu", cache->module,
-				    sgipool_slab_backing(cache) ?: pooled,
-				    atomic_long_read(&cache->failures), cache->args.reserve,
-				    cache->args.limit);
+		sgipool_table_text(table, cache->module);
+		sgipool_table_text(table, sgipool_slab_backing(cache) ?: pooled);
+		sgipool_table_number(table, atomic_long_read(&cache->failures));
+		sgipool_table_number(table, cache->args.reserve);
+		sgipool_table_number(table, cache->args.limit);
 		cond_resched();
 	}
 }
@@ -52,40 +59,75 @@ static void cache_rows(struct sgipool_table *table)
 	sum;						\
 })
 
+/* An @id of -1 means none. */
+static void list_row(struct sgipool_table *table, struct sgipool_cache *cache, const char *kind,
+		     int id, unsigned long length)
+{
+	sgipool_table_text(table, cache->name);
+	if (id < 0)
+		sgipool_table_text(table, kind);
+	else
+		sgipool_table_numbered(table, kind, id);
+	sgipool_table_number(table, length);
+}
+
+static unsigned long list_pages_length(struct sgipool_pages *pages)
+{
+	unsigned long length = 0;
+
+	scoped_guard(raw_spinlock_irqsave, &pages->lock)
+		length = pages->free + pages->inbox_length;
+	return length;
+}
+
 static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 {
 	int id;
 
 	for_each_possible_cpu(id)
 		if (cpu_present(id) || cpu_online(id))
-			sgipool_table_cells(table, "%s cpu%d %lu", cache->name, id,
-					    list_length(cache, sgipool_cpu_length(heap, id)));
+			list_row(table, cache, "cpu", id,
+				 list_length(cache, sgipool_cpu_length(heap, id)));
 	for_each_online_node(id)
-		sgipool_table_cells(table, "%s depot%d %lu", cache->name, id,
-				    list_length(cache, READ_ONCE(heap->nodes[id]->depot.length) *
-						       heap->batch));
+		list_row(table, cache, "depot", id,
+			 list_length(cache, READ_ONCE(heap->nodes[id]->depot.length) * heap->batch));
 	for_each_online_node(id)
-		sgipool_table_cells(table, "%s pages%d %lu", cache->name, id,
-				    list_length(cache, READ_ONCE(heap->nodes[id]->pages.free)));
+		list_row(table, cache, "pages", id,
+			 list_length(cache, list_pages_length(&heap->nodes[id]->pages)));
 	if (cache->args.reserve)
-		sgipool_table_cells(table, "%s reserve %lu", cache->name,
-				    READ_ONCE(cache->reserve.length));
+		list_row(table, cache, "reserve", -1, READ_ONCE(cache->reserve.length));
 	if (cache->heaps[SGIPOOL_GUARDED])
-		sgipool_table_cells(table, "%s quarantine %lu", cache->name,
-				    list_length(cache, sgipool_quarantine_length(heap)));
+		list_row(table, cache, "quarantine", -1,
+			 list_length(cache, sgipool_quarantine_length(heap)));
+}
+
+/* One snapshot of a cache's lists, which ageing cannot change meanwhile. */
+static void lists_of_heaps(struct sgipool_table *table, struct sgipool_cache *cache)
+{
+	struct sgipool_heap *plain = cache->heaps[SGIPOOL_PLAIN];
+	struct sgipool_heap *guarded = cache->heaps[SGIPOOL_GUARDED];
+
+	if (!plain) {
+		lists_of(table, cache);
+		return;
+	}
+	raw_spin_lock(&plain->drain_lock);
+	if (guarded) {
+		raw_spin_lock_nested(&guarded->drain_lock, SINGLE_DEPTH_NESTING);
+		lists_of(table, cache);
+		raw_spin_unlock(&guarded->drain_lock);
+	} else {
+		lists_of(table, cache);
+	}
+	raw_spin_unlock(&plain->drain_lock);
 }
 
 static void list_rows(struct sgipool_table *table)
 {
 	struct sgipool_cache *cache = sgipool_front;
-	struct sgipool_heap *heap;
 
 	list_for_each_entry_continue(cache, &sgipool_registry, link) {
-		sgipool_for_each_heap(heap, cache)
-			mutex_lock_nested(&heap->drain_lock, !!heap->guard);
-		lists_of(table, cache);
-		sgipool_for_each_heap(heap, cache)
-			mutex_unlock(&heap->drain_lock);
+		lists_of_heaps(table, cache);
 		cond_resched();
 	}
 }
@@ -102,7 +144,8 @@ static void fallback_rows(struct sgipool_table *table)
 
 		for_each_possible_cpu(cpu)
 			sum += sgipool_peek(per_cpu(sgipool_fallbacks[reason], cpu));
-		sgipool_table_cells(table, "%s %llu", names[reason], sum);
+		sgipool_table_text(table, names[reason]);
+		sgipool_table_number(table, sum);
 	}
 }
 
@@ -119,10 +162,13 @@ static void holder_rows(struct sgipool_table *table)
 		sgipool_for_each_holder(holder, heap->guard) {
 			long live = atomic_long_read(&holder->live);
 
-			if (live)
-				sgipool_table_cells(table, "%s %s %s %ld %ld", cache->name,
-						    holder->function, holder->module, live,
-						    atomic_long_read(&holder->bytes));
+			if (live <= 0)
+				continue;
+			sgipool_table_text(table, cache->name);
+			sgipool_table_text(table, holder->function);
+			sgipool_table_text(table, holder->module);
+			sgipool_table_number(table, live);
+			sgipool_table_number(table, atomic_long_read(&holder->bytes));
 		}
 	}
 }
@@ -134,35 +180,21 @@ static void fail_rows(struct sgipool_table *table)
 	list_for_each_entry(cache, &sgipool_registry, link) {
 		long countdown = atomic_long_read(&cache->countdown);
 
-		if (countdown)
-			sgipool_table_cells(table, "%s %ld", cache->name, countdown);
+		if (!countdown)
+			continue;
+		sgipool_table_text(table, cache->name);
+		sgipool_table_number(table, countdown);
 	}
 }
 
-static const struct table_file {
-	const char *name;
-	umode_t mode;
-	const char *header;
-	void (*rows)(struct sgipool_table *table);
-} files[] = {
-	{ "classes", 0400, COMMON_COLUMNS, class_rows },
-	{ "caches", 0400, COMMON_COLUMNS " module backing #failures #reserve #limit", cache_rows },
-	{ "lists", 0400, "name list #length", list_rows },
-	{ "fallback", 0400, "reason #allocs", fallback_rows },
-	{ "holders", 0400, "name function module #live #bytes", holder_rows },
-	{ "fail", 0600, "name #countdown", fail_rows },
+static const struct sgipool_table_file files[] = {
+	{ "classes", COMMON_COLUMNS, class_rows },
+	{ "caches", COMMON_COLUMNS " module backing #failures #reserve #limit", cache_rows, 128 },
+	{ "lists", "name list #length", list_rows, 256 },
+	{ "fallback", "reason #allocs", fallback_rows },
+	{ "holders", "name function module #live #bytes", holder_rows },
+	{ "fail", "name #countdown", fail_rows },
 };
-
-/* The whole table at once, so that a reader gets each cache once however they come and go. */
-static int table_show(struct seq_file *seq, void *unused)
-{
-	const struct table_file *file = seq->private;
-
-	guard(mutex)(&sgipool_registry_lock);
-	sgipool_table_show(seq, file->header, file->rows);
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(table);
 
 /* @command is "NAME N". */
 static int fail_arm(char *command)
@@ -195,23 +227,22 @@ static ssize_t fail_write(struct file *file, const char __user *from, size_t cou
 	return err ?: count;
 }
 
-static const struct file_operations fail_fops = {
-	.owner = THIS_MODULE,
-	.open = table_open,
-	.read = seq_read,
-	.write = fail_write,
-	.llseek = seq_lseek,
-	.release = single_release,
-};
+#define TABLE_FOPS							\
+	.owner = THIS_MODULE, .open = sgipool_table_open, .read = seq_read,	\
+	.llseek = seq_lseek, .release = sgipool_table_release
+
+static const struct file_operations table_fops = { TABLE_FOPS };
+static const struct file_operations fail_fops = { TABLE_FOPS, .write = fail_write };
 
 void sgipool_debugfs_start(void)
 {
-	const struct table_file *file;
-
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	for (file = files; file < files + ARRAY_SIZE(files); file++)
-		debugfs_create_file(file->name, file->mode, directory, (void *)file,
-				    file->rows == fail_rows ? &fail_fops : &table_fops);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		bool writable = files[i].rows == fail_rows;
+
+		debugfs_create_file(files[i].name, writable ? 0600 : 0400, directory,
+				    (void *)&files[i], writable ? &fail_fops : &table_fops);
+	}
 }
 
 void sgipool_debugfs_stop(void)

@@ -56,6 +56,8 @@ struct kmem_cache *__sgipool_kmem_cache_create(const char *name, unsigned int si
 
 	if (flags & SLAB_TYPESAFE_BY_RCU)
 		args.flags = SGIPOOL_TYPESAFE_BY_RCU;
+	if (flags & SLAB_RECLAIM_ACCOUNT)
+		args.flags |= SGIPOOL_RECLAIMABLE;
 	if (flags & ~(POOLED_FLAGS | SLAB_TYPESAFE_BY_RCU))
 		args.slab_flags = flags;
 	cache = __sgipool_cache_create(name, size, &args, module);
@@ -130,27 +132,23 @@ REPLACEMENT(void *, kmem_cache_alloc_node, struct kmem_cache *handle, gfp_t gfp,
 	return cache_alloc(cache_of(handle), gfp, nid);
 }
 
-/*
- * A charged object needs its cgroup to have a list in @lru. Only a charged slab
- * allocation can make one, but any will do.
- */
-static bool dropin_prepare_lru(struct list_lru *lru, gfp_t gfp)
-{
-	void *token = kmem_cache_alloc_lru(kmalloc_caches[KMALLOC_CGROUP][KMALLOC_SHIFT_LOW], lru,
-					   gfp | __GFP_ACCOUNT);
-
-	kfree(token);
-	return token;
-}
-
+/* A charged object needs its cgroup to have a list in @lru. The charge itself makes that. */
 REPLACEMENT(void *, kmem_cache_alloc_lru, struct kmem_cache *handle, struct list_lru *lru,
 	    gfp_t gfp)
 {
+	struct sgipool_cache *cache = cache_of(handle);
+	struct sgipool_request req;
+	void *obj;
+
 	if (!is_ours(handle))
 		return kmem_cache_alloc_lru(handle, lru, gfp);
-	if ((cache_of(handle)->slab || (gfp & __GFP_ACCOUNT)) && !dropin_prepare_lru(lru, gfp))
-		return NULL;
-	return cache_alloc(cache_of(handle), gfp, NUMA_NO_NODE);
+	if (!(gfp & __GFP_ACCOUNT) && !(sgipool_mode(cache) & SGIPOOL_MODE_SLAB))
+		return cache_alloc(cache, gfp, NUMA_NO_NODE);
+	req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
+	req.lru = lru;
+	obj = sgipool_alloc_request(&req);
+	sgipool_request_end(&req);
+	return obj;
 }
 
 REPLACEMENT(sgipool_bulk_result_t, kmem_cache_alloc_bulk, struct kmem_cache *handle, gfp_t gfp,
@@ -260,7 +258,7 @@ REPLACEMENT(void, kfree_sensitive, const void *p)
  * object where kmem_cache_destroy() would not wait for it. @p is the object, or on
  * older kernels the offset of @head in it. There may be no @head.
  */
-static bool dropin_free_rcu(void *head, void *p)
+static __always_inline bool dropin_free_rcu(void *head, void *p)
 {
 	bool pooled;
 
@@ -274,7 +272,7 @@ static bool dropin_free_rcu(void *head, void *p)
 		synchronize_rcu();
 		__sgipool_kfree(p);
 	} else if (pooled) {
-		__sgipool_free_rcu_word(head);
+		sgipool_free_rcu_word(p, head, _RET_IP_);
 	} else {
 		__sgipool_free_rcu(NULL, p, head, false);
 	}

@@ -123,7 +123,7 @@ void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 
 	if (__sgipool_is_linear(p) && __sgipool_is_pool_page(__sgipool_page(p)))
 		return realloc_pool_memory(&req, (void *)p);
-	if (sgipool_identify_or_report(SGIPOOL_FRONT_NAME, p) != SGIPOOL_SLAB)
+	if (sgipool_identify_for(sgipool_front, p) != SGIPOOL_SLAB)
 		return NULL;
 	return realloc_slab_memory(&req, (void *)p);
 }

@@ -71,10 +71,9 @@ bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj)
 {
 	enum sgipool_memory memory;
 
-	cache = cache ?: sgipool_front;
 	if (!sgipool_check_single(cache, obj))
 		return false;
-	memory = sgipool_identify_or_report(cache->name, obj);
+	memory = sgipool_identify_for(cache, obj);
 	return memory == SGIPOOL_POOL ? sgipool_guard_check_live(obj) : memory == SGIPOOL_SLAB;
 }
 EXPORT_SYMBOL_GPL(__sgipool_may_destruct);

@@ -5,9 +5,6 @@
  */
 #include "cache.h"
 
-/* Rounds of handler and retry for a caller that cannot sleep. */
-#define ATOMIC_RETRIES	8
-
 /* An object that was set aside for everybody cannot satisfy these. */
 #define GFP_BEYOND_RESERVE	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 
@@ -28,8 +25,8 @@ static void *alloc_count(struct sgipool_cache *cache, void *obj, bool slab)
 {
 	/* The front end's slab memory is freed without a cache, so it cannot be counted. */
 	if (obj && !sgipool_is_front(cache)) {
-		sgipool_count(cache->counters->allocs, 1);
-		sgipool_count(cache->counters->slab_live, slab ? 1 : 0);
+		sgipool_count(cache->cpus->allocs, 1);
+		sgipool_count(cache->cpus->slab_live, slab ? 1 : 0);
 	}
 	return obj;
 }
@@ -52,80 +49,76 @@ static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long
 }
 
 /* One try at every source, each as hard as @gfp says. */
-static void *alloc_attempt(const struct sgipool_request *req, gfp_t gfp)
+static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode, gfp_t gfp)
 {
 	enum sgipool_reason reason = sgipool_slab_reason(req);
-	struct sgipool_cache *cache = req->cache;
-	unsigned long mode = sgipool_mode(cache);
 	void *obj = NULL;
 
-	if (!sgipool_charge(cache, mode))
-		return NULL;
 	/* The reserve is spared while memory is at hand, but comes before waiting for any. */
 	if ((mode & SGIPOOL_MODE_RESERVE) && !(gfp & GFP_BEYOND_RESERVE))
 		obj = alloc_from(req, mode, sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC, reason) ?:
 		      alloc_from_reserve(req, mode);
-	if (!obj)
-		obj = alloc_from(req, mode, gfp, reason);
-	if (!obj && reason == SGIPOOL_NO_REASON)
-		obj = alloc_from(req, mode, gfp, SGIPOOL_FOR_NO_PAGE);
-	if (!obj)
-		sgipool_uncharge(cache, mode);
-	return obj;
+	/*
+	 * A refill never loops or kills. What the caller's flags or its task entitle it to
+	 * beyond that, it gets from the slab allocator, which keeps such memory from others.
+	 */
+	if (!obj && reason == SGIPOOL_NO_REASON) {
+		obj = alloc_from(req, mode, sgipool_gfp_noretry(gfp) &
+				 ~(gfp & __GFP_MEMALLOC ? __GFP_DIRECT_RECLAIM : 0), reason);
+		reason = SGIPOOL_FOR_NO_PAGE;
+	}
+	return obj ?: alloc_from(req, mode, gfp, reason);
 }
 
 /* A small GFP_KERNEL allocation starts the OOM killer rather than fail. Handlers go first. */
-static void *alloc_with_handler(struct sgipool_request *req)
+static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 {
-	unsigned int retries = 0;
 	void *obj;
 
 	if (READ_ONCE(req->cache->parent->handler)) {
-		/* The request goes on using its cache after the handler returns. */
-		if (!req->counted && !sgipool_is_front(req->cache)) {
-			atomic_inc(&req->cache->users);
-			req->counted = true;
-		}
 		do {
-			obj = alloc_attempt(req, sgipool_gfp_noretry(req->gfp));
+			obj = alloc_attempt(req, mode, sgipool_gfp_noretry(req->gfp));
 			if (obj)
 				return obj;
-		} while ((gfpflags_allow_blocking(req->gfp) || retries++ < ATOMIC_RETRIES) &&
-			 sgipool_handler_call(req));
+		} while (sgipool_evict_for_memory(req));
 	}
-	return alloc_attempt(req, req->gfp);
+	return alloc_attempt(req, mode, req->gfp);
 }
 
 /* A pop from the real list is all that a light mode needs most of the time. */
-static __always_inline bool alloc_light(struct sgipool_cache *cache, gfp_t gfp, void **obj)
+static __always_inline bool alloc_light(struct sgipool_cache *cache, unsigned long mode, gfp_t gfp,
+					void **obj)
 {
-	unsigned long mode = sgipool_mode(cache);
-
+	/* A caller that would wait for room must not pass those that do. */
 	if ((mode & ~SGIPOOL_MODES_LIGHT) || !__sgipool_may_pop(gfp) ||
+	    (unlikely(gfp & __GFP_NOFAIL) && READ_ONCE(cache->limit.wanted)) ||
 	    !__sgipool_pop(&cache->heaps[SGIPOOL_PLAIN]->cpus->list, false, obj))
 		return false;
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
-	if (unlikely(!sgipool_charge(cache, mode))) {
+	if ((mode & SGIPOOL_MODE_LIMIT) && unlikely(!sgipool_charge(cache, 1))) {
 		sgipool_heap_free(*obj);
-		sgipool_count(cache->counters->allocs, -1);
+		sgipool_count(cache->cpus->allocs, -1);
 		return false;
 	}
 	__sgipool_zero(&cache->entry, *obj, 0, gfp);
 	return true;
 }
 
-static noinline void *alloc_in_any_mode(struct sgipool_request *req)
+static noinline void *alloc_in_any_mode(struct sgipool_request *req, unsigned long mode)
 {
-	unsigned long mode = sgipool_mode(req->cache);
-	/* Only waiting can honour both __GFP_NOFAIL and a limit. */
-	bool wait = (mode & SGIPOOL_MODE_LIMIT) && (req->gfp & __GFP_NOFAIL) &&
-		    gfpflags_allow_blocking(req->gfp);
+	bool refused = mode & SGIPOOL_MODE_DEAD;
 	void *obj = NULL;
 
 	might_alloc(req->gfp);
-	if (!(mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) || !sgipool_should_fail(req))
-		while (!(obj = alloc_with_handler(req)) && wait)
-			schedule_timeout_uninterruptible(1);
+	if (mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH))
+		refused |= sgipool_should_fail(req);
+	if (!refused && (mode & SGIPOOL_MODE_LIMIT))
+		refused = !sgipool_charge_request(req, 1);
+	if (!refused) {
+		obj = alloc_with_handler(req, mode);
+		if (!obj && (mode & SGIPOOL_MODE_LIMIT))
+			sgipool_uncharge(req->cache, 1);
+	}
 
 	if (!obj)
 		atomic_long_inc(&req->cache->failures);
@@ -137,11 +130,12 @@ static noinline void *alloc_in_any_mode(struct sgipool_request *req)
 /* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
 void *sgipool_alloc_request(struct sgipool_request *req)
 {
+	unsigned long mode = sgipool_mode(req->cache) & ~(req->prepaid ? SGIPOOL_MODE_LIMIT : 0);
 	void *obj;
 
-	if (req->nid == NUMA_NO_NODE && alloc_light(req->cache, req->gfp, &obj))
+	if (req->nid == NUMA_NO_NODE && alloc_light(req->cache, mode, req->gfp, &obj))
 		return obj;
-	return alloc_in_any_mode(req);
+	return alloc_in_any_mode(req, mode);
 }
 
 static noinline void *alloc_single(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
@@ -150,7 +144,7 @@ static noinline void *alloc_single(struct sgipool_cache *cache, size_t size, gfp
 	struct sgipool_request req = {
 		.cache = cache, .size = size, .gfp = gfp, .nid = nid, .caller = caller
 	};
-	void *obj = size ? alloc_in_any_mode(&req) : ZERO_SIZE_PTR;
+	void *obj = size ? alloc_in_any_mode(&req, sgipool_mode(cache)) : ZERO_SIZE_PTR;
 
 	sgipool_request_end(&req);
 	return obj;
@@ -161,14 +155,18 @@ noinline void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_
 {
 	void *obj;
 
-	if (nid == NUMA_NO_NODE && alloc_light(cache, gfp, &obj))
+	if (nid == NUMA_NO_NODE && alloc_light(cache, sgipool_mode(cache), gfp, &obj))
 		return obj;
 	return alloc_single(cache, size, gfp, nid, caller);
 }
 
 void *__sgipool_cache_alloc_slow(struct sgipool_cache *cache, gfp_t gfp)
 {
-	return sgipool_slow_alloc(cache, cache->entry.size, gfp, NUMA_NO_NODE, _RET_IP_);
+	void *obj;
+
+	if (alloc_light(cache, sgipool_mode(cache), gfp, &obj))
+		return obj;
+	return alloc_single(cache, cache->entry.size, gfp, NUMA_NO_NODE, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_alloc_slow);
 

@@ -9,13 +9,14 @@
  * The inline path is open exactly while the cache's mode is 0. A free finds an object's
  * heap from its page, not from the mode, so guard may change while objects are live.
  *
- * sgipool_registry_lock comes before the heap layer's locks. The raw spinlocks here
- * are taken with interrupts off, and have no other of sgipool's under them.
+ * sgipool_registry_lock comes before all other locks, and its holder never waits for
+ * memory. The raw spinlocks here have no other lock of sgipool's under them.
  */
 #ifndef _SGIPOOL_CACHE_H
 #define _SGIPOOL_CACHE_H
 
-#include <linux/llist.h>
+#include <linux/mutex.h>
+#include <linux/notifier.h>
 
 #include "../../sgipool.h"
 #include "../debug/debug.h"
@@ -32,6 +33,7 @@
 #define SGIPOOL_MODE_LIMIT	BIT(4)
 #define SGIPOOL_MODE_RESERVE	BIT(5)
 #define SGIPOOL_MODE_WIPE	BIT(6)	/* init_on_free */
+#define SGIPOOL_MODE_DEAD	BIT(7)	/* destroyed, but kept for its leaked objects */
 
 /* With only these, the slow paths mostly come down to a pop or a push too. */
 #define SGIPOOL_MODES_LIGHT	(SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_WIPE)
@@ -52,16 +54,37 @@ enum sgipool_reason {
 
 enum { SGIPOOL_PLAIN, SGIPOOL_GUARDED, SGIPOOL_NR_HEAPS };
 
-/* For each CPU, what no heap counts. Changed with sgipool_count(). */
-struct sgipool_counters {
-	u64 allocs;
+/* A cache's part of each CPU. The counters change by sgipool_count(). */
+struct sgipool_cache_cpu {
+	u64 allocs;			/* those that no heap counts */
 	long slab_live;
+	unsigned long rcu_queued;
+	void *rcu_list;			/* changes atomically */
+	void *rcu_taken;		/* the collector's */
 };
 
-struct sgipool_rcu_queue {
-	raw_spinlock_t lock;		/* to add to @pending and queue @work in one step */
-	struct llist_head pending;
-	struct work_struct work;
+struct sgipool_limit {
+	atomic_long_t charged;
+	raw_spinlock_t lock;		/* protects the rest, and the waiters */
+	unsigned int kicks;
+	unsigned long wanted;		/* by all the waiters together */
+	struct list_head waiters;
+};
+
+struct sgipool_waiter {
+	struct list_head link;
+	struct task_struct *task;	/* NULL until it joins the queue */
+	unsigned long count;
+	bool granted;
+};
+
+struct sgipool_rcu {
+	raw_spinlock_t lock;		/* protects the next two; only tasks take it */
+	unsigned long rounds;
+	struct list_head jobs;
+	unsigned long collected;	/* the collector's */
+	atomic_long_t freed;
+	struct work_struct collector;
 	void (*dtor)(void *obj);
 };
 
@@ -70,25 +93,31 @@ struct sgipool_cache {
 	struct __sgipool_entry entry;	/* .list: sgipool_mode_update() */
 	unsigned long mode;		/* sgipool_mode_update() */
 	struct sgipool_heap *heaps[SGIPOOL_NR_HEAPS];	/* each is set once, or never */
-	struct sgipool_counters __percpu *counters;
+	struct sgipool_cache_cpu __percpu *cpus;
 	struct sgipool_cache *parent;	/* sgipool_front for a class, and else the cache itself */
 	struct sgipool_cache_args args;	/* with the defaults filled in */
 	bool guard;			/* sgipool_cache_set_guard() */
 	bool used_kmalloc;		/* set once, by whoever falls back to it first */
 	bool unseen_frees;		/* its slab memory may go back by kfree() */
-	struct kmem_cache *slab;
+	bool dead;			/* set by a destroy that leaves objects live */
+	bool evicts_by_rcu;		/* what the handler did last; a hint */
+	struct kmem_cache *slab;	/* a pooled cache gets one later, if it needs one */
 	struct kmem_cache *dma_slab;
 	struct sgipool_oom_handler *handler;	/* these two: handler.c's lock */
 	struct module *handler_module;
 	atomic_long_t countdown;	/* to an injected failure */
 
-	atomic_long_t charged ____cacheline_aligned_in_smp;	/* against the limit */
+	struct sgipool_limit limit ____cacheline_aligned_in_smp;
 	atomic_long_t failures;
-	atomic_t users;			/* allocations that a destroy must wait for */
+	atomic_t users;			/* allocations and work that a destroy must wait for */
+	atomic_t slab_ordered;		/* @slab_work has been queued */
+	struct work_struct slab_work;
 	struct sgipool_reserve reserve;
-	struct sgipool_rcu_queue rcu;
+	struct sgipool_rcu rcu;
 
-	struct list_head link;		/* sgipool_registry_lock */
+	struct list_head link;		/* these three: sgipool_registry_lock */
+	struct hlist_node by_name;
+	unsigned int number;		/* in the name's suffix, or 0 */
 	char name[SGIPOOL_NAME_MAX];	/* escaped and unique */
 	char module[MODULE_NAME_LEN];
 };
@@ -102,7 +131,12 @@ struct sgipool_request {
 	int nid;
 	unsigned long caller;
 	const void *old;		/* slab memory to resize */
+	struct list_lru *lru;		/* to prepare for the cgroup that is charged */
+	bool prepaid;			/* the caller has charged the limit */
 	bool counted;			/* in cache->users, until sgipool_request_end() */
+	unsigned char retries;		/* these three belong to evict.c */
+	unsigned int evicted;
+	unsigned long deadline;
 };
 
 #define SGIPOOL_REQUEST(cache_, size_, gfp_)						\
@@ -148,20 +182,45 @@ static inline struct sgipool_cache *sgipool_cache_for(size_t size)
 /* registry.c */
 extern struct mutex sgipool_registry_lock;
 extern struct list_head sgipool_registry;
+extern struct workqueue_struct *sgipool_wq;
 void sgipool_escape(char *to, const char *name);
 void sgipool_register(struct sgipool_cache *cache);
+void sgipool_unregister(struct sgipool_cache *cache);
 struct sgipool_cache *sgipool_lookup(const char *name);
+unsigned int sgipool_registry_size(void);
 void sgipool_mode_update_all(void);
+void sgipool_cache_put(struct sgipool_cache *cache);
+void sgipool_cache_queue_work(struct sgipool_cache *cache, struct workqueue_struct *wq,
+			      struct work_struct *work);
+int sgipool_registry_start(void);
+void sgipool_registry_stop(void);
+
+static inline void sgipool_cache_get(struct sgipool_cache *cache)
+{
+	atomic_inc(&cache->users);
+}
+
+static inline void sgipool_request_end(struct sgipool_request *req)
+{
+	if (req->counted)
+		sgipool_cache_put(req->cache);
+}
 
 /* slab.c */
 DECLARE_PER_CPU(u64 [SGIPOOL_NR_REASONS], sgipool_fallbacks);
 const char *sgipool_slab_backing(const struct sgipool_cache *cache);
-int sgipool_slab_init(struct sgipool_cache *cache);
+const char *sgipool_slab_init(struct sgipool_cache *cache);
 bool sgipool_slab_shrink(struct sgipool_cache *cache);
+bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p);
 void sgipool_slab_exit(struct sgipool_cache *cache);
 enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req);
 void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgipool_reason reason);
-void sgipool_slab_free(struct sgipool_cache *cache, const void *p);
+
+static inline void sgipool_slab_free(const void *p)
+{
+	sgipool_check_preemptible();
+	kfree(p);
+}
 
 static inline void *sgipool_fell_back(void *p, enum sgipool_reason reason)
 {
@@ -170,10 +229,45 @@ static inline void *sgipool_fell_back(void *p, enum sgipool_reason reason)
 	return p;
 }
 
+/* limit.c */
+void sgipool_limit_release(struct sgipool_cache *cache, unsigned long freed);
+void sgipool_limit_kick(struct sgipool_cache *cache);
+void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *waiter,
+			unsigned int kicks, unsigned int state, long timeout);
+bool sgipool_limit_leave(struct sgipool_cache *cache, struct sgipool_waiter *waiter);
+
+/* Objects are charged before they are handed out, and uncharged once they are free. */
+static __always_inline bool sgipool_charge(struct sgipool_cache *cache, long n)
+{
+	long charged = atomic_long_read(&cache->limit.charged);
+
+	do {
+		if (charged + n > cache->args.limit)
+			return false;
+	} while (!atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
+	return true;
+}
+
+static __always_inline void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
+{
+	if (unlikely(READ_ONCE(cache->limit.wanted))) {
+		sgipool_limit_release(cache, n);
+		return;
+	}
+	/*
+	 * A full barrier. It pairs with that of sgipool_charge(), whose caller may need the
+	 * reserve that we refilled, and with smp_mb() in sgipool_limit_wait().
+	 */
+	atomic_long_sub_return(n, &cache->limit.charged);
+	if (unlikely(READ_ONCE(cache->limit.wanted)))
+		sgipool_limit_release(cache, 0);
+}
+
 /* handler.c */
-bool sgipool_handler_call(const struct sgipool_request *req);
-void sgipool_request_end(struct sgipool_request *req);
-void sgipool_handler_exit(struct sgipool_cache *cache);
+enum sgipool_progress { SGIPOOL_NO_PROGRESS, SGIPOOL_PROGRESS, SGIPOOL_PROGRESS_BY_RCU };
+
+enum sgipool_progress sgipool_handler_call(const struct sgipool_request *req);
+void sgipool_handler_note_rcu(void);
 void sgipool_handler_forget(struct module *module);
 
 /* inject.c */
@@ -182,6 +276,10 @@ extern bool sgipool_watch_incomplete;
 bool sgipool_should_fail(const struct sgipool_request *req);
 void sgipool_watch_alloc(const struct sgipool_request *req, const void *p);
 
+/* evict.c */
+bool sgipool_charge_request(struct sgipool_request *req, unsigned long n);
+bool sgipool_evict_for_memory(struct sgipool_request *req);
+
 /* alloc.c */
 void *sgipool_alloc_request(struct sgipool_request *req);
 void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
@@ -189,25 +287,15 @@ void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, in
 
 /* free.c */
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p);
-
-/* The limit. Each object is charged before it is handed out, and uncharged once it is free. */
-static inline bool sgipool_charge(struct sgipool_cache *cache, unsigned long mode)
-{
-	return !(mode & SGIPOOL_MODE_LIMIT) ||
-	       atomic_long_add_unless(&cache->charged, 1, cache->args.limit);
-}
-
-static inline void sgipool_uncharge(struct sgipool_cache *cache, unsigned long mode)
-{
-	/* Pairs with sgipool_charge()'s barrier: whoever gets the room sees the reserve too. */
-	if (mode & SGIPOOL_MODE_LIMIT)
-		atomic_long_dec_return_release(&cache->charged);
-}
+enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, const void *p);
 
 /* rcu.c */
 int sgipool_rcu_start(void);
 void sgipool_rcu_stop(void);
-void sgipool_rcu_init(struct sgipool_rcu_queue *queue);
+void sgipool_rcu_init(struct sgipool_rcu *rcu);
+void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller);
+unsigned long sgipool_rcu_pending(struct sgipool_cache *cache);
+bool sgipool_in_destructor(void);
 void sgipool_rcu_flush(struct sgipool_cache *cache);
 void sgipool_rcu_forget(struct module *module);
 
@@ -223,6 +311,9 @@ struct sgipool_stats {
 };
 
 struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache);
+
+/* oom.c */
+extern struct notifier_block sgipool_oom_notifier;
 
 /* create.c */
 int sgipool_front_start(void);

@@ -4,6 +4,9 @@
 
 static_assert(offsetof(struct sgipool_cache, entry) == 0);
 
+/* Caches that were destroyed with objects live. sgipool_registry_lock protects the list. */
+static LIST_HEAD(dead_caches);
+
 static const char *cache_check_args(const char *name, size_t size,
 				    const struct sgipool_cache_args *args)
 {
@@ -17,7 +20,7 @@ static const char *cache_check_args(const char *name, size_t size,
 		return "the alignment is not a power of two";
 	if (args->align > KMALLOC_MAX_SIZE)
 		return "the alignment is too large";
-	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU))
+	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU | SGIPOOL_RECLAIMABLE))
 		return "unknown flag";
 	if (args->limit && args->reserve > args->limit)
 		return "the reserve is above the limit";
@@ -35,6 +38,7 @@ static int cache_add_heap(struct sgipool_cache *cache, bool guarded)
 	layout.link_offset = layout.ctor ? ALIGN(size, sizeof(long)) : 0;
 	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
 	layout.pitch = layout.stride;
+	layout.reclaimable = cache->args.flags & SGIPOOL_RECLAIMABLE;
 	layout.per_page = PAGE_SIZE / layout.stride;
 	guard = guarded ? sgipool_guard_create(cache->name, size, align, &layout) : NULL;
 	if (guarded && !guard)
@@ -61,26 +65,44 @@ int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 	return 0;
 }
 
+/*
+ * Whether @count more objects of a reserve leave others some memory. Our own allocations
+ * would fail in time, but the next task's would start the OOM killer.
+ */
+static bool cache_can_afford(struct sgipool_cache *cache, struct sgipool_heap *heap,
+			     unsigned long count)
+{
+	size_t each = heap ? PAGE_SIZE / heap->layout.per_page :
+			     ALIGN(cache->entry.size, cache->args.align);
+	size_t pages = size_mul(count, each + sizeof(void *)) / PAGE_SIZE;
+
+	return pages < SZ_1M / PAGE_SIZE || pages + pages / 8 < si_mem_available();
+}
+
 static int cache_fill_reserve(struct sgipool_cache *cache)
 {
 	struct sgipool_heap *heap = cache->heaps[cache->guard ? SGIPOOL_GUARDED : SGIPOOL_PLAIN];
 	const gfp_t gfp = GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
 	struct sgipool_reserve *reserve = &cache->reserve;
 	unsigned long size = cache->args.reserve;
+	int home = sgipool_home(NUMA_NO_NODE);
+	int nid = sgipool_task_has_policy(home) ? NUMA_NO_NODE : home;
 	struct sgipool_batch batch = {};
 	void *obj;
 
-	if (size_mul(size, heap ? heap->layout.pitch : cache->entry.size) / PAGE_SIZE >
-	    totalram_pages())
+	if (!cache_can_afford(cache, heap, size))
 		return -ENOMEM;
 	reserve->objects = kvmalloc_array(size, sizeof(*reserve->objects), gfp);
 	if (!reserve->objects)
 		return -ENOMEM;
 	reserve->size = size;
 	for (; size; size--) {
+		/* Others may be taking memory too. */
+		if (!batch.length && !cache_can_afford(cache, heap, size))
+			return -ENOMEM;
 		/* The heap is new. Its depots are empty, so we get no more than we want. */
 		if (heap && !batch.length &&
-		    !sgipool_get_batch(heap, gfp, sgipool_home(NUMA_NO_NODE),
+		    !sgipool_get_batch(heap, gfp, nid,
 				       min_t(unsigned long, size, heap->batch), &batch))
 			return -ENOMEM;
 		obj = heap ? sgipool_batch_pop(heap, &batch) : kmem_cache_alloc(cache->slab, gfp);
@@ -97,43 +119,58 @@ static void cache_empty_reserve(struct sgipool_cache *cache)
 	void *obj;
 
 	while ((obj = sgipool_reserve_take(&cache->reserve))) {
-		if (cache->slab)
-			sgipool_slab_free(cache, obj);
+		if (!cache->heaps[SGIPOOL_PLAIN])
+			sgipool_slab_free(obj);
 		else
 			sgipool_pages_put_one(obj);
 		cond_resched();
 	}
 }
 
-static void cache_free(struct sgipool_cache *cache)
+static void cache_free_heaps(struct sgipool_cache *cache)
 {
-	struct sgipool_heap *heap;
+	for (int i = 0; i < SGIPOOL_NR_HEAPS; i++) {
+		struct sgipool_heap *heap = cache->heaps[i];
+		struct sgipool_guard *guard = heap ? heap->guard : NULL;
 
-	sgipool_for_each_heap(heap, cache) {
-		struct sgipool_guard *guard = heap->guard;
-
-		sgipool_heap_destroy(heap);
+		if (heap)
+			sgipool_heap_destroy(heap);
 		sgipool_guard_destroy(guard);
+		cache->heaps[i] = NULL;
 	}
 	kvfree(cache->reserve.objects);
-	free_percpu(cache->counters);
+	cache->reserve.objects = NULL;
+}
+
+static void cache_free(struct sgipool_cache *cache)
+{
+	cache_free_heaps(cache);
+	free_percpu(cache->cpus);
 	kfree(cache);
 }
 
-static int cache_add_memory(struct sgipool_cache *cache)
+/* Returns NULL, or why it failed. */
+static const char *cache_add_memory(struct sgipool_cache *cache)
 {
-	cache->counters = alloc_percpu(struct sgipool_counters);
-	if (!cache->counters)
-		return -ENOMEM;
-	if (cache->entry.size && !sgipool_slab_backing(cache))
-		return cache_add_heap(cache, false) ?: sgipool_cache_set_guard(cache, cache->guard);
-	/* The front end's slab memory comes from kmalloc(). */
-	return cache->entry.size && !sgipool_is_front(cache) ? sgipool_slab_init(cache) : 0;
+	const char *fault = NULL;
+
+	cache->cpus = alloc_percpu(struct sgipool_cache_cpu);
+	if (!cache->cpus)
+		return "no memory";
+	if (cache->entry.size && !sgipool_slab_backing(cache)) {
+		if (cache_add_heap(cache, false) || sgipool_cache_set_guard(cache, cache->guard))
+			return "no memory";
+	} else if (cache->entry.size && !sgipool_is_front(cache)) {
+		/* The front end's slab memory comes from kmalloc(). */
+		fault = sgipool_slab_init(cache);
+	}
+	return fault ?: cache_fill_reserve(cache) ? "no memory for the reserve" : NULL;
 }
 
+/* If it fails, *@fault may change to a better cause than lack of memory. */
 static struct sgipool_cache *cache_create(const char *name, size_t size,
 					  const struct sgipool_cache_args *args, const char *module,
-					  struct sgipool_cache *parent)
+					  struct sgipool_cache *parent, const char **fault)
 {
 	struct sgipool_cache *cache = kzalloc(sizeof(*cache), GFP_KERNEL);
 
@@ -152,9 +189,12 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	if (!args->init_once && !(cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU))
 		cache->entry.wipe = size;
 	raw_spin_lock_init(&cache->reserve.lock);
+	raw_spin_lock_init(&cache->limit.lock);
+	INIT_LIST_HEAD(&cache->limit.waiters);
 	sgipool_rcu_init(&cache->rcu);
 
-	if (cache_add_memory(cache) || cache_fill_reserve(cache)) {
+	*fault = cache_add_memory(cache);
+	if (*fault) {
 		cache_empty_reserve(cache);
 		sgipool_slab_exit(cache);
 		cache_free(cache);
@@ -175,7 +215,7 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 
 	might_sleep();
 	if (!fault)
-		cache = cache_create(name, size, args ?: &defaults, module, NULL);
+		cache = cache_create(name, size, args ?: &defaults, module, NULL, &fault);
 	if (!cache) {
 		sgipool_escape(shown, name ?: "");
 		pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module,
@@ -189,51 +229,74 @@ void sgipool_cache_shrink(struct sgipool_cache *cache)
 {
 	struct sgipool_heap *heap;
 
-	if (cache->slab)
+	if (READ_ONCE(cache->slab))
 		sgipool_slab_shrink(cache);
 	sgipool_for_each_heap(heap, cache)
 		sgipool_heap_shrink(heap);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_shrink);
 
-static void cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake mistake)
+/* Reports a leak. Returns whether objects may be live, and so may yet be freed to @cache. */
+static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake mistake)
 {
 	bool forgotten = mistake == SGIPOOL_LEAK_AT_UNLOAD && !sgipool_is_front(cache);
 	struct sgipool_heap *guarded = cache->heaps[SGIPOOL_GUARDED];
 	struct sgipool_stats stats = sgipool_get_stats(cache);
+	unsigned long leaks;
 
-	/* A drop-in client may kfree() slab objects, so kmem_cache_destroy() must check those. */
-	if (cache->unseen_frees && !forgotten)
-		stats.live -= stats.slab_live;
 	/* A slab object given to sgipool_free() still counts. An empty kmem_cache has no leak. */
-	else if (stats.live && cache->slab && !cache->used_kmalloc && sgipool_slab_shrink(cache))
-		stats.live = 0;
-	if ((stats.live || forgotten) &&
-	    sgipool_report(mistake, cache->name, "%lu live object%s%s%s", stats.live,
-			   stats.live == 1 ? "" : "s", forgotten ? ", never destroyed by " : "",
+	if (stats.slab_live && cache->slab && !cache->used_kmalloc && sgipool_slab_shrink(cache)) {
+		stats.live -= stats.slab_live;
+		stats.slab_live = 0;
+	}
+	/* A drop-in client may kfree() slab objects, so kmem_cache_destroy() must check those. */
+	leaks = stats.live - (cache->unseen_frees && !forgotten ? stats.slab_live : 0);
+	if ((leaks || forgotten) &&
+	    sgipool_report(mistake, cache->name, "%lu live object%s%s%s", leaks,
+			   leaks == 1 ? "" : "s", forgotten ? ", never destroyed by " : "",
 			   forgotten ? cache->module : "") && guarded)
 		sgipool_holders_print(guarded->guard);
 
 	/* Leaked objects may still be in use, so their memory is never given back. */
-	if (!stats.live)
+	if (!leaks || !stats.slab_live)
 		sgipool_slab_exit(cache);
+	return stats.live;
 }
 
-static void cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak)
+/* Returns whether the structure stays, so that a late free into it can be reported. */
+static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak)
 {
-	sgipool_handler_exit(cache);
-	sgipool_rcu_flush(cache);
-	scoped_guard(mutex, &sgipool_registry_lock)
-		list_del(&cache->link);
+	sgipool_cache_remove_oom_handler(cache);
+	/* Slab memory that was freed by RCU without naming its cache waits in the front end. */
+	if (sgipool_get_stats(cache).slab_live)
+		sgipool_rcu_flush(sgipool_front);
+	sgipool_unregister(cache);
 	cache_empty_reserve(cache);
-	cache_check_leaks(cache, leak);
-	cache_free(cache);
+	if (!cache_check_leaks(cache, leak) || leak == SGIPOOL_LEAK_AT_UNLOAD) {
+		cache_free(cache);
+		return false;
+	}
+	cache->dead = true;
+	sgipool_mode_update(cache);
+	cache_free_heaps(cache);
+	cache->slab = NULL;
+	cache->dma_slab = NULL;
+	scoped_guard(mutex, &sgipool_registry_lock)
+		list_add(&cache->link, &dead_caches);
+	return true;
 }
+
+/* Returns where to send later frees: a cache that reports them, and that stays. */
+struct sgipool_cache *__sgipool_cache_destroy(struct sgipool_cache *cache)
+{
+	return cache->dead || cache_destroy(cache, SGIPOOL_LEAK) ? cache : sgipool_front;
+}
+EXPORT_SYMBOL_GPL(__sgipool_cache_destroy);
 
 void sgipool_cache_destroy(struct sgipool_cache *cache)
 {
 	if (cache)
-		cache_destroy(cache, SGIPOOL_LEAK);
+		__sgipool_cache_destroy(cache);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_destroy);
 
@@ -245,6 +308,8 @@ void sgipool_caches_stop(void)
 
 	list_for_each_entry_safe_reverse(cache, prev, &sgipool_registry, link)
 		cache_destroy(cache, SGIPOOL_LEAK_AT_UNLOAD);
+	list_for_each_entry_safe(cache, prev, &dead_caches, link)
+		cache_free(cache);
 	sgipool_ledger_clear(&sgipool_arrays, &one);
 }
 
@@ -253,8 +318,9 @@ int sgipool_front_start(void)
 {
 	struct sgipool_cache_args args = {};
 	char name[sizeof("class:4294967295")];
+	const char *fault;
 
-	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL);
+	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL, &fault);
 	if (!sgipool_front)
 		return -ENOMEM;
 	for (unsigned int i = 0; i < __SGIPOOL_CLASSES; i++) {
@@ -262,7 +328,8 @@ int sgipool_front_start(void)
 
 		args.align = BIT(__ffs(size));
 		snprintf(name, sizeof(name), "class:%u", size);
-		sgipool_classes[i] = cache_create(name, size, &args, KBUILD_MODNAME, sgipool_front);
+		sgipool_classes[i] = cache_create(name, size, &args, KBUILD_MODNAME, sgipool_front,
+						  &fault);
 		if (!sgipool_classes[i])
 			return -ENOMEM;
 	}

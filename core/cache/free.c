@@ -16,9 +16,27 @@ bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
 	return false;
 }
 
+/* sgipool_identify(), for a pointer that is about to be freed into @cache. Reports if need be. */
+enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, const void *p)
+{
+	enum sgipool_memory memory = sgipool_identify(p);
+
+	if (unlikely(sgipool_mode(cache) & SGIPOOL_MODE_DEAD) && memory == SGIPOOL_SLAB)
+		memory = SGIPOOL_ORPHAN;
+	if (unlikely(memory == SGIPOOL_ORPHAN))
+		sgipool_report(SGIPOOL_OWNERLESS, cache->name,
+			       "%p was leaked by a cache that is gone; ignored", p);
+	if (unlikely(memory == SGIPOOL_INVALID))
+		sgipool_report(SGIPOOL_INVALID_POINTER, cache->name, "%p %s; ignored", p,
+			       __sgipool_is_linear(p) && !page_count(virt_to_page(p)) ?
+			       "is in a free page: a late double free?" : "is in no allocator");
+	return memory;
+}
+
 static bool free_is_double(struct sgipool_cache *cache, unsigned long mode, const void *obj)
 {
-	return sgipool_reserve_is_headed_by(&cache->reserve, obj) ||
+	return ((mode & SGIPOOL_MODE_RESERVE) &&
+		sgipool_reserve_is_headed_by(&cache->reserve, obj)) ||
 	       (!(mode & SGIPOOL_MODE_SLAB) && sgipool_heads_a_list(obj));
 }
 
@@ -52,31 +70,39 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 	obj = heap->guard ? sgipool_guard_free(obj, size, caller) : free_prepare(cache, mode, obj);
 	if (!obj)
 		return;
-	if (!sgipool_reserve_put(&cache->reserve, obj)) {
+	if ((mode & SGIPOOL_MODE_RESERVE) && sgipool_reserve_put(&cache->reserve, obj)) {
+		/* Ageing repacks the reserve. */
+		sgipool_age_later(heap);
+	} else {
 		if (heap->quarantine)
 			obj = sgipool_quarantine_swap(heap, obj);
 		if (obj)
 			sgipool_heap_free(obj);
 	}
-	sgipool_uncharge(cache, mode);
+	if (mode & SGIPOOL_MODE_LIMIT)
+		sgipool_uncharge(cache, 1);
 }
 
 static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
 {
-	bool reserved = (mode & SGIPOOL_MODE_SLAB) && (mode & SGIPOOL_MODE_RESERVE);
-	bool ours = cache->slab || READ_ONCE(cache->used_kmalloc);
+	bool own = sgipool_slab_is_own(cache, obj);
+	/* Once the cache has used kmalloc(), any slab memory could be one of its objects. */
+	bool counted = own || READ_ONCE(cache->used_kmalloc);
+	/* But only an object of its own kmem_cache is sure to suit the reserve. */
+	bool reserved = own && (mode & SGIPOOL_MODE_SLAB) && (mode & SGIPOOL_MODE_RESERVE);
 
-	if (!ours && cache != sgipool_front)
+	if (!counted && !sgipool_is_front(cache))
 		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to the slab allocator",
 			       obj);
 	if (reserved && !free_prepare(cache, mode, obj))
 		return;
 	if (!reserved || !sgipool_reserve_put(&cache->reserve, obj))
-		sgipool_slab_free(cache, obj);
-	if (ours) {
-		sgipool_count(cache->counters->slab_live, -1);
-		sgipool_uncharge(cache, mode);
-	}
+		sgipool_slab_free(obj);
+	if (!counted)
+		return;
+	sgipool_count(cache->cpus->slab_live, -1);
+	if (mode & SGIPOOL_MODE_LIMIT)
+		sgipool_uncharge(cache, 1);
 }
 
 /* A push to the real list is all that a light mode needs most of the time. */
@@ -90,14 +116,16 @@ static __always_inline bool free_light(struct sgipool_cache *named, void *obj)
 	    (named != cache && named != sgipool_front) || !sgipool_reserve_is_full(&cache->reserve))
 		return false;
 	/* Look for a double free before the wipe erases the link. The push checks its own list. */
-	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
-				       sgipool_reserve_is_headed_by(&cache->reserve, obj))
+	if ((mode & (SGIPOOL_MODE_WIPE | SGIPOOL_MODE_RESERVE)) &&
+	    (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
+					sgipool_reserve_is_headed_by(&cache->reserve, obj)))
 		return false;
 	if (mode & SGIPOOL_MODE_WIPE)
 		memset(obj, 0, cache->entry.wipe);
 	if (!__sgipool_push(&heap->cpus->list, false, obj, __sgipool_owner_of(obj)))
 		return false;
-	sgipool_uncharge(cache, mode);
+	if (mode & SGIPOOL_MODE_LIMIT)
+		sgipool_uncharge(cache, 1);
 	return true;
 }
 
@@ -107,32 +135,37 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, bool
 	unsigned long mode = sgipool_mode(cache);
 	enum sgipool_memory memory;
 
-	if ((pooled && free_light(cache, p)) ||
-	    ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p)))
+	if ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p))
 		return;
 	if (mode & SGIPOOL_MODE_WATCH)
 		sgipool_ledger_find(&sgipool_watched_allocs, p, true);
 
-	memory = pooled ? SGIPOOL_POOL : sgipool_identify_or_report(cache->name, p);
+	memory = pooled ? SGIPOOL_POOL : sgipool_identify_for(cache, p);
 	if (memory == SGIPOOL_POOL)
 		free_pool_memory(cache, p, size, caller);
 	else if (memory == SGIPOOL_SLAB)
 		free_slab_memory(cache, mode, p);
 }
 
-/* @size is what the caller claims, or NULL. */
+static noinline void free_pool_object(struct sgipool_cache *cache, void *obj, const size_t *size,
+				      unsigned long caller)
+{
+	if (!free_light(cache, obj))
+		free_in_any_mode(cache, obj, true, size, caller);
+}
+
+/* @size is what the caller claims, or NULL. If @p is NULL, @cache may be too. */
 static __always_inline void slow_free(struct sgipool_cache *cache, void *p, const size_t *size)
 {
 	bool linear = __sgipool_is_linear(p);
-	bool pooled = linear && __sgipool_is_pool_page(__sgipool_page(p));
 
-	if (linear && !pooled && cache == sgipool_front &&
-	    sgipool_mode(cache) == SGIPOOL_MODE_SLAB &&
-	    PageSlab(compound_head(__sgipool_page(p)))) {
-		sgipool_check_preemptible();
-		kfree(p);
+	if (linear && __sgipool_is_pool_page(__sgipool_page(p))) {
+		free_pool_object(cache, p, size, _RET_IP_);
+	} else if (linear && cache == sgipool_front && sgipool_mode(cache) == SGIPOOL_MODE_SLAB &&
+		   PageSlab(compound_head(__sgipool_page(p)))) {
+		sgipool_slab_free(p);
 	} else if (!ZERO_OR_NULL_PTR(p)) {
-		free_in_any_mode(cache, p, pooled, size, _RET_IP_);
+		free_in_any_mode(cache, p, false, size, _RET_IP_);
 	}
 }
 

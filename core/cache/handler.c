@@ -3,6 +3,7 @@
  * Out-of-memory handlers. One list of the calls in progress keeps a handler
  * from recursing, and tells a removal what to wait for.
  */
+#include <linux/hash.h>
 #include <linux/wait.h>
 
 #include "cache.h"
@@ -13,11 +14,43 @@ struct call {
 	/* Together, these tell an interrupt from the handler that it interrupted. */
 	struct task_struct *task;
 	unsigned char level;
+	bool freed_by_rcu;
 };
 
 static DEFINE_RAW_SPINLOCK(handler_lock);
 static LIST_HEAD(calls);
 static DECLARE_WAIT_QUEUE_HEAD(waiters);
+
+/* Counts the calls by a hash of their task, so that other tasks' RCU frees take no lock. */
+static atomic_t callers[256];
+
+static atomic_t *handler_callers(void)
+{
+	return &callers[hash_ptr(current, ilog2(ARRAY_SIZE(callers)))];
+}
+
+/* The call that the current context is inside, if any. */
+static struct call *handler_own_call(void)
+{
+	struct call *call;
+
+	list_for_each_entry(call, &calls, link)
+		if (call->task == current && call->level == interrupt_context_level())
+			return call;
+	return NULL;
+}
+
+void sgipool_handler_note_rcu(void)
+{
+	if (likely(!atomic_read(handler_callers())))
+		return;
+	scoped_guard(raw_spinlock_irqsave, &handler_lock) {
+		struct call *call = handler_own_call();
+
+		if (call)
+			call->freed_by_rcu = true;
+	}
+}
 
 /* What the handler allocates must not reclaim where its caller could not. */
 static bool handler_run(struct sgipool_oom_handler *handler, size_t size, gfp_t gfp)
@@ -38,10 +71,9 @@ static bool handler_run(struct sgipool_oom_handler *handler, size_t size, gfp_t 
 	return progress;
 }
 
-/* Returns whether a handler ran and made progress. */
-bool sgipool_handler_call(const struct sgipool_request *req)
+enum sgipool_progress sgipool_handler_call(const struct sgipool_request *req)
 {
-	struct call *other, call = {
+	struct call call = {
 		.cache = req->cache->parent, .task = current, .level = interrupt_context_level()
 	};
 	struct sgipool_oom_handler *handler;
@@ -49,25 +81,20 @@ bool sgipool_handler_call(const struct sgipool_request *req)
 
 	scoped_guard(raw_spinlock_irqsave, &handler_lock) {
 		handler = call.cache->handler;
-		if (!handler)
-			return false;
-		list_for_each_entry(other, &calls, link)
-			if (other->task == call.task && other->level == call.level)
-				return false;
+		if (!handler || handler_own_call())
+			return SGIPOOL_NO_PROGRESS;
 		list_add(&call.link, &calls);
 	}
+	atomic_inc(handler_callers());
 	progress = handler_run(handler, req->size, req->gfp);
+	atomic_dec(handler_callers());
 	scoped_guard(raw_spinlock_irqsave, &handler_lock)
 		list_del(&call.link);
 	if (wq_has_sleeper(&waiters))
 		wake_up_all(&waiters);
-	return progress;
-}
-
-void sgipool_request_end(struct sgipool_request *req)
-{
-	if (req->counted && atomic_dec_and_test(&req->cache->users) && wq_has_sleeper(&waiters))
-		wake_up_all(&waiters);
+	if (!progress)
+		return SGIPOOL_NO_PROGRESS;
+	return call.freed_by_rcu ? SGIPOOL_PROGRESS_BY_RCU : SGIPOOL_PROGRESS;
 }
 
 /* Only the front end's handler belongs to a module. Whoever has a cache may change its own. */
@@ -79,6 +106,7 @@ static int handler_set(struct sgipool_cache *cache, struct sgipool_oom_handler *
 			return -EBUSY;
 		cache->handler_module = module;
 		WRITE_ONCE(cache->handler, handler);
+		WRITE_ONCE(cache->evicts_by_rcu, false);
 	}
 	return 0;
 }
@@ -103,6 +131,7 @@ static bool handler_try_remove(struct sgipool_cache *cache, struct module *modul
 void sgipool_cache_set_oom_handler(struct sgipool_cache *cache, struct sgipool_oom_handler *handler)
 {
 	handler_set(cache, handler, NULL);
+	sgipool_limit_kick(cache);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_set_oom_handler);
 
@@ -111,12 +140,6 @@ void sgipool_cache_remove_oom_handler(struct sgipool_cache *cache)
 	wait_event(waiters, handler_try_remove(cache, NULL));
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_remove_oom_handler);
-
-void sgipool_handler_exit(struct sgipool_cache *cache)
-{
-	sgipool_cache_remove_oom_handler(cache);
-	wait_event(waiters, !atomic_read_acquire(&cache->users));
-}
 
 int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module)
 {

@@ -28,7 +28,8 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	bool armed = atomic_long_read(&cache->countdown) ||
 		     atomic_long_read(&cache->parent->countdown);
 
-	return (cache->heaps[SGIPOOL_PLAIN] ? 0 : SGIPOOL_MODE_SLAB) |
+	return (cache->dead ? SGIPOOL_MODE_DEAD : 0) |
+	       (cache->heaps[SGIPOOL_PLAIN] ? 0 : SGIPOOL_MODE_SLAB) |
 	       (smp_load_acquire(&cache->guard) ? SGIPOOL_MODE_GUARD : 0) | /* after its heap */
 	       (armed ? SGIPOOL_MODE_INJECT : 0) |
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
@@ -41,8 +42,10 @@ static void mode_point_owners(struct sgipool_heap *heap, struct __sgipool_list _
 {
 	int nid;
 
-	for_each_node(nid)
-		WRITE_ONCE(heap->nodes[nid]->owner.list, list);
+	for_each_node(nid) {
+		WRITE_ONCE(heap->nodes[nid]->owner.base.list, list);
+		WRITE_ONCE(heap->nodes[nid]->evacuator.base.list, list);
+	}
 }
 
 /* The mode's only writer. Call it after changing anything that mode_of() reads. */

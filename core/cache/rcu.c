@@ -2,71 +2,245 @@
 /*
  * Frees that wait for an RCU grace period.
  *
- * A call_rcu() callback gets only the rcu_head, which says neither where slab
- * memory starts nor which cache it is from. So each cache has a queue, linked
- * through the heads, and a worker waits out one grace period for all it holds.
+ * A call_rcu() callback gets only the rcu_head, which says neither where slab memory
+ * starts nor which cache it is from. So each cache has a list on each CPU, linked through
+ * the heads. The cache's collector takes them all, waits out one grace period, and frees
+ * them. That is one round.
+ *
+ * After a large round, each list gets a worker of its own, and the next round starts at
+ * once. Workers have a high priority, and the further they fall behind, the more of them
+ * there are. They thus take CPU time from the callers until they keep up.
  */
+#include <linux/wait_bit.h>
+
 #include "cache.h"
 
-/* What an object's rcu_head holds while it is queued. */
+/* The most objects that the collector frees by itself. */
+#define SMALL_ROUND	2048
+
+/* How long after reclaim has asked for it the grace periods are expedited. */
+#define HURRY		(HZ / 10)
+
+/* What an object's rcu_head holds while it is listed. */
 struct deferred {
-	struct llist_node node;
+	unsigned long link;		/* with the two flags below */
 	unsigned long obj;		/* with DESTRUCT */
 };
 
+#define ONE_WORD	1UL		/* there is no @obj: the page knows where it starts */
+#define GUARDED		2UL
 #define DESTRUCT	1UL
 
 static_assert(sizeof(struct deferred) <= sizeof(struct rcu_head));
 
-/* Not for reclaim: its work sleeps through grace periods, and runs clients' destructors. */
-static struct workqueue_struct *rcu_wq;
+/* A round, or one list of it, that has not been freed yet. */
+struct rcu_job {
+	struct work_struct work;
+	struct list_head link;
+	struct sgipool_cache *cache;
+	unsigned long round;
+	struct deferred *first;
+};
 
-/* For pool objects that can spare one word only. Their page knows where they start. */
-static struct sgipool_rcu_queue word_queue;
+static struct shrinker *rcu_shrinker;
+static atomic_long_t rcu_collected;	/* objects of all caches, in rounds that have begun */
+static unsigned long rcu_hurried_at = INITIAL_JIFFIES - HURRY;
 
-static void rcu_free_deferred(struct sgipool_cache *cache, struct llist_node *node)
+/* A destructor may allocate or flush, which work on a reclaim queue must not. */
+static struct workqueue_struct *rcu_wq_for(struct sgipool_cache *cache)
 {
-	unsigned long word = container_of(node, struct deferred, node)->obj;
-	void (*dtor)(void *obj) = READ_ONCE(cache->rcu.dtor);
-	void *obj = (void *)(word & ~DESTRUCT);
+	return READ_ONCE(cache->rcu.dtor) ? sgipool_wq : sgipool_reclaim_wq;
+}
 
-	if ((word & DESTRUCT) && dtor)
-		dtor(obj);
-	if (cache == sgipool_front)
-		sgipool_free(obj);
-	else
+static unsigned long rcu_sum_queued(struct sgipool_cache *cache)
+{
+	unsigned long queued = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		queued += sgipool_peek(per_cpu_ptr(cache->cpus, cpu)->rcu_queued);
+	return queued;
+}
+
+/* How many of a cache's objects await RCU. It may count some that have just been freed. */
+unsigned long sgipool_rcu_pending(struct sgipool_cache *cache)
+{
+	/* Pairs with the release in rcu_free_list(): whatever is freed was also queued. */
+	unsigned long freed = atomic_long_read_acquire(&cache->rcu.freed);
+
+	return rcu_sum_queued(cache) - freed;
+}
+
+static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred)
+{
+	unsigned long count;
+
+	for (count = 0; deferred; count++) {
+		unsigned long link = deferred->link;
+		unsigned long word = link & ONE_WORD ?
+				     (unsigned long)sgipool_object_start(deferred) : deferred->obj;
+		void (*dtor)(void *obj) = word & DESTRUCT ? READ_ONCE(cache->rcu.dtor) : NULL;
+		void *obj = (void *)(word & ~DESTRUCT);
+
+		deferred = (struct deferred *)(link & ~(ONE_WORD | GUARDED));
+		if (dtor)
+			dtor(obj);
+		if (link & GUARDED)
+			sgipool_guard_undefer(obj);
 		sgipool_cache_free(cache, obj);
-}
-
-static void rcu_queue_work(struct work_struct *work)
-{
-	struct sgipool_rcu_queue *queue = container_of(work, struct sgipool_rcu_queue, work);
-	struct llist_node *first = llist_del_all(&queue->pending), *node, *next;
-
-	if (!first)
-		return;
-	synchronize_rcu();
-	llist_for_each_safe(node, next, first) {
-		if (queue != &word_queue)
-			rcu_free_deferred(container_of(queue, struct sgipool_cache, rcu), node);
-		else if (sgipool_identify_or_report(SGIPOOL_FRONT_NAME, node) == SGIPOOL_POOL)
-			sgipool_free(sgipool_object_start(node));
-		cond_resched();
+		if (dtor || count % 64 == 0)
+			cond_resched();
 	}
+	atomic_long_add_return_release(count, &cache->rcu.freed);
+	atomic_long_sub(count, &rcu_collected);
+	if (cache->args.limit)
+		sgipool_limit_kick(cache);
 }
 
-/*
- * A flush must find the work once we return. It would miss work that another CPU
- * had marked pending and not yet inserted, hence the lock.
- */
-static void rcu_enqueue(struct sgipool_rcu_queue *queue, struct llist_node *node)
+static void rcu_end_job(struct sgipool_cache *cache, struct rcu_job *job)
 {
+	scoped_guard(raw_spinlock, &cache->rcu.lock)
+		list_del(&job->link);
+	/* The waiter tests its condition under the lock, which is barrier enough. */
+	wake_up_var(&cache->rcu);
+	sgipool_cache_put(cache);
+}
+
+static void rcu_list_work(struct work_struct *work)
+{
+	struct rcu_job *job = container_of(work, struct rcu_job, work);
+
+	rcu_free_list(job->cache, job->first);
+	rcu_end_job(job->cache, job);
+	kfree(job);
+}
+
+/* Gives one list of @round to a worker, if there is memory for that. */
+static bool rcu_delegate(struct sgipool_cache *cache, struct rcu_job *round, struct deferred *first)
+{
+	struct rcu_job *job = kmalloc(sizeof(*job), GFP_NOWAIT | __GFP_NOWARN);
+
+	if (!job)
+		return false;
+	*job = (struct rcu_job){ .cache = cache, .round = round->round, .first = first };
+	INIT_WORK(&job->work, rcu_list_work);
+	scoped_guard(raw_spinlock, &cache->rcu.lock)
+		list_add_tail(&job->link, &cache->rcu.jobs);
+	sgipool_cache_queue_work(cache, rcu_wq_for(cache), &job->work);
+	return true;
+}
+
+static void rcu_collector_work(struct work_struct *work)
+{
+	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, rcu.collector);
+	struct rcu_job round = {};
+	unsigned long count;
+	bool any = false;
+	int id;
+
+	scoped_guard(raw_spinlock, &cache->rcu.lock) {
+		round.round = ++cache->rcu.rounds;
+		list_add_tail(&round.link, &cache->rcu.jobs);
+	}
+	for_each_possible_cpu(id) {
+		struct sgipool_cache_cpu *cpu = per_cpu_ptr(cache->cpus, id);
+
+		cpu->rcu_taken = xchg(&cpu->rcu_list, NULL);
+		any |= !!cpu->rcu_taken;
+	}
+	count = rcu_sum_queued(cache) - cache->rcu.collected;
+	cache->rcu.collected += count;
+	atomic_long_add(count, &rcu_collected);
+
+	if (any && jiffies - READ_ONCE(rcu_hurried_at) < HURRY)
+		synchronize_rcu_expedited();
+	else if (any)
+		synchronize_rcu();
+
+	for_each_possible_cpu(id) {
+		struct deferred *first = per_cpu_ptr(cache->cpus, id)->rcu_taken;
+
+		if (first && (count <= SMALL_ROUND || !rcu_delegate(cache, &round, first)))
+			rcu_free_list(cache, first);
+	}
+	rcu_end_job(cache, &round);
+}
+
+bool sgipool_in_destructor(void)
+{
+	struct work_struct *work = current_work();
+
+	return work && (work->func == rcu_collector_work || work->func == rcu_list_work);
+}
+
+static void rcu_start_round(struct sgipool_cache *cache)
+{
+	sgipool_cache_queue_work(cache, rcu_wq_for(cache), &cache->rcu.collector);
+}
+
+/* Returns false, and changes nothing, if @deferred heads this CPU's list already. */
+static bool rcu_enqueue(struct sgipool_cache *cache, struct deferred *deferred, unsigned long flags,
+			unsigned long obj)
+{
+	/* Any CPU's list is right, so it does no harm if we move. */
+	struct sgipool_cache_cpu *cpu = raw_cpu_ptr(cache->cpus);
+	void *first = READ_ONCE(cpu->rcu_list);
+
+	if (unlikely(first == deferred))
+		return false;
+	sgipool_count(cache->cpus->rcu_queued, 1);
+	if (!(flags & ONE_WORD))
+		deferred->obj = obj;
 	/* Until we are done, the object cannot be freed, and so neither can its cache. */
 	rcu_read_lock();
-	scoped_guard(raw_spinlock_irqsave, &queue->lock)
-		if (llist_add(node, &queue->pending))
-			queue_work(rcu_wq, &queue->work);
+	do {
+		deferred->link = (unsigned long)first | flags;
+	} while (!try_cmpxchg(&cpu->rcu_list, &first, (void *)deferred));
+	if (!first)
+		rcu_start_round(cache);
 	rcu_read_unlock();
+	return true;
+}
+
+/* The checks come first, since linking @head writes to the object. */
+static void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head, unsigned long flags,
+		      bool destruct, unsigned long caller)
+{
+	if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, obj))
+		return;
+	switch (sgipool_identify_for(cache, obj)) {
+	case SGIPOOL_POOL:
+		/* Its own cache's destroy must wait for it, and no other. */
+		if (cache == sgipool_front || (sgipool_mode(cache) & SGIPOOL_MODE_DEAD))
+			cache = sgipool_heap_of(obj)->cache;
+		if (sgipool_heap_of(obj)->guard) {
+			if (!sgipool_guard_defer(obj, caller))
+				return;
+			flags |= GUARDED;
+		}
+		break;
+	case SGIPOOL_SLAB:
+		break;
+	default:
+		return;
+	}
+	sgipool_handler_note_rcu();
+	if (!rcu_enqueue(cache, head, flags, (unsigned long)obj | (destruct ? DESTRUCT : 0)))
+		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored",
+			       obj);
+}
+
+void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
+			bool destruct)
+{
+	rcu_defer(cache ?: sgipool_front, obj, head, 0, destruct, _RET_IP_);
+}
+EXPORT_SYMBOL_GPL(__sgipool_free_rcu);
+
+/* For a pool object that can spare only the one @word. */
+void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller)
+{
+	rcu_defer(sgipool_front, obj, word, ONE_WORD, false, caller);
 }
 
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj))
@@ -75,42 +249,56 @@ void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj))
 }
 EXPORT_SYMBOL_GPL(__sgipool_set_dtor);
 
-void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
-			bool destruct)
+static bool rcu_has_finished(struct sgipool_rcu *rcu, unsigned long round)
 {
-	struct deferred *deferred = (struct deferred *)head;
+	struct rcu_job *job;
+	bool done = false;
 
-	deferred->obj = (unsigned long)obj | (destruct ? DESTRUCT : 0);
-	rcu_enqueue(&(cache ?: sgipool_front)->rcu, &deferred->node);
+	scoped_guard(raw_spinlock, &rcu->lock) {
+		done = (long)(rcu->rounds - round) >= 0;
+		list_for_each_entry(job, &rcu->jobs, link)
+			done &= (long)(job->round - round) > 0;
+	}
+	return done;
 }
-EXPORT_SYMBOL_GPL(__sgipool_free_rcu);
 
-void __sgipool_free_rcu_word(void *word)
+/* Waits for what was queued so far. A flush_work() would warn if reclaim work called it. */
+void sgipool_rcu_flush(struct sgipool_cache *cache)
 {
-	rcu_enqueue(&word_queue, word);
+	unsigned long round = 0;
+
+	if (!sgipool_rcu_pending(cache))
+		return;
+	scoped_guard(raw_spinlock, &cache->rcu.lock)
+		round = cache->rcu.rounds + 1;
+	rcu_start_round(cache);
+	wait_var_event(&cache->rcu, rcu_has_finished(&cache->rcu, round));
 }
-EXPORT_SYMBOL_GPL(__sgipool_free_rcu_word);
 
 void sgipool_rcu_barrier(void)
 {
-	flush_workqueue(rcu_wq);
+	struct sgipool_cache *cache;
+
+	mutex_lock(&sgipool_registry_lock);
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		if (!sgipool_rcu_pending(cache))
+			continue;
+		/* A cache with a user stays in the registry. */
+		sgipool_cache_get(cache);
+		mutex_unlock(&sgipool_registry_lock);
+		sgipool_rcu_flush(cache);
+		mutex_lock(&sgipool_registry_lock);
+		sgipool_cache_put(cache);
+	}
+	mutex_unlock(&sgipool_registry_lock);
 }
 EXPORT_SYMBOL_GPL(sgipool_rcu_barrier);
 
-void sgipool_rcu_init(struct sgipool_rcu_queue *queue)
+void sgipool_rcu_init(struct sgipool_rcu *rcu)
 {
-	raw_spin_lock_init(&queue->lock);
-	INIT_WORK(&queue->work, rcu_queue_work);
-}
-
-/* Waits for every queue that may hold an object of @cache. */
-void sgipool_rcu_flush(struct sgipool_cache *cache)
-{
-	/* A destructor may queue more. */
-	while (flush_work(&cache->rcu.work))
-		;
-	flush_work(&sgipool_front->rcu.work);
-	flush_work(&word_queue.work);
+	raw_spin_lock_init(&rcu->lock);
+	INIT_LIST_HEAD(&rcu->jobs);
+	INIT_WORK(&rcu->collector, rcu_collector_work);
 }
 
 /* Returns whether any cache has its destructor in @module. */
@@ -141,15 +329,25 @@ void sgipool_rcu_forget(struct module *module)
 	sgipool_rcu_barrier();
 }
 
+static unsigned long rcu_count(struct shrinker *shrinker, struct shrink_control *control)
+{
+	return max(atomic_long_read(&rcu_collected), 0L);
+}
+
+/* Reclaim cannot wait for a grace period, but it can ask for shorter ones. */
+static unsigned long rcu_scan(struct shrinker *shrinker, struct shrink_control *control)
+{
+	WRITE_ONCE(rcu_hurried_at, jiffies);
+	return SHRINK_STOP;
+}
+
 int sgipool_rcu_start(void)
 {
-	sgipool_rcu_init(&word_queue);
-	rcu_wq = alloc_workqueue("sgipool_rcu", WQ_UNBOUND, 0);
-	return rcu_wq ? 0 : -ENOMEM;
+	rcu_shrinker = sgipool_shrinker_create(rcu_count, rcu_scan);
+	return rcu_shrinker ? 0 : -ENOMEM;
 }
 
 void sgipool_rcu_stop(void)
 {
-	if (rcu_wq)
-		destroy_workqueue(rcu_wq);
+	sgipool_shrinker_free(rcu_shrinker);
 }

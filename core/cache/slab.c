@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The way to the slab allocator, for what pool pages cannot provide. A cache
- * that is never pooled has a kmem_cache of its own. All else uses kmalloc().
+ * that is never pooled has a kmem_cache of its own. A pooled one gets that when it is
+ * first asked for charged memory, which kmalloc() would round up at the cgroup's cost.
+ * All else uses kmalloc().
  */
 #include <linux/ctype.h>
 #include <linux/random.h>
@@ -35,13 +37,46 @@ static struct kmem_cache *slab_create(struct sgipool_cache *cache, slab_flags_t 
 	for (c = name; *c; c++)
 		if (!isalnum(*c) && *c != '-')
 			*c = '_';
+	if (cache->args.flags & SGIPOOL_RECLAIMABLE)
+		flags |= SLAB_RECLAIM_ACCOUNT;
 	/* Hardened usercopy accepts all of a pool object, so it must accept all of these. */
 	return kmem_cache_create_usercopy(name, size, cache->args.align,
 					  flags | SGIPOOL_SLAB_NO_MERGE, 0, size,
 					  cache->args.init_once);
 }
 
-int sgipool_slab_init(struct sgipool_cache *cache)
+static void slab_create_work(struct work_struct *work)
+{
+	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, slab_work);
+
+	/* Pairs with READ_ONCE() in slab_alloc_object(). If it fails, kmalloc() will do. */
+	smp_store_release(&cache->slab, slab_create(cache, 0));
+	sgipool_cache_put(cache);
+}
+
+static bool slab_accepts(slab_flags_t flags)
+{
+	struct kmem_cache *probe = kmem_cache_create("sgipool-probe", 64, 0, flags, NULL);
+
+	kmem_cache_destroy(probe);
+	return probe;
+}
+
+/* The slab allocator does not say why it refused a cache, so find out by trying others. */
+static const char *slab_refusal(struct sgipool_cache *cache)
+{
+	if (!slab_accepts(0))
+		return "no memory";
+	if (cache->args.slab_flags && !slab_accepts(cache->args.slab_flags))
+		return "the slab allocator refuses its flags";
+	/* Only so near the largest size can a link or a red zone be too much. */
+	if (ALIGN(cache->entry.size, cache->args.align) + cache->args.align > KMALLOC_MAX_SIZE / 2)
+		return "the size is too large for the slab allocator";
+	return "no memory";
+}
+
+/* Returns NULL, or why it failed. */
+const char *sgipool_slab_init(struct sgipool_cache *cache)
 {
 	/* KASAN checks more than the slab allocator does, and under UML it trips over that. */
 	bool guard = cache->guard && !IS_ENABLED(CONFIG_KASAN);
@@ -55,26 +90,33 @@ int sgipool_slab_init(struct sgipool_cache *cache)
 
 	cache->slab = slab_create(cache, flags);
 	if (!cache->slab)
-		return -ENOMEM;
+		return slab_refusal(cache);
 	if (flags & SLAB_CACHE_DMA) {
 		cache->dma_slab = cache->slab;
 	} else if (flags & SLAB_TYPESAFE_BY_RCU) {
 		/* Other caches take DMA memory from kmalloc(), which is not type-safe. */
 		cache->dma_slab = slab_create(cache, flags | SLAB_CACHE_DMA);
 		if (!cache->dma_slab)
-			return -ENOMEM;
+			return slab_refusal(cache);
 	}
-	return 0;
+	return NULL;
 }
 
-/* Returns whether the kmem_caches are empty now. */
+/* Returns whether the kmem_caches are sure to be empty. Only SLUB_DEBUG counts full slabs. */
 bool sgipool_slab_shrink(struct sgipool_cache *cache)
 {
 	int in_use = kmem_cache_shrink(cache->slab);
 
 	if (cache->dma_slab)
 		in_use |= kmem_cache_shrink(cache->dma_slab);
-	return !in_use;
+	return !in_use && IS_ENABLED(CONFIG_SLUB_DEBUG);
+}
+
+/* Whether slab memory is from one of the cache's own kmem_caches. */
+bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p)
+{
+	return sgipool_slab_owns(READ_ONCE(cache->slab), p) ||
+	       sgipool_slab_owns(cache->dma_slab, p);
 }
 
 void sgipool_slab_exit(struct sgipool_cache *cache)
@@ -112,24 +154,55 @@ static void *kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid)
 	return kmalloc_node(roundup_pow_of_two(max(size, align)), gfp, nid);
 }
 
-static void *slab_alloc_object(struct sgipool_cache *cache, gfp_t gfp, int nid)
+/* Stands in until the cache has a kmem_cache, and for DMA memory. */
+static void *slab_kmalloc_object(const struct sgipool_request *req, gfp_t gfp, int nid)
 {
-	struct kmem_cache *slab = gfp & __GFP_DMA ? cache->dma_slab : cache->slab;
+	struct sgipool_cache *cache = req->cache;
+	size_t size = cache->entry.size, align = cache->args.align;
+	void *obj;
+
+	if (!READ_ONCE(cache->used_kmalloc))
+		WRITE_ONCE(cache->used_kmalloc, true);
+	if ((gfp & __GFP_ACCOUNT) && !READ_ONCE(cache->slab) &&
+	    !atomic_read(&cache->slab_ordered) && !atomic_xchg(&cache->slab_ordered, 1)) {
+		INIT_WORK(&cache->slab_work, slab_create_work);
+		sgipool_cache_queue_work(cache, sgipool_wq, &cache->slab_work);
+	}
+	if (cache->args.flags & SGIPOOL_RECLAIMABLE)
+		gfp |= __GFP_RECLAIMABLE;
+	if (req->lru) {
+		/* Only a kmem_cache can prepare a list, so pick one of kmalloc()'s. */
+		int type = gfp & __GFP_DMA ? KMALLOC_DMA : KMALLOC_CGROUP;
+		int index = max_t(int, order_base_2(max(size, align)), KMALLOC_SHIFT_LOW);
+
+		obj = kmem_cache_alloc_lru(kmalloc_caches[type][index], req->lru,
+					   gfp & ~__GFP_RECLAIMABLE);
+	} else {
+		obj = kmalloc_aligned(size, align, gfp, nid);
+	}
+	if (obj && cache->args.init_once)
+		cache->args.init_once(obj);
+	return obj;
+}
+
+static void *slab_alloc_object(const struct sgipool_request *req, gfp_t gfp, int nid)
+{
+	struct sgipool_cache *cache = req->cache;
+	struct kmem_cache *slab = READ_ONCE(cache->slab);
 	/* The slab allocator does not zero an object that has a constructor. */
 	bool zero = cache->args.init_once && (gfp & __GFP_ZERO);
 	void *obj;
 
 	if (zero)
 		gfp &= ~__GFP_ZERO;
-	if (slab) {
+	if ((gfp & __GFP_DMA) && (cache->dma_slab || !slab || !req->lru))
+		slab = cache->dma_slab;
+	if (!slab)
+		obj = slab_kmalloc_object(req, gfp, nid);
+	else if (req->lru)
+		obj = kmem_cache_alloc_lru(slab, req->lru, gfp);
+	else
 		obj = kmem_cache_alloc_node(slab, gfp, nid);
-	} else {
-		if (!READ_ONCE(cache->used_kmalloc))
-			WRITE_ONCE(cache->used_kmalloc, true);
-		obj = kmalloc_aligned(cache->entry.size, cache->args.align, gfp, nid);
-		if (obj && cache->args.init_once)
-			cache->args.init_once(obj);
-	}
 	if (obj && zero)
 		memset(obj, 0, cache->entry.size);
 	return obj;
@@ -149,16 +222,6 @@ void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgip
 	else if (sgipool_is_front(cache))
 		p = kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid);
 	else
-		p = slab_alloc_object(cache, gfp, nid);
+		p = slab_alloc_object(req, gfp, nid);
 	return p == req->old ? p : sgipool_fell_back(p, reason);
-}
-
-void sgipool_slab_free(struct sgipool_cache *cache, const void *p)
-{
-	sgipool_check_preemptible();
-	/* Naming the kmem_cache, where only one is possible, lets it check that. */
-	if (cache->slab && !cache->dma_slab && !READ_ONCE(cache->used_kmalloc))
-		kmem_cache_free(cache->slab, (void *)p);
-	else
-		kfree(p);
 }

@@ -23,7 +23,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	int cpu;
 
 	sgipool_for_each_heap(heap, cache) {
-		scoped_guard(mutex, &heap->drain_lock)
+		scoped_guard(raw_spinlock, &heap->drain_lock)
 			sums = sgipool_heap_count(heap);
 		stats.free += sums.free;
 		stats.pages += sums.pages;
@@ -32,8 +32,8 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		pool_live += sums.pages * heap->layout.per_page - sums.free;
 	}
 	for_each_possible_cpu(cpu) {
-		stats.allocs += sgipool_peek(per_cpu_ptr(cache->counters, cpu)->allocs);
-		slab_live += sgipool_peek(per_cpu_ptr(cache->counters, cpu)->slab_live);
+		stats.allocs += sgipool_peek(per_cpu_ptr(cache->cpus, cpu)->allocs);
+		slab_live += sgipool_peek(per_cpu_ptr(cache->cpus, cpu)->slab_live);
 	}
 
 	/* Sums taken while objects move can dip below zero. */

@@ -71,7 +71,6 @@ struct sgipool_ledger_entry {
 extern bool sgipool_ratelimit;
 __printf(3, 4) bool sgipool_report(enum sgipool_mistake mistake, const char *name,
 				   const char *fmt, ...);
-enum sgipool_memory sgipool_identify_or_report(const char *name, const void *p);
 
 /* holders.c */
 #define sgipool_for_each_holder(holder, guard) \
@@ -85,6 +84,8 @@ struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, 
 void sgipool_guard_destroy(struct sgipool_guard *guard);
 void *sgipool_guard_alloc(void *record, size_t size, unsigned long caller);
 void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller);
+bool sgipool_guard_defer(const void *obj, unsigned long caller);
+void sgipool_guard_undefer(const void *obj);
 bool sgipool_guard_check_live(const void *obj);
 size_t sgipool_guard_size(const void *obj);
 void sgipool_guard_trim(const void *obj, size_t size);

@@ -14,7 +14,8 @@
 
 #define RED_ZONE	16U
 
-enum state { UNUSED, LIVE, FREED };
+/* A deferred object has been freed by its client, and awaits an RCU grace period. */
+enum state { UNUSED, LIVE, DEFERRED, FREED };
 
 /* Whoever has the record, or its live object, may change it. */
 struct record {
@@ -65,7 +66,7 @@ void sgipool_guard_print_history(const void *p)
 	pr_err("Allocated with size %u by %s [%s]\n", record->size, record->holder->function,
 	       record->holder->module);
 	sgipool_stack_print(record->allocated);
-	if (state == FREED && record->freed_by) {
+	if (state != LIVE && record->freed_by) {
 		pr_err("Freed by %pS\n", (void *)record->freed_by);
 		sgipool_stack_print(record->freed);
 	}
@@ -156,7 +157,7 @@ static struct record *guard_claim(const u8 *obj, enum state next)
 	if (state == LIVE)
 		return record;
 
-	if (state == FREED)
+	if (state == FREED || state == DEFERRED)
 		guard_report(SGIPOOL_DOUBLE_FREE, obj, "is free already; ignored");
 	else if (record && READ_ONCE(record->state) != UNUSED)
 		guard_report(SGIPOOL_INVALID_POINTER, obj, "is at offset %td of an object; ignored",
@@ -170,6 +171,29 @@ static struct record *guard_claim(const u8 *obj, enum state next)
 bool sgipool_guard_check_live(const void *obj)
 {
 	return !sgipool_heap_of(obj)->guard || guard_claim(obj, LIVE);
+}
+
+static void guard_note_free(struct record *record, unsigned long caller)
+{
+	sgipool_check_preemptible();
+	record->freed = sgipool_stack_save();
+	record->freed_by = caller;
+}
+
+/* From now on another free of @obj is a double free. Returns false if this one is. */
+bool sgipool_guard_defer(const void *obj, unsigned long caller)
+{
+	struct record *record = guard_claim(obj, DEFERRED);
+
+	if (record)
+		guard_note_free(record, caller);
+	return record;
+}
+
+/* Lets the one free through that the grace period was for. */
+void sgipool_guard_undefer(const void *obj)
+{
+	WRITE_ONCE(guard_record(obj)->state, LIVE);
 }
 
 /* Turns a live object back into its record, or returns NULL if it is none. */
@@ -186,9 +210,9 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
 	if (!sgipool_heap_of(obj)->guard->init_once)
 		memset(obj, guard_poison(), record->size);
 
-	sgipool_check_preemptible();
-	record->freed = sgipool_stack_save();
-	record->freed_by = caller;
+	/* After a grace period, the client's call says more than the worker's. */
+	if (!record->freed_by)
+		guard_note_free(record, caller);
 	atomic_long_dec(&record->holder->live);
 	atomic_long_sub(record->size, &record->holder->bytes);
 	return record;
@@ -198,7 +222,7 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
 void sgipool_guard_report_array(const char *name, const void *p, const char *what)
 {
 	struct record *record = sgipool_identify(p) == SGIPOOL_POOL ? guard_record(p) : NULL;
-	bool freed = record && READ_ONCE(record->state) == FREED;
+	bool freed = record && READ_ONCE(record->state) >= DEFERRED;
 
 	name = name ?: record ? sgipool_heap_of(p)->guard->name : SGIPOOL_FRONT_NAME;
 	if (sgipool_report(freed ? SGIPOOL_DOUBLE_FREE : SGIPOOL_ARRAY_MISMATCH, name,

@@ -46,18 +46,3 @@ bool sgipool_report(enum sgipool_mistake mistake, const char *name, const char *
 	dump_stack();
 	return true;
 }
-
-/* sgipool_identify(), for a pointer that is about to be freed into the cache @name. */
-enum sgipool_memory sgipool_identify_or_report(const char *name, const void *p)
-{
-	enum sgipool_memory memory = sgipool_identify(p);
-
-	if (unlikely(memory == SGIPOOL_ORPHAN))
-		sgipool_report(SGIPOOL_OWNERLESS, name,
-			       "%p was leaked by a cache that is gone; ignored", p);
-	if (unlikely(memory == SGIPOOL_INVALID))
-		sgipool_report(SGIPOOL_INVALID_POINTER, name, "%p %s; ignored", p,
-			       __sgipool_is_linear(p) && !page_count(virt_to_page(p)) ?
-			       "is in a free page: a late double free?" : "is in no allocator");
-	return memory;
-}

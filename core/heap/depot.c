@@ -31,20 +31,45 @@ static void depot_prefetch_segments(const struct sgipool_heap *heap, struct sgip
 	}
 }
 
-static bool depot_push(struct sgipool_node *node, void *head)
+/* The slot of the batch that is @index from the bottom of the stack. */
+static struct sgipool_slot *depot_slot(struct sgipool_depot *depot, unsigned int index)
 {
-	struct sgipool_slot slot = { .starts = { head } };
-	struct sgipool_depot *depot = &node->depot;
+	return &depot->ring[(depot->oldest + index) % SGIPOOL_DEPOT_SLOTS];
+}
 
-	if (READ_ONCE(depot->length) == node->heap->depot_batches)
+/*
+ * A depot that has refused as many objects as it holds is seeing a mass free, not a
+ * burst. Each of its objects might then pin a page, so it takes no more, and the caller
+ * should empty it. Adds @objects to the count, and returns whether that is so.
+ */
+bool sgipool_depot_refused(struct sgipool_node *node, unsigned int objects)
+{
+	unsigned int refused = READ_ONCE(node->depot.refused);
+
+	if (refused >= node->heap->depot_batches * node->heap->batch)
+		return true;
+	if (objects)
+		WRITE_ONCE(node->depot.refused, refused + objects);
+	return false;
+}
+
+/* Returns whether the depot took the full batch. */
+bool sgipool_depot_push(struct sgipool_node *node, void *head)
+{
+	struct sgipool_depot *depot = &node->depot;
+	struct sgipool_slot slot;
+
+	if (READ_ONCE(depot->length) == node->heap->depot_batches || !READ_ONCE(depot->ring) ||
+	    sgipool_depot_refused(node, 0))
 		return false;
+	slot = (struct sgipool_slot){ .starts = { head } };
 	if (READ_ONCE(depot->cross_cpu))
 		depot_mark_segments(node->heap, &slot);
 
 	scoped_guard(raw_spinlock_irqsave, &depot->lock) {
-		if (depot->length == node->heap->depot_batches)
+		if (!depot->ring || depot->length == node->heap->depot_batches)
 			return false;
-		depot->stack[depot->length] = slot;
+		*depot_slot(depot, depot->length) = slot;
 		WRITE_ONCE(depot->length, depot->length + 1);
 		depot->sender = smp_processor_id();
 	}
@@ -66,7 +91,7 @@ static bool depot_pop(struct sgipool_node *node, struct sgipool_batch *batch)
 	raw_spin_lock_irqsave(&depot->lock, flags);
 	if (depot->length) {
 		WRITE_ONCE(depot->length, depot->length - 1);
-		slot = depot->stack[depot->length];
+		slot = *depot_slot(depot, depot->length);
 	}
 	depot->unused = min(depot->unused, depot->length);
 	cross_cpu = depot->sender != smp_processor_id();
@@ -81,7 +106,7 @@ static bool depot_pop(struct sgipool_node *node, struct sgipool_batch *batch)
 }
 
 /*
- * Returns the oldest batch to its pages, if there is one. With @only_unused it must be
+ * Moves the oldest batch to the inbox, if there is one. With @only_unused it must be
  * untouched since the last ageing, and if none is, the rest start to count as unused.
  */
 bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
@@ -95,9 +120,9 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 	raw_spin_lock_irqsave(&depot->lock, flags);
 	sgipool_assert(depot->unused <= depot->length);
 	if (only_unused ? depot->unused : depot->length) {
-		head = depot->stack[0].starts[0];
+		head = depot_slot(depot, 0)->starts[0];
+		depot->oldest++;
 		WRITE_ONCE(depot->length, depot->length - 1);
-		memmove(depot->stack, depot->stack + 1, depot->length * sizeof(*depot->stack));
 		depot->unused -= !!depot->unused;
 	} else {
 		depot->unused = depot->length;
@@ -105,27 +130,39 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 	raw_spin_unlock_irqrestore(&depot->lock, flags);
 
 	if (head)
-		sgipool_pages_put(node, head);
+		sgipool_pages_defer(node, head);
 	return head;
 }
 
-/*
- * A depot that has refused as many batches as it holds is seeing a mass free, not a
- * burst. Each of its objects might then pin a page, so it empties itself too.
- */
-void sgipool_depot_put(struct sgipool_node *node, void *head)
+/* Whether the node has so few objects that one CPU's lists could hold them all. */
+static bool depot_is_needless(struct sgipool_node *node)
 {
-	unsigned int refused = READ_ONCE(node->depot.refused);
+	return READ_ONCE(node->pages.count) * node->heap->layout.per_page <= 2 * node->heap->batch;
+}
 
-	if (refused >= node->heap->depot_batches) {
-		sgipool_depot_evict(node, false);
-		sgipool_pages_put(node, head);
-	} else if (depot_push(node, head)) {
-		sgipool_age_later(node->heap);
-	} else {
-		WRITE_ONCE(node->depot.refused, refused + 1);
-		sgipool_pages_put(node, head);
-	}
+/* Without a ring the depot is simply full, so this may fail. */
+static void depot_add_ring(struct sgipool_node *node, gfp_t gfp)
+{
+	struct sgipool_slot *ring;
+
+	if (likely(READ_ONCE(node->depot.ring)) || depot_is_needless(node))
+		return;
+	ring = kmalloc_node(SGIPOOL_DEPOT_SLOTS * sizeof(*ring),
+			    sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC, node->nid);
+	if (ring && cmpxchg(&node->depot.ring, NULL, ring))
+		kfree(ring);
+}
+
+void sgipool_depot_trim(struct sgipool_node *node)
+{
+	struct sgipool_slot *ring = NULL;
+
+	if (!READ_ONCE(node->depot.ring) || !depot_is_needless(node))
+		return;
+	scoped_guard(raw_spinlock_irqsave, &node->depot.lock)
+		if (!node->depot.length)
+			ring = xchg(&node->depot.ring, NULL);
+	kfree(ring);
 }
 
 static bool node_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch)
@@ -136,29 +173,55 @@ static bool node_take(struct sgipool_node *node, unsigned int want, struct sgipo
 	return depot_pop(node, batch) || sgipool_pages_take(node, want, batch);
 }
 
+static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gfp, int nid,
+					     unsigned int want, struct sgipool_batch *batch)
+{
+	struct sgipool_node *node;
+	struct page *page = NULL;
+	int other;
+
+	if (nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch))
+		return heap->nodes[nid];
+
+	/*
+	 * Only the page allocator knows which node the policy, the cpuset and the distances
+	 * lead to. Its page answers that, and goes back if we have objects there already.
+	 */
+	if (nr_online_nodes > 1) {
+		page = sgipool_page_alloc(heap, sgipool_gfp_nowait(gfp), nid);
+		if (page && node_take(heap->nodes[page_to_nid(page)], want, batch)) {
+			node = heap->nodes[page_to_nid(page)];
+			__free_page(page);
+			return node;
+		}
+		for_each_online_node(other)
+			if (!page && nid != NUMA_NO_NODE && sgipool_task_may_use(other) &&
+			    node_take(heap->nodes[other], want, batch))
+				return heap->nodes[other];
+	}
+	page = page ?: sgipool_page_alloc(heap, gfp, nid);
+	if (page) {
+		node = heap->nodes[page_to_nid(page)];
+		sgipool_pages_grow(node, page, gfp, want, batch);
+		return node;
+	}
+	/* Reclaim may have drained other CPUs' lists without emptying a page. */
+	return nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch) ? heap->nodes[nid] :
+										 NULL;
+}
+
 /*
- * Finds a batch, as near to @nid as memory allows, and returns the node that it
- * belongs to. One from the depot is full, however little was wanted.
+ * Finds a batch as near to @nid as memory allows, or with NUMA_NO_NODE where the task's
+ * policy says, and returns its node. One from the depot is full, however little was wanted.
  */
 struct sgipool_node *sgipool_get_batch(struct sgipool_heap *heap, gfp_t gfp, int nid,
 				       unsigned int want, struct sgipool_batch *batch)
 {
-	struct sgipool_node *node = heap->nodes[nid];
-	int other;
-
-	if (node_take(node, want, batch))
-		return node;
+	struct sgipool_node *node;
 
 	gfp &= __SGIPOOL_GFP_REFILL;
-	if (nr_online_nodes > 1) {
-		node = sgipool_pages_grow(heap, sgipool_gfp_nowait(gfp) | __GFP_THISNODE, nid, want,
-					  batch);
-		if (node)
-			return node;
-		/* The next page may well be remote. First use up those that already are. */
-		for_each_online_node(other)
-			if (node_take(heap->nodes[other], want, batch))
-				return heap->nodes[other];
-	}
-	return sgipool_pages_grow(heap, gfp, nid, want, batch);
+	node = depot_find_batch(heap, gfp, nid, want, batch);
+	if (node)
+		depot_add_ring(node, gfp);
+	return node;
 }

@@ -10,8 +10,11 @@ static void heap_free(struct sgipool_heap *heap)
 {
 	int nid;
 
-	for_each_node(nid)
+	for_each_node(nid) {
+		if (heap->nodes[nid])
+			kfree(heap->nodes[nid]->depot.ring);
 		kfree(heap->nodes[nid]);
+	}
 	free_percpu(heap->cpus);
 	kfree(heap);
 }
@@ -22,7 +25,10 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 
 	if (!node)
 		return NULL;
+	node->owner.node = node;
+	node->evacuator.node = node;
 	node->heap = heap;
+	node->pages.inbox = heap->end;
 	node->nid = nid;
 	raw_spin_lock_init(&node->depot.lock);
 	raw_spin_lock_init(&node->pages.lock);
@@ -31,7 +37,7 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 	return node;
 }
 
-/* Before the first allocation, the caller must set each node's @owner.list. */
+/* Before the first allocation, the caller must set the list of each node's two owners. */
 struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 					 struct sgipool_reserve *reserve,
 					 struct sgipool_quarantine *quarantine)
@@ -45,6 +51,10 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->reserve = reserve;
 	heap->quarantine = quarantine;
 	heap->secret = get_random_long();
+	heap->end = (void *)(get_random_long() | 1);
+	heap->next_ipi = jiffies;
+	raw_spin_lock_init(&heap->drain_lock);
+	INIT_LIST_HEAD(&heap->active);
 	heap->batch = min(SGIPOOL_BATCH_OBJECTS, SGIPOOL_BATCH_BYTES / layout->pitch);
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
 				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
@@ -58,7 +68,6 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 		sgipool_cpu_init(heap, id);
 	if (!sgipool_reclaim_add(heap))
 		return heap;
-	sgipool_reclaim_remove(heap);
 free:
 	heap_free(heap);
 	return NULL;
@@ -82,18 +91,21 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 
 	lockdep_assert_held(&heap->drain_lock);
 	for_each_possible_cpu(id) {
-		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-
 		stats.free += sgipool_cpu_length(heap, id);
-		stats.allocs += sgipool_peek(cpu->list.allocs) + sgipool_peek(cpu->allocs);
+		stats.allocs += sgipool_peek(per_cpu_ptr(heap->cpus, id)->list.allocs);
 	}
 	for_each_node(id) {
 		struct sgipool_node *node = heap->nodes[id];
 
-		stats.pages += READ_ONCE(node->pages.count);
-		stats.empty += READ_ONCE(node->pages.empty);
-		stats.free += READ_ONCE(node->pages.free) +
-			      READ_ONCE(node->depot.length) * heap->batch;
+		stats.allocs += atomic64_read(&node->allocs);
+		if (!READ_ONCE(node->pages.count))
+			continue;
+		stats.free += READ_ONCE(node->depot.length) * heap->batch;
+		scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+			stats.pages += node->pages.count;
+			stats.empty += node->pages.empty;
+			stats.free += node->pages.free + node->pages.inbox_length;
+		}
 	}
 	return stats;
 }

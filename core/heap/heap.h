@@ -2,22 +2,21 @@
 /*
  * The heap layer: free objects of one size, and the pages that they lie in.
  *
- *	heap --> for each CPU:	a list and a spare batch	(cpu.c)
- *	     --> for each node:	a depot of full batches		(depot.c)
- *				pages, each with its own list	(page.c)
+ *	heap --> for each CPU:	a list and a spare batch		(cpu.c)
+ *	     --> for each node:	a depot of full batches			(depot.c)
+ *				pages, each with its own list, and an
+ *				inbox of objects on their way to those	(page.c)
  *
  * Every free object is on exactly one list, and lies in a page of its heap. A
  * batch holds objects of one node only. validate.c checks both.
  *
- * Lock order: cpus_read_lock() or reclaim, heap->drain_lock, then a gate or one raw
- * spinlock. Those are taken with interrupts off. Under one, or with a gate shut,
- * nothing calls a kernel allocator or a client. Nothing waits for memory
- * under drain_lock, so reclaim may wait for it.
+ * Lock order: heap->drain_lock, then a gate, then one other raw spinlock. The last are
+ * taken with interrupts off. Under any of them, nothing calls a kernel allocator or a
+ * client. No lock here sleeps, so reclaim never waits for a preempted task.
  */
 #ifndef _SGIPOOL_HEAP_H
 #define _SGIPOOL_HEAP_H
 
-#include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
 
@@ -30,7 +29,8 @@
 /* A CPU's first refill is small, so that a heap in light use stays small. */
 #define SGIPOOL_FIRST_REFILL	16U
 
-/* A depot absorbs bursts of about an L2 cache's size. With 60 slots, a node fits in 4 KiB. */
+/* A depot absorbs bursts of about an L2 cache's size. Its ring of slots takes 4 KiB. */
+#define SGIPOOL_DEPOT_SLOTS	64U
 #define SGIPOOL_DEPOT_BATCHES	60U
 #define SGIPOOL_DEPOT_BYTES	SZ_2M
 
@@ -40,7 +40,10 @@
 /* Empty pages that a node keeps until the next ageing, to spare the page allocator. */
 #define SGIPOOL_EMPTY_PAGES	(SZ_2M >> PAGE_SHIFT)
 
-/* An unused batch survives two periods at most. */
+/* How long one call may spend on returning objects to pages, in units of eight instructions. */
+#define SGIPOOL_SORT_BUDGET	440
+
+/* An unused list or batch survives two periods at most. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
 
 /* How many later frees an object waits for in a quarantine. */
@@ -55,21 +58,21 @@
 
 #define sgipool_peek(x)	data_race(READ_ONCE(x)) /* for a statistic or a hint */
 
-/* Free objects of one node, linked from @head to NULL. */
+/* Free objects of one node, linked from @head to the heap's end mark. */
 struct sgipool_batch {
 	void *head;
 	void *tail;			/* only while the batch is being built */
 	unsigned int length;
 };
 
-/* The gate protects the first three members. While a CPU is online, only it changes them. */
+/* The gate protects all of this. One cache line, so that an unused heap stays small. */
 struct sgipool_cpu {
 	struct __sgipool_list list;
 	void *spare;			/* a full batch, or NULL */
-	unsigned int refill;		/* objects to ask the pages for next time */
-	u64 allocs;			/* those that bypassed @list; see sgipool_count() */
-	struct sgipool_heap *heap;
-	struct work_struct drain;
+	u32 seen_allocs;		/* list.allocs at the last look for fragmentation */
+	u16 nid;			/* the owner's, for others to read while the gate is shut */
+	u8 refills;			/* each doubles the size of the next */
+	bool stranded;			/* only interrupts have met its remote owner */
 } ____cacheline_aligned;
 
 /* A full batch, which begins at starts[0]. The other pointers are optional: see depot.c. */
@@ -79,39 +82,57 @@ struct sgipool_slot {
 
 struct sgipool_depot {
 	raw_spinlock_t lock;		/* protects the rest */
+	unsigned int oldest;		/* where in @ring the stack begins */
 	unsigned int length;
 	unsigned int unused;		/* batches at the bottom, untouched since the last ageing */
-	unsigned int refused;		/* batches since the last refill; a hint, unlocked */
+	unsigned int refused;		/* objects since the last refill; a hint, unlocked */
 	int sender;			/* the CPU that put the last batch in */
 	bool cross_cpu;			/* another CPU took the last batch out */
-	struct sgipool_slot stack[SGIPOOL_DEPOT_BATCHES] ____cacheline_aligned_in_smp;
+	struct sgipool_slot *ring;	/* only while the node has enough pages to need it */
 };
 
-/* How full a page is, in the order in which refills use them. Sparse is at least half free. */
-enum sgipool_fill { SGIPOOL_DENSE, SGIPOOL_SPARSE, SGIPOOL_EMPTY, SGIPOOL_FULL, SGIPOOL_NR_FILLS };
+/* How full a page is, in the order in which refills use them. */
+enum sgipool_fill {
+	SGIPOOL_DENSE,
+	SGIPOOL_SPARSE,			/* at least half free */
+	SGIPOOL_EVACUATING,		/* sparse, and meant to become empty: see page.c */
+	SGIPOOL_EMPTY,
+	SGIPOOL_FULL,
+	SGIPOOL_NR_FILLS
+};
 
 struct sgipool_pages {
 	raw_spinlock_t lock;		/* protects the rest, and each page's free list */
+	unsigned int evacuating;	/* these three count pages */
 	unsigned long count;
 	unsigned long empty;
 	unsigned long free;		/* objects on the pages' own lists */
+	unsigned long inbox_length;
+	void *inbox;			/* what a call had no time to return to the pages */
 	struct list_head lists[SGIPOOL_NR_FILLS];
 };
 
-/* A heap's share of one NUMA node. It is the owner that the pages there point to. */
+struct sgipool_owner {
+	struct __sgipool_owner base;
+	struct sgipool_node *node;
+};
+
+/* A heap's share of one NUMA node. */
 struct sgipool_node {
-	struct __sgipool_owner owner;
+	struct sgipool_owner owner;	/* what its pages and its CPUs' gates point to */
+	struct sgipool_owner evacuator;	/* what its evacuating pages point to instead */
 	struct sgipool_heap *heap;
 	int nid;
 	struct sgipool_pages pages ____cacheline_aligned_in_smp;
 	struct sgipool_depot depot ____cacheline_aligned_in_smp;
+	atomic64_t allocs;		/* those that bypassed a CPU's list */
 };
 
 struct sgipool_quarantine {
 	raw_spinlock_t lock;		/* protects the rest */
 	unsigned long entered;		/* these three count objects since creation */
 	unsigned long left;
-	unsigned long aged;		/* @entered at the last drain; drain_lock */
+	unsigned long aged;		/* @entered at the last drain */
 	void *objects[SGIPOOL_QUARANTINE];
 };
 
@@ -134,15 +155,17 @@ struct sgipool_layout {
 	unsigned int link_offset;
 	unsigned int first;		/* offset of the client's first object */
 	unsigned int pitch;		/* distance between the client's objects */
+	bool reclaimable;		/* its pages count as reclaimable slab */
 	void (*ctor)(void *obj);	/* runs on each entry of a new page */
 	void (*release)(struct sgipool_heap *heap, void *page);
 };
 
-/* Constant after creation, except for @drain_lock, @ageing and @hotplug. */
+/* Constant after creation, except from @drain_lock to @hotplug. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_layout layout;
 	unsigned long secret;
+	void *end;			/* ends each list */
 	unsigned int batch;		/* objects in a full batch */
 	unsigned int depot_batches;
 	struct sgipool_cache *cache;	/* opaque in this layer */
@@ -150,9 +173,12 @@ struct sgipool_heap {
 	struct sgipool_quarantine *quarantine;	/* or NULL */
 	struct sgipool_reserve *reserve;	/* may be shared with other heaps */
 
-	struct mutex drain_lock;	/* to move objects in the background, or to count them */
-	struct delayed_work ageing;
-	struct shrinker *shrinker;
+	raw_spinlock_t drain_lock;	/* for a task to move idle objects, or to count them */
+	bool touched;			/* these four belong to active.c */
+	bool paused;
+	unsigned int users;
+	struct list_head active;
+	unsigned long next_ipi;		/* in jiffies; a hint for kswapd */
 	struct hlist_node hotplug;
 	struct sgipool_node *nodes[];
 };
@@ -161,7 +187,13 @@ enum sgipool_memory { SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_ORPHAN, SGIPOOL_INVALI
 
 static inline struct sgipool_node *sgipool_node_of(const void *obj)
 {
-	return (struct sgipool_node *)page_private(__sgipool_page(obj));
+	return ((struct sgipool_owner *)__sgipool_owner(__sgipool_owner_of(obj)))->node;
+}
+
+/* What a page or an open gate holds to point to @owner. */
+static inline unsigned long sgipool_owner_word(const struct sgipool_owner *owner)
+{
+	return (unsigned long)owner | __SGIPOOL_OPEN;
 }
 
 static inline struct sgipool_heap *sgipool_heap_of(const void *obj)
@@ -209,41 +241,55 @@ static inline gfp_t sgipool_gfp_nowait(gfp_t gfp)
 	return sgipool_gfp_noretry(gfp) & ~(__GFP_DIRECT_RECLAIM | __SGIPOOL_GFP_URGENT);
 }
 
-/* page.c */
+/* active.c */
 extern struct workqueue_struct *sgipool_reclaim_wq;
+extern struct delayed_work sgipool_ageing;
+void sgipool_age_later(struct sgipool_heap *heap);
+void sgipool_ageing_rearm(void);
+struct sgipool_heap *sgipool_active_next(struct sgipool_heap *prev, bool retire);
+struct sgipool_heap *sgipool_active_rotate(void);
+unsigned int sgipool_active_count(void);
+bool sgipool_heap_get(struct sgipool_heap *heap);
+void sgipool_heap_put(struct sgipool_heap *heap);
+void sgipool_heap_pause(struct sgipool_heap *heap);
+void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
+
+#define sgipool_for_each_active(heap) \
+	for ((heap) = NULL; ((heap) = sgipool_active_next(heap, false));)
+
+/* page.c */
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
-bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
-struct sgipool_node *sgipool_pages_grow(struct sgipool_heap *heap, gfp_t gfp, int nid,
-					unsigned int want, struct sgipool_batch *batch);
-void sgipool_pages_put(struct sgipool_node *node, void *head);
-void sgipool_pages_put_one(void *obj);
 struct sgipool_batch sgipool_page_list(struct page *page);
+bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
+struct page *sgipool_page_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
+void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp, unsigned int want,
+			struct sgipool_batch *batch);
+unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int budget);
+void sgipool_pages_put_one(void *obj);
+void sgipool_pages_defer(struct sgipool_node *node, void *head);
+bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int allocs);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
 void sgipool_pages_abandon(struct sgipool_node *node);
 
-/* Call after leaving memory in a depot, an empty page or the quarantine. */
-static inline void sgipool_age_later(struct sgipool_heap *heap)
-{
-	if (!delayed_work_pending(&heap->ageing))
-		queue_delayed_work(sgipool_reclaim_wq, &heap->ageing, SGIPOOL_AGEING_PERIOD);
-}
-
 /* depot.c */
-void sgipool_depot_put(struct sgipool_node *node, void *head);
+bool sgipool_depot_push(struct sgipool_node *node, void *head);
+bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused);
+bool sgipool_depot_refused(struct sgipool_node *node, unsigned int objects);
+void sgipool_depot_trim(struct sgipool_node *node);
 struct sgipool_node *sgipool_get_batch(struct sgipool_heap *heap, gfp_t gfp, int nid,
 				       unsigned int want, struct sgipool_batch *batch);
-bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused);
 
 /* cpu.c */
-#define SGIPOOL_THIS_CPU	(-1)
 int sgipool_home(int nid);
 void sgipool_cpu_init(struct sgipool_heap *heap, int cpu);
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_heap_free(void *obj);
 bool sgipool_heads_a_list(const void *obj);
 unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu);
-void sgipool_cpu_drain(struct sgipool_heap *heap, int cpu);
+bool sgipool_cpu_age(struct sgipool_heap *heap, int cpu);
+void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int cpu);
+void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int cpu);
 
 /* quarantine.c */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj);
@@ -267,7 +313,8 @@ int sgipool_reclaim_start(void);
 void sgipool_reclaim_stop(void);
 int sgipool_reclaim_add(struct sgipool_heap *heap);
 void sgipool_reclaim_remove(struct sgipool_heap *heap);
-void sgipool_heap_shrink(struct sgipool_heap *heap);
+unsigned long sgipool_reclaim_all(void);
+unsigned long sgipool_heap_shrink(struct sgipool_heap *heap);
 
 /* heap.c */
 struct sgipool_heap_stats {

@@ -4,10 +4,15 @@
  *
  * Objects fill the whole page, so what we know about it lives in struct page:
  *
- *	private		the owner, a struct sgipool_node
+ *	private		its owner, one of the two in a struct sgipool_node
  *	lru		its place on the owner's list for how full it is
  *	index		a union page_list
  *	_refcount	raised by __SGIPOOL_PAGE_BIAS
+ *
+ * A CPU hands out next what was freed last, so a page with one live object can stay
+ * in use for ever. To compact such pages, we evacuate them: they get the node's second
+ * owner, which is in no gate. Their frees then miss the inline path and come back
+ * here, until the page is empty or a refill needs it.
  */
 #include "heap.h"
 
@@ -29,7 +34,20 @@ static_assert(PAGE_SIZE / __SGIPOOL_GRAIN < BIT(FIELD_BITS), "too many objects i
 /* Pages released between two chances for an interrupt. */
 #define RELEASE_AT_ONCE	32UL
 
-struct workqueue_struct *sgipool_reclaim_wq;
+/* These bound the work of one call. */
+#define TAKE_PAGES	48
+#define EVACUATE_PAGES	12U
+
+/* What counts against SGIPOOL_SORT_BUDGET, beside 1 for each object. */
+#define COST_OF_PAGE	4
+#define COST_OF_MOVE	2
+#define COST_OF_RELEASE	6
+
+/* A node with fewer pages is not worth compacting. */
+#define COMPACT_FROM	32
+
+/* While nothing is allocated, only one page in this many is evacuated. */
+#define PROBE_SHARE	32
 
 /* page->index was renamed in newer kernels. folio->index works in all. */
 static union page_list page_list_get(struct page *page)
@@ -52,7 +70,7 @@ static void *at_position(const void *in_page, unsigned int position)
 	return (void *)((unsigned long)in_page & PAGE_MASK) + position * __SGIPOOL_GRAIN;
 }
 
-/* A snapshot, which needs no lock. Unlike other batches, it does not end in NULL. */
+/* A snapshot, which needs no lock. Unlike other batches, it has no end mark. */
 struct sgipool_batch sgipool_page_list(struct page *page)
 {
 	union page_list list = page_list_get(page);
@@ -100,13 +118,39 @@ static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int 
 	return &node->pages.lists[!free ? SGIPOOL_FULL : free == per_page ? SGIPOOL_EMPTY : fill];
 }
 
-/* Reclaim is sure to get only the empty pages, so only they show as reclaimable. */
-static void pages_count_empty(struct sgipool_node *node, long change)
+/*
+ * Changes the node's counts of pages. In /proc/meminfo they show as slab, and as
+ * reclaimable if they are empty or their heap is reclaimable.
+ */
+static void pages_account(struct sgipool_node *node, long count, long empty)
 {
-	if (!change)
-		return;
-	WRITE_ONCE(node->pages.empty, node->pages.empty + change);
-	mod_node_page_state(NODE_DATA(node->nid), NR_KERNEL_MISC_RECLAIMABLE, change);
+	long reclaimable = node->heap->layout.reclaimable ? count : empty;
+
+	WRITE_ONCE(node->pages.count, node->pages.count + count);
+	WRITE_ONCE(node->pages.empty, node->pages.empty + empty);
+	if (reclaimable)
+		mod_node_page_state(NODE_DATA(node->nid), NR_SLAB_RECLAIMABLE_B,
+				    reclaimable * (long)PAGE_SIZE);
+	if (count != reclaimable)
+		mod_node_page_state(NODE_DATA(node->nid), NR_SLAB_UNRECLAIMABLE_B,
+				    (count - reclaimable) * (long)PAGE_SIZE);
+}
+
+/* Inline frees read the word without the lock, and either owner is right for them. */
+static void page_set_owner(struct page *page, const struct sgipool_owner *owner)
+{
+	WRITE_ONCE(page->private, sgipool_owner_word(owner));
+}
+
+/* Files a page under its new number of @free objects, which ends any evacuation. */
+static __always_inline void page_refile(struct sgipool_node *node, struct page *page,
+					unsigned int free)
+{
+	if (unlikely(page_private(page) != sgipool_owner_word(&node->owner))) {
+		page_set_owner(page, &node->owner);
+		WRITE_ONCE(node->pages.evacuating, node->pages.evacuating - 1);
+	}
+	list_move(&page->lru, pages_list_for(node, free));
 }
 
 /* Appends up to @want of a page's objects to @batch. Returns how many stay. */
@@ -146,52 +190,73 @@ static struct page *pages_fullest(struct sgipool_pages *pages)
 	return NULL;
 }
 
-/* Makes a batch of 1 to @want objects from the node's pages, if they have any. */
-bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch)
+static void pages_take_inbox(struct sgipool_node *node, unsigned int want,
+			     struct sgipool_batch *batch)
 {
 	struct sgipool_pages *pages = &node->pages;
-	struct sgipool_heap *heap = node->heap;
-	unsigned long flags;
+	void *tail = pages->inbox;
+
+	want = min_t(unsigned long, want, pages->inbox_length);
+	for (unsigned int i = 1; i < want; i++)
+		tail = sgipool_next(node->heap, tail);
+	*batch = (struct sgipool_batch){ .head = pages->inbox, .tail = tail, .length = want };
+	WRITE_ONCE(pages->inbox, sgipool_next(node->heap, tail));
+	WRITE_ONCE(pages->inbox_length, pages->inbox_length - want);
+}
+
+static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
+			      struct sgipool_batch *batch)
+{
 	struct page *page;
 	long was_empty = 0;
 
-	if (!READ_ONCE(pages->free))
-		return false;
-
 	batch->length = 0;
-	raw_spin_lock_irqsave(&pages->lock, flags);
-	while ((page = pages_fullest(pages))) {
+	for (int i = 0; i < TAKE_PAGES && (page = pages_fullest(&node->pages)); i++) {
 		unsigned int length = page_list_get(page).length;
 
 		/* Splitting a page's list means walking it, so only the first may be split. */
 		if (batch->length && batch->length + length > want)
 			break;
-		was_empty += length == heap->layout.per_page;
-		list_move(&page->lru, pages_list_for(node, page_take(heap, page, want, batch)));
+		was_empty += length == node->heap->layout.per_page;
+		page_refile(node, page, page_take(node->heap, page, want, batch));
 	}
-	WRITE_ONCE(pages->free, pages->free - batch->length);
-	pages_count_empty(node, -was_empty);
-	raw_spin_unlock_irqrestore(&pages->lock, flags);
+	WRITE_ONCE(node->pages.free, node->pages.free - batch->length);
+	if (was_empty)
+		pages_account(node, 0, -was_empty);
+}
 
+/* Makes a batch of 1 to @want objects from the node's inbox or pages, if they have any. */
+bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch)
+{
+	if (!READ_ONCE(node->pages.free) && !READ_ONCE(node->pages.inbox_length))
+		return false;
+	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+		if (node->pages.inbox_length)
+			pages_take_inbox(node, want, batch);
+		else
+			pages_take_sorted(node, want, batch);
+	}
 	if (batch->length)
-		sgipool_set_next(heap, batch->tail, NULL);
+		sgipool_set_next(node->heap, batch->tail, node->heap->end);
 	return batch->length;
 }
 
-static struct page *page_create(struct sgipool_heap *heap, gfp_t gfp, int nid)
+/* The page will serve every caller, so it never comes from the emergency reserves. */
+struct page *sgipool_page_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
-	const struct sgipool_layout layout = heap->layout;
-	const unsigned long secret = heap->secret;
-	void *first, *last, *obj;
-	struct page *page;
-
+	gfp |= __GFP_NOMEMALLOC | __GFP_NOWARN | (heap->layout.reclaimable ? __GFP_RECLAIMABLE : 0);
 	sgipool_check_preemptible();
-	page = alloc_pages_node(nid, gfp | __GFP_NOMEMALLOC | __GFP_NOWARN, 0);
-	if (!page)
-		return NULL;
+	/* Only the first of these follows the task's memory policy. */
+	return nid == NUMA_NO_NODE ? alloc_pages(gfp, 0) : alloc_pages_node(nid, gfp, 0);
+}
 
-	first = page_address(page);
-	last = first + (layout.per_page - 1) * layout.stride;
+static void page_format(struct sgipool_node *node, struct page *page)
+{
+	const struct sgipool_layout layout = node->heap->layout;
+	const unsigned long secret = node->heap->secret;
+	void *first = page_address(page), *obj;
+	void *last = first + (layout.per_page - 1) * layout.stride;
+
 	for (obj = first; layout.ctor && obj <= last; obj += layout.stride)
 		layout.ctor(obj);
 	for (obj = first; obj < last; obj += layout.stride)
@@ -199,92 +264,157 @@ static struct page *page_create(struct sgipool_heap *heap, gfp_t gfp, int nid)
 			(unsigned long)(obj + layout.stride) ^ secret;
 
 	page_list_set(page, (union page_list){ { 0, position_of(last), layout.per_page } });
-	set_page_private(page, (unsigned long)heap->nodes[page_to_nid(page)]);
+	page_set_owner(page, &node->owner);
 	page_ref_add(page, __SGIPOOL_PAGE_BIAS);
-	return page;
 }
 
-/*
- * Makes a batch of 1 to @want objects from new pages, and returns the node that
- * they turned out to be on. The pages will serve every caller, so @gfp may only
- * say how hard to try.
- */
-struct sgipool_node *sgipool_pages_grow(struct sgipool_heap *heap, gfp_t gfp, int nid,
-					unsigned int want, struct sgipool_batch *batch)
+/* Makes a batch of 1 to @want objects from a new @page, and from more if they are at hand. */
+void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp, unsigned int want,
+			struct sgipool_batch *batch)
 {
-	struct page *page = page_create(heap, gfp, nid);
+	struct sgipool_heap *heap = node->heap;
 	unsigned int count = 0, left;
-	struct sgipool_node *node;
 	LIST_HEAD(fresh);
 
-	if (!page)
-		return NULL;
-	node = heap->nodes[page_to_nid(page)];
 	gfp = sgipool_gfp_nowait(gfp) | __GFP_THISNODE;
-
 	/* Objects are left over only if there is a single page. */
 	batch->length = 0;
 	do {
+		page_format(node, page);
 		left = page_take(heap, page, want, batch);
 		list_add(&page->lru, &fresh);
 		count++;
 	} while (batch->length + heap->layout.per_page <= want &&
-		 (page = page_create(heap, gfp, node->nid)));
-	sgipool_set_next(heap, batch->tail, NULL);
+		 (page = sgipool_page_alloc(heap, gfp, node->nid)));
+	sgipool_set_next(heap, batch->tail, heap->end);
 
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
 		list_splice(&fresh, pages_list_for(node, left));
-		WRITE_ONCE(node->pages.count, node->pages.count + count);
 		WRITE_ONCE(node->pages.free, node->pages.free + left);
+		pages_account(node, count, 0);
 	}
-	return node;
 }
 
-/* Returns each object of a batch to its page. */
-void sgipool_pages_put(struct sgipool_node *node, void *head)
+/*
+ * Moves objects from the front of the list at *@head to their pages until @budget is
+ * spent, and returns how many. With a @head of NULL, it takes them from the inbox.
+ */
+unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int budget)
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
 	const unsigned int per_page = layout->per_page, offset = layout->link_offset;
 	const unsigned long secret = node->heap->secret;
 	struct sgipool_pages *pages = &node->pages;
-	unsigned long flags, empty, count = 0, emptied = 0;
+	unsigned int count = 0, emptied = 0;
+	unsigned long flags;
+	void *obj;
 
 	raw_spin_lock_irqsave(&pages->lock, flags);
-	while (head) {
-		void *obj = head;
-		union __sgipool_object *link = __sgipool_link(obj, offset);
+	for (obj = head ? *head : pages->inbox; !__sgipool_is_end(obj) && (int)count < budget;) {
 		struct page *page = __sgipool_page(obj);
 		union page_list list = page_list_get(page);
-		unsigned int length = ++list.length;
+		unsigned int was = list.length, length = was;
+		void *first = obj, *last;
 
 		sgipool_assert(sgipool_node_of(obj) == node);
-		head = (void *)(link->link ^ secret);
-		link->link = (unsigned long)at_position(obj, list.head) ^ secret;
-		list.head = position_of(obj);
-		if (unlikely(length == 1))
-			list.tail = list.head;
+		/* Neighbours from one page move together. The lowest bit tells the end mark. */
+		do {
+			last = obj;
+			obj = (void *)(__sgipool_link(last, offset)->link ^ secret);
+			length++;
+			count++;
+		} while (!(((unsigned long)obj ^ (unsigned long)last) & (PAGE_MASK | 1)) &&
+			 (int)count < budget);
+		__sgipool_link(last, offset)->link =
+			(unsigned long)at_position(last, list.head) ^ secret;
+		list.head = position_of(first);
+		list.length = length;
+		if (unlikely(!was))
+			list.tail = position_of(last);
 		page_list_set(page, list);
-		count++;
-		if (likely(length != 1 && length != per_page / 2 && length != per_page))
+
+		budget -= COST_OF_PAGE;
+		if (likely(was >= per_page / 2 ? length != per_page : was && length < per_page / 2))
 			continue;
+		page_refile(node, page, length);
+		budget -= COST_OF_MOVE + (length == per_page ? COST_OF_RELEASE : 0);
 		emptied += length == per_page;
-		list_move(&page->lru, pages_list_for(node, length));
 	}
+	WRITE_ONCE(*(head ?: &pages->inbox), obj);
+	WRITE_ONCE(pages->inbox_length, pages->inbox_length - (head ? 0 : count));
 	WRITE_ONCE(pages->free, pages->free + count);
-	pages_count_empty(node, emptied);
-	empty = pages->empty;
+	if (emptied)
+		pages_account(node, 0, emptied);
 	raw_spin_unlock_irqrestore(&pages->lock, flags);
 
-	if (emptied && empty > SGIPOOL_EMPTY_PAGES)
-		sgipool_pages_release(node, empty - SGIPOOL_EMPTY_PAGES);
 	if (emptied)
 		sgipool_age_later(node->heap);
+	return count;
 }
 
 void sgipool_pages_put_one(void *obj)
 {
-	sgipool_set_next(sgipool_heap_of(obj), obj, NULL);
-	sgipool_pages_put(sgipool_node_of(obj), obj);
+	struct sgipool_node *node = sgipool_node_of(obj);
+
+	sgipool_set_next(node->heap, obj, node->heap->end);
+	sgipool_pages_sort(node, &obj, 1);
+}
+
+/* Leaves a batch, which may be empty, in the inbox. Refills, spills and ageing empty that. */
+void sgipool_pages_defer(struct sgipool_node *node, void *head)
+{
+	const unsigned int offset = node->heap->layout.link_offset;
+	const unsigned long secret = node->heap->secret;
+	unsigned int length = 0;
+	void *tail = NULL;
+
+	for (void *obj = head; !__sgipool_is_end(obj); length++) {
+		tail = obj;
+		obj = (void *)(__sgipool_link(obj, offset)->link ^ secret);
+	}
+	if (!tail)
+		return;
+	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+		sgipool_set_next(node->heap, tail, node->pages.inbox);
+		WRITE_ONCE(node->pages.inbox, head);
+		WRITE_ONCE(node->pages.inbox_length, node->pages.inbox_length + length);
+	}
+	sgipool_age_later(node->heap);
+}
+
+/*
+ * Evacuates some sparse pages, if over a quarter of the objects on the pages in use are
+ * free. Returns whether it did. @allocs is how many the caller allocated since it last asked.
+ *
+ * Evacuation moves no object. It pays only while freed objects are being replaced, and
+ * in a mass free it would just slow every call. So without @allocs only a few pages are
+ * evacuated, as probes: their frees come back here, and show when allocation resumes.
+ */
+bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int allocs)
+{
+	struct sgipool_pages *pages = &node->pages;
+	struct list_head *sparse = &pages->lists[SGIPOOL_SPARSE];
+	long per_page = node->heap->layout.per_page, empty = READ_ONCE(pages->empty);
+	long used = READ_ONCE(pages->count) - empty;
+	long holes = READ_ONCE(pages->free) - empty * per_page;
+	unsigned int n = min(allocs, EVACUATE_PAGES);
+
+	if (!n && READ_ONCE(pages->evacuating) < used / PROBE_SHARE)
+		n = 2;
+	if (!n || used < COMPACT_FROM || holes <= used * per_page / 4 ||
+	    sgipool_peek(sparse->next) == sparse)
+		return false;
+
+	scoped_guard(raw_spinlock_irqsave, &pages->lock) {
+		for (; n && !list_empty(sparse); n--) {
+			struct page *page = list_last_entry(sparse, struct page, lru);
+
+			page_set_owner(page, &node->evacuator);
+			list_move_tail(&page->lru, &pages->lists[SGIPOOL_EVACUATING]);
+			WRITE_ONCE(pages->evacuating, pages->evacuating + 1);
+		}
+	}
+	return true;
 }
 
 /* Takes a page from its owner, and leaves it with @bias. */
@@ -326,9 +456,8 @@ unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long cou
 		now = min3(count - released, pages->empty, RELEASE_AT_ONCE);
 		for (unsigned long i = 0; i < now; i++)
 			list_move(pages->lists[SGIPOOL_EMPTY].prev, &doomed);
-		WRITE_ONCE(pages->count, pages->count - now);
 		WRITE_ONCE(pages->free, pages->free - now * node->heap->layout.per_page);
-		pages_count_empty(node, -now);
+		pages_account(node, -now, -now);
 		raw_spin_unlock_irqrestore(&pages->lock, flags);
 
 		list_for_each_entry_safe(page, next, &doomed, lru)
@@ -340,6 +469,7 @@ unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long cou
 /*
  * The pages that a dying heap still has hold leaked objects, so they are never freed.
  * A smaller bias marks them, by which even a later sgipool.ko knows them as orphans.
+ * They go on counting as unreclaimable slab.
  */
 void sgipool_pages_abandon(struct sgipool_node *node)
 {
@@ -348,6 +478,12 @@ void sgipool_pages_abandon(struct sgipool_node *node)
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++) {
 		list_for_each_entry_safe(page, next, &node->pages.lists[fill], lru) {
 			page_disown(node->heap, page, SGIPOOL_ORPHAN_BIAS);
+			if (node->heap->layout.reclaimable) {
+				mod_node_page_state(page_pgdat(page), NR_SLAB_RECLAIMABLE_B,
+						    -(long)PAGE_SIZE);
+				mod_node_page_state(page_pgdat(page), NR_SLAB_UNRECLAIMABLE_B,
+						    PAGE_SIZE);
+			}
 			cond_resched();
 		}
 	}

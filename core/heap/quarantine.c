@@ -45,8 +45,15 @@ void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged)
 
 	if (!q)
 		return;
-	end = q->aged;
-	q->aged = sgipool_peek(q->entered);
-	while ((obj = quarantine_shift(q, only_aged ? end : q->aged, NULL)))
-		sgipool_pages_put_one(obj);
+	scoped_guard(raw_spinlock_irqsave, &q->lock) {
+		end = only_aged ? q->aged : q->entered;
+		q->aged = q->entered;
+	}
+	do {
+		scoped_guard(raw_spinlock, &heap->drain_lock) {
+			obj = quarantine_shift(q, end, NULL);
+			if (obj)
+				sgipool_pages_put_one(obj);
+		}
+	} while (obj);
 }

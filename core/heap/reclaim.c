@@ -1,183 +1,273 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every way in which idle memory goes back: ageing, the shrinker, an explicit
- * shrink, a CPU going away, and the end of the heap. Each moves objects down
- * to their pages and then releases the empty ones, holding heap->drain_lock.
+ * Every way in which idle memory goes back: ageing, the shrinker, an explicit shrink,
+ * a CPU going away, and the end of the heap. Each moves objects to the inboxes, sorts
+ * them into their pages, and releases the pages that this empties. Several may do so at
+ * once: each step is short, and none waits for another.
  */
-#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 
 #include "heap.h"
 
+/* The shrinker counts in these, so that a heap weighs as much as other caches of its size. */
+#define UNIT		64
+
+/* How long kswapd leaves a heap's CPUs alone after draining them gave it no page. */
+#define IPI_BACKOFF	HZ
+
 static int hotplug_state;
+static struct shrinker *reclaim_shrinker;
 
-static void reclaim_release_and_unlock(struct sgipool_heap *heap)
+static bool reclaim_batch(struct sgipool_node *node, bool only_unused)
 {
-	int nid;
+	bool evicted = false;
 
-	for_each_node(nid)
-		sgipool_pages_release(heap->nodes[nid], ULONG_MAX);
-	mutex_unlock(&heap->drain_lock);
+	scoped_guard(raw_spinlock, &node->heap->drain_lock)
+		evicted = sgipool_depot_evict(node, only_unused);
+	return evicted;
 }
 
-/* Drains the quarantine and the depots. Returns whether they keep anything. */
-static bool reclaim_shared_lists(struct sgipool_heap *heap, bool only_unused)
+/* Empties the inbox, and releases all empty pages. Returns how many. */
+static unsigned long reclaim_pages(struct sgipool_node *node)
 {
-	bool more = false;
+	long left = READ_ONCE(node->pages.inbox_length);
+	unsigned int sorted;
+
+	/* Do not chase objects that other CPUs keep adding. */
+	while (left > 0 && (sorted = sgipool_pages_sort(node, NULL, SGIPOOL_SORT_BUDGET))) {
+		left -= sorted;
+		cond_resched();
+	}
+	return sgipool_pages_release(node, ULONG_MAX);
+}
+
+/* Drains the quarantine and the depots, and returns how many pages went back. */
+static unsigned long reclaim_shared_lists(struct sgipool_heap *heap, bool only_unused)
+{
+	unsigned long pages = 0;
 	int nid;
 
-	mutex_lock(&heap->drain_lock);
 	sgipool_quarantine_drain(heap, only_unused);
 	for_each_node(nid) {
-		for (unsigned int i = 0; i <= heap->depot_batches &&
-		     sgipool_depot_evict(heap->nodes[nid], only_unused); i++)
-			cond_resched();
-		more |= READ_ONCE(heap->nodes[nid]->depot.length);
+		struct sgipool_node *node = heap->nodes[nid];
+
+		for (unsigned int i = 0; i <= heap->depot_batches; i++)
+			if (!reclaim_batch(node, only_unused))
+				break;
+		pages += reclaim_pages(node);
+		sgipool_depot_trim(node);
 	}
-	if (!only_unused)
-		sgipool_reserve_repack(heap);
-	reclaim_release_and_unlock(heap);
-	return more || sgipool_quarantine_length(heap);
+	return pages;
+}
+
+static unsigned long reclaim_reserve(struct sgipool_heap *heap)
+{
+	unsigned long pages = 0;
+	int nid;
+
+	sgipool_reserve_repack(heap);
+	for_each_node(nid)
+		pages += reclaim_pages(heap->nodes[nid]);
+	return pages;
+}
+
+/* Returns whether the heap has nothing left that a later call would find. */
+static bool reclaim_age(struct sgipool_heap *heap)
+{
+	bool more = false;
+	int id;
+
+	for_each_possible_cpu(id)
+		more |= sgipool_cpu_age(heap, id);
+	reclaim_shared_lists(heap, true);
+	for_each_node(id) {
+		more |= READ_ONCE(heap->nodes[id]->depot.length);
+		while (sgipool_pages_evacuate(heap->nodes[id], 0))
+			cond_resched();
+	}
+	if (more || sgipool_quarantine_length(heap))
+		return false;
+	reclaim_reserve(heap);
+
+	/* Pairs with smp_mb() in sgipool_age_later(). What came before this is looked for again. */
+	smp_store_mb(heap->touched, false);
+	for_each_possible_cpu(id) {
+		struct __sgipool_list *list = &per_cpu_ptr(heap->cpus, id)->list;
+		unsigned long gate = READ_ONCE(list->gate);
+
+		more |= (gate & __SGIPOOL_OPEN) || gate == (unsigned long)list;
+	}
+	for_each_node(id)
+		more |= READ_ONCE(heap->nodes[id]->pages.empty) ||
+			READ_ONCE(heap->nodes[id]->pages.inbox_length);
+	return !more && !sgipool_quarantine_length(heap);
 }
 
 static void reclaim_ageing_work(struct work_struct *work)
 {
-	struct sgipool_heap *heap = container_of(work, struct sgipool_heap, ageing.work);
+	static unsigned long parked_at;
+	struct sgipool_heap *heap = NULL;
+	bool idle = false;
 
-	if (reclaim_shared_lists(heap, true))
-		sgipool_age_later(heap);
+	/* See cpu.c. On a machine that does anything else, the grace period is long over. */
+	cond_synchronize_rcu(parked_at);
+	while ((heap = sgipool_active_next(heap, idle))) {
+		idle = reclaim_age(heap);
+		cond_resched();
+	}
+	parked_at = get_state_synchronize_rcu();
+	sgipool_ageing_rearm();
 }
 
-static void reclaim_cpu(struct sgipool_heap *heap, int cpu)
+/* Returns every page that it can, and how many. This interrupts even isolated CPUs. */
+unsigned long sgipool_heap_shrink(struct sgipool_heap *heap)
 {
-	mutex_lock(&heap->drain_lock);
-	sgipool_cpu_drain(heap, cpu);
-	reclaim_release_and_unlock(heap);
-}
-
-/* If its CPU has gone offline, this runs on another one, and harmlessly drains that. */
-static void reclaim_cpu_work(struct work_struct *work)
-{
-	reclaim_cpu(container_of(work, struct sgipool_cpu, drain)->heap, SGIPOOL_THIS_CPU);
-}
-
-/* Only a CPU itself may touch its lists. One that has no objects is not disturbed. */
-static void reclaim_cpus_later(struct sgipool_heap *heap)
-{
-	int id;
-
-	for_each_online_cpu(id)
-		if (sgipool_cpu_length(heap, id))
-			queue_work_on(id, sgipool_reclaim_wq, &per_cpu_ptr(heap->cpus, id)->drain);
-}
-
-void sgipool_heap_shrink(struct sgipool_heap *heap)
-{
+	unsigned long pages;
 	int cpu;
 
-	cpus_read_lock();
-	reclaim_cpus_later(heap);
 	for_each_online_cpu(cpu)
-		flush_work(&per_cpu_ptr(heap->cpus, cpu)->drain);
-	cpus_read_unlock();
-	reclaim_shared_lists(heap, false);
+		sgipool_cpu_drain_by_ipi(heap, cpu);
+	pages = reclaim_shared_lists(heap, false);
+	return pages + reclaim_reserve(heap);
 }
 
-/* Counts in objects. Those on a page with a live one are beyond reach, and left out. */
-static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
+unsigned long sgipool_reclaim_all(void)
 {
-	struct sgipool_heap *heap = sgipool_shrinker_data(shrinker);
-	struct sgipool_node *node = heap->nodes[control->nid];
-	unsigned long count;
+	struct sgipool_heap *heap;
+	unsigned long pages = 0;
+
+	sgipool_for_each_active(heap)
+		pages += sgipool_heap_shrink(heap);
+	return pages;
+}
+
+/* How many of @node's objects the shrinker may take from a CPU. Ageing sees to isolated ones. */
+static unsigned int reclaim_cpu_length(struct sgipool_node *node, int cpu)
+{
+	if (sgipool_peek(per_cpu_ptr(node->heap->cpus, cpu)->nid) != node->nid ||
+	    sgipool_cpu_is_isolated(cpu))
+		return 0;
+	return sgipool_cpu_length(node->heap, cpu);
+}
+
+/* The most that draining could return. Each object on a list may be all that pins its page. */
+static unsigned long reclaim_count_node(struct sgipool_node *node)
+{
+	struct sgipool_heap *heap = node->heap;
+	unsigned long listed, objects, per_page = heap->layout.per_page;
 	int cpu;
 
 	if (!READ_ONCE(node->pages.count))
 		return 0;
-	count = READ_ONCE(node->pages.empty) * heap->layout.per_page +
-		READ_ONCE(node->depot.length) * heap->batch + sgipool_quarantine_length(heap);
+	listed = READ_ONCE(node->depot.length) * heap->batch + READ_ONCE(node->pages.inbox_length) +
+		 sgipool_quarantine_length(heap);
 	for_each_online_cpu(cpu)
-		if (READ_ONCE(per_cpu_ptr(heap->cpus, cpu)->list.gate) == (unsigned long)node)
-			count += sgipool_cpu_length(heap, cpu);
+		listed += reclaim_cpu_length(node, cpu);
+	objects = min((listed + READ_ONCE(node->pages.empty)) * per_page,
+		      listed + READ_ONCE(node->pages.free));
+	return objects / per_page * (PAGE_SIZE / UNIT);
+}
+
+static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
+{
+	struct sgipool_heap *heap;
+	unsigned long count = 0;
+
+	sgipool_for_each_active(heap)
+		count += reclaim_count_node(heap->nodes[control->nid]);
 	return count;
 }
 
-/* Takes what costs least to lose: empty pages, then the depot, and last the CPUs' lists. */
-static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_control *control)
+/*
+ * Takes what costs least to lose: empty pages, else a batch of the depot, else the CPUs'
+ * lists. Adds the pages that went back to *@pages, and returns the work done, in units.
+ */
+static unsigned long reclaim_scan_node(struct sgipool_node *node, unsigned long units,
+				       unsigned long *pages)
 {
-	struct sgipool_heap *heap = sgipool_shrinker_data(shrinker);
-	struct sgipool_node *node = heap->nodes[control->nid];
-	unsigned long per_page = heap->layout.per_page, pages, scanned;
-
-	mutex_lock(&heap->drain_lock);
-	pages = sgipool_pages_release(node, DIV_ROUND_UP(control->nr_to_scan, per_page));
-	scanned = pages * per_page;
-	if (scanned < control->nr_to_scan) {
-		while (scanned < control->nr_to_scan && sgipool_depot_evict(node, false))
-			scanned += heap->batch;
-		if (scanned < control->nr_to_scan) {
-			sgipool_quarantine_drain(heap, false);
-			reclaim_cpus_later(heap);
-		}
-		pages += sgipool_pages_release(node, ULONG_MAX);
-	}
-	mutex_unlock(&heap->drain_lock);
-
-	sgipool_credit_reclaim(pages);
-	control->nr_scanned = max(scanned, control->nr_to_scan);
-	return pages || scanned ? pages * per_page : SHRINK_STOP;
-}
-
-static int reclaim_cpu_prepare(unsigned int cpu, struct hlist_node *instance)
-{
-	sgipool_cpu_init(container_of(instance, struct sgipool_heap, hotplug), cpu);
-	return 0;
-}
-
-static int reclaim_cpu_dead(unsigned int cpu, struct hlist_node *instance)
-{
-	reclaim_cpu(container_of(instance, struct sgipool_heap, hotplug), cpu);
-	return 0;
-}
-
-/* Even if this fails, sgipool_reclaim_remove() must follow. */
-int sgipool_reclaim_add(struct sgipool_heap *heap)
-{
+	unsigned long released = sgipool_pages_release(node, DIV_ROUND_UP(units * UNIT, PAGE_SIZE));
+	struct sgipool_heap *heap = node->heap;
+	unsigned long work = 0;
 	int cpu;
 
-	mutex_init(&heap->drain_lock);
-	INIT_DELAYED_WORK(&heap->ageing, reclaim_ageing_work);
-	for_each_possible_cpu(cpu)
-		INIT_WORK(&per_cpu_ptr(heap->cpus, cpu)->drain, reclaim_cpu_work);
-	heap->shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan, heap);
-	if (!heap->shrinker)
-		return -ENOMEM;
+	if (!released && reclaim_batch(node, false)) {
+		released = reclaim_pages(node);
+		work = heap->batch * heap->layout.pitch / UNIT;
+	} else if (!released && reclaim_count_node(node) &&
+		   !(current_is_kswapd() && time_before(jiffies, READ_ONCE(heap->next_ipi)))) {
+		sgipool_quarantine_drain(heap, false);
+		for_each_online_cpu(cpu)
+			if (reclaim_cpu_length(node, cpu))
+				sgipool_cpu_drain_by_ipi(heap, cpu);
+		released = reclaim_pages(node);
+		if (!released)
+			WRITE_ONCE(heap->next_ipi, jiffies + IPI_BACKOFF);
+		work = PAGE_SIZE / UNIT;
+	}
+	*pages += released;
+	return max(work, released * (PAGE_SIZE / UNIT));
+}
+
+static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_control *control)
+{
+	unsigned long pages = 0, scanned = 0, work;
+	struct sgipool_heap *heap;
+	unsigned int fruitless = 0;
+
+	while (scanned < control->nr_to_scan && fruitless < sgipool_active_count() &&
+	       (heap = sgipool_active_rotate())) {
+		work = reclaim_scan_node(heap->nodes[control->nid], control->nr_to_scan - scanned,
+					 &pages);
+		sgipool_heap_put(heap);
+		scanned += work;
+		fruitless = work ? 0 : fruitless + 1;
+	}
+	sgipool_credit_reclaim(pages);
+	control->nr_scanned = scanned;
+	return scanned ? pages * (PAGE_SIZE / UNIT) : SHRINK_STOP;
+}
+
+/* Also runs before a CPU comes online, which may be when its node first becomes known. */
+static int reclaim_offline_cpu(unsigned int cpu, struct hlist_node *instance)
+{
+	struct sgipool_heap *heap = container_of(instance, struct sgipool_heap, hotplug);
+
+	if (sgipool_heap_get(heap)) {
+		sgipool_cpu_drain_unused(heap, cpu);
+		sgipool_heap_put(heap);
+	}
+	return 0;
+}
+
+int sgipool_reclaim_add(struct sgipool_heap *heap)
+{
 	return cpuhp_state_add_instance_nocalls(hotplug_state, &heap->hotplug);
 }
 
-/* Releases all that an unused heap can. In this order, no step restarts an earlier one. */
+/* Releases all that an unused heap can. */
 void sgipool_reclaim_remove(struct sgipool_heap *heap)
 {
 	int cpu;
 
-	sgipool_shrinker_free(heap->shrinker);
-	if (!hlist_unhashed(&heap->hotplug))
-		cpuhp_state_remove_instance_nocalls(hotplug_state, &heap->hotplug);
-	for_each_possible_cpu(cpu)
-		cancel_work_sync(&per_cpu_ptr(heap->cpus, cpu)->drain);
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &heap->hotplug);
+	sgipool_heap_pause(heap);
 	for_each_possible_cpu(cpu)
 		if (sgipool_cpu_length(heap, cpu))
-			reclaim_cpu(heap, cpu);
+			sgipool_cpu_drain_unused(heap, cpu);
 	reclaim_shared_lists(heap, false);
-	cancel_delayed_work_sync(&heap->ageing);
+	sgipool_heap_resume(heap, true);
 }
 
 int sgipool_reclaim_start(void)
 {
-	sgipool_reclaim_wq = alloc_workqueue("sgipool", SGIPOOL_WQ_PERCPU | WQ_MEM_RECLAIM, 0);
-	if (!sgipool_reclaim_wq)
+	INIT_DELAYED_WORK(&sgipool_ageing, reclaim_ageing_work);
+	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
+	sgipool_reclaim_wq = alloc_workqueue("sgipool", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	reclaim_shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan);
+	if (!sgipool_reclaim_wq || !reclaim_shrinker)
 		return -ENOMEM;
 	hotplug_state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, "sgipool:lists",
-						reclaim_cpu_prepare, reclaim_cpu_dead);
+						reclaim_offline_cpu, reclaim_offline_cpu);
 	return min(hotplug_state, 0);
 }
 
@@ -185,6 +275,8 @@ void sgipool_reclaim_stop(void)
 {
 	if (hotplug_state > 0)
 		cpuhp_remove_multi_state(hotplug_state);
+	sgipool_shrinker_free(reclaim_shrinker);
+	cancel_delayed_work_sync(&sgipool_ageing);
 	if (sgipool_reclaim_wq)
 		destroy_workqueue(sgipool_reclaim_wq);
 }

@@ -42,30 +42,29 @@ bool sgipool_reserve_is_headed_by(struct sgipool_reserve *reserve, const void *o
 	return length && READ_ONCE(reserve->objects[length - 1]) == obj;
 }
 
-/*
- * Frees top the reserve up with whatever they bring, so each of its objects may
- * come to pin a page. This trades them, one by one, for those of the fullest pages.
- */
-void sgipool_reserve_repack(struct sgipool_heap *heap)
+/* Trades the reserve's object number @i for one from the fullest page. */
+static void reserve_trade(struct sgipool_heap *heap, unsigned long i)
 {
 	struct sgipool_reserve *reserve = heap->reserve;
+	void *obj = READ_ONCE(reserve->objects[i]);
 	struct sgipool_batch batch;
-	void *obj;
 
-	for (unsigned long i = 0; READ_ONCE(reserve->used) && i < reserve->size; i++) {
-		obj = READ_ONCE(reserve->objects[i]);
-		if (!obj)
-			break;
-		/* Its page may have been released by now, so page->private will not do. */
-		if (!sgipool_pages_take(heap->nodes[page_to_nid(virt_to_page(obj))], 1, &batch))
-			continue;
-		obj = sgipool_batch_pop(heap, &batch);
-
-		raw_spin_lock_irq(&reserve->lock);
+	/* Its page may have been released by now, so page->private will not do. */
+	if (!obj || !sgipool_pages_take(heap->nodes[page_to_nid(virt_to_page(obj))], 1, &batch))
+		return;
+	obj = sgipool_batch_pop(heap, &batch);
+	scoped_guard(raw_spinlock_irqsave, &reserve->lock)
 		if (i < reserve->length && sgipool_heap_of(reserve->objects[i]) == heap)
 			obj = xchg(&reserve->objects[i], obj);
-		raw_spin_unlock_irq(&reserve->lock);
-		sgipool_pages_put_one(obj);
+	sgipool_pages_put_one(obj);
+}
+
+/* Frees top the reserve up with whatever they bring, so each object may come to pin a page. */
+void sgipool_reserve_repack(struct sgipool_heap *heap)
+{
+	for (unsigned long i = 0; READ_ONCE(heap->reserve->used) && i < heap->reserve->size; i++) {
+		scoped_guard(raw_spinlock, &heap->drain_lock)
+			reserve_trade(heap, i);
 		cond_resched();
 	}
 }

@@ -25,7 +25,7 @@ static bool validate_object(struct walk *walk, struct sgipool_node *node, void *
 	unsigned long index = (unsigned long)obj / __SGIPOOL_GRAIN;
 
 	walk->objects++;
-	/* We may not wait for memory. Without any, an object that is free twice can slip by. */
+	/* With memory short, an object that is free twice can slip by. */
 	return validate(walk, sgipool_identify(obj) == SGIPOOL_POOL &&
 			(node ? sgipool_node_of(obj) == node : sgipool_heap_of(obj) == walk->heap),
 			"a list leads to a page of another owner") &&
@@ -38,11 +38,11 @@ static bool validate_object(struct walk *walk, struct sgipool_node *node, void *
 }
 
 static void validate_batch(struct walk *walk, struct sgipool_node *node, void *obj,
-			   unsigned int length)
+			   unsigned long length)
 {
-	for (; obj && length && validate_object(walk, node, obj); length--)
+	for (; !__sgipool_is_end(obj) && length && validate_object(walk, node, obj); length--)
 		obj = sgipool_next(walk->heap, obj);
-	validate(walk, !obj && !length, "a list is not as long as its count");
+	validate(walk, obj == walk->heap->end && !length, "a list is not as long as its count");
 }
 
 static unsigned int validate_page(struct walk *walk, struct sgipool_node *node, struct page *page,
@@ -61,26 +61,34 @@ static unsigned int validate_page(struct walk *walk, struct sgipool_node *node, 
 	validate(walk, (fill == SGIPOOL_FULL) == !list.length &&
 		 (fill == SGIPOOL_EMPTY) == (list.length == per_page),
 		 "a page is filed under the wrong fill");
+	validate(walk, page_private(page) ==
+		 sgipool_owner_word(fill == SGIPOOL_EVACUATING ? &node->evacuator : &node->owner),
+		 "a page has the wrong owner");
 	return list.length;
 }
 
 static void validate_node(struct walk *walk, struct sgipool_node *node)
 {
-	unsigned long count = 0, empty = 0, free = 0;
+	unsigned long count = 0, empty = 0, free = 0, evacuating = 0;
+	struct sgipool_depot *depot = &node->depot;
 	struct page *page;
 
-	for (unsigned int i = 0; i < node->depot.length; i++)
-		validate_batch(walk, node, node->depot.stack[i].starts[0], walk->heap->batch);
+	for (unsigned int i = depot->oldest; i != depot->oldest + depot->length; i++)
+		validate_batch(walk, node, depot->ring[i % SGIPOOL_DEPOT_SLOTS].starts[0],
+			       walk->heap->batch);
+	validate_batch(walk, node, node->pages.inbox, node->pages.inbox_length);
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++) {
 		list_for_each_entry(page, &node->pages.lists[fill], lru) {
 			free += validate_page(walk, node, page, fill);
 			empty += fill == SGIPOOL_EMPTY;
+			evacuating += fill == SGIPOOL_EVACUATING;
 			count++;
 			cond_resched();
 		}
 	}
 	validate(walk, count == node->pages.count && empty == node->pages.empty &&
-		 free == node->pages.free, "a node's counts disagree with its pages");
+		 free == node->pages.free && evacuating == node->pages.evacuating,
+		 "a node's counts disagree with its pages");
 }
 
 /* Returns NULL, or what is wrong. */
@@ -91,25 +99,27 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	int id;
 
 	xa_init(&walk.seen);
-	mutex_lock(&heap->drain_lock);
+	sgipool_heap_pause(heap);
 	for_each_possible_cpu(id) {
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 		unsigned int spare = cpu->spare ? heap->batch : 0;
-		struct sgipool_node *owner = (struct sgipool_node *)cpu->list.gate;
+		struct sgipool_node *owner = (void *)(cpu->list.gate & ~__SGIPOOL_OPEN);
 
 		validate(&walk, !__sgipool_is_shut(&cpu->list), "a gate was left shut");
 		validate_batch(&walk, owner, cpu->list.head, sgipool_cpu_length(heap, id) - spare);
-		validate_batch(&walk, owner, cpu->spare, spare);
+		validate_batch(&walk, owner, cpu->spare ?: heap->end, spare);
 	}
 	for_each_node(id)
 		validate_node(&walk, heap->nodes[id]);
 	for (unsigned int i = 0; i < sgipool_quarantine_length(heap); i++)
 		validate_object(&walk, NULL, q->objects[(q->left + i) % SGIPOOL_QUARANTINE]);
-	validate(&walk, walk.objects == sgipool_heap_count(heap).free, "the free count is wrong");
+	scoped_guard(raw_spinlock, &heap->drain_lock)
+		validate(&walk, walk.objects == sgipool_heap_count(heap).free,
+			 "the free count is wrong");
 	for (unsigned long i = 0; i < heap->reserve->length; i++)
 		if (sgipool_heap_of(heap->reserve->objects[i]) == heap)
 			validate_object(&walk, NULL, heap->reserve->objects[i]);
-	mutex_unlock(&heap->drain_lock);
+	sgipool_heap_resume(heap, false);
 	xa_destroy(&walk.seen);
 	return walk.fault;
 }

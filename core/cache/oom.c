@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The last moment before the OOM killer acts: give back all idle memory, or say who has it. */
+#include <linux/oom.h>
+
+#include "cache.h"
+
+/* Less than this would not end the shortage, and busy caches can always spare a little. */
+#define WORTH_A_RETRY	(SZ_256K >> PAGE_SHIFT)
+
+#define NAMED		8
+
+static void oom_report(void)
+{
+	struct { struct sgipool_cache *cache; unsigned long pages; } top[NAMED + 1] = {};
+	struct sgipool_cache *cache;
+	int i;
+
+	/* Its holder may be what ran out of memory. */
+	if (!mutex_trylock(&sgipool_registry_lock))
+		return;
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		top[NAMED].cache = cache;
+		top[NAMED].pages = sgipool_get_stats(cache).pages;
+		for (i = NAMED; i && top[i].pages > top[i - 1].pages; i--)
+			swap(top[i], top[i - 1]);
+	}
+	if (top[0].pages) {
+		pr_info("sgipool: largest caches:");
+		for (i = 0; i < NAMED && top[i].pages; i++)
+			pr_cont("%s %s %lu KiB", i ? "," : "", top[i].cache->name,
+				top[i].pages << (PAGE_SHIFT - 10));
+		pr_cont("\n");
+	}
+	mutex_unlock(&sgipool_registry_lock);
+}
+
+/* If *@data is not 0 after all notifiers, the allocation is tried again and nobody is killed. */
+static int oom_notify(struct notifier_block *block, unsigned long unused, void *data)
+{
+	static DEFINE_RATELIMIT_STATE(retries, HZ, 2);
+	static DEFINE_RATELIMIT_STATE(reports, 5 * HZ, 10);
+	unsigned long pages = sgipool_reclaim_all(), *freed = data;
+
+	ratelimit_set_flags(&retries, RATELIMIT_MSG_ON_RELEASE);
+	ratelimit_set_flags(&reports, RATELIMIT_MSG_ON_RELEASE);
+	/* A cache that fills up again at once must not keep the killer away for ever. */
+	if (pages >= WORTH_A_RETRY && __ratelimit(&retries))
+		*freed += pages;
+	if (!*freed && __ratelimit(&reports))
+		oom_report();
+	return NOTIFY_OK;
+}
+
+/* Last, so that it knows whether another notifier has prevented the kill. */
+struct notifier_block sgipool_oom_notifier = { .notifier_call = oom_notify, .priority = INT_MIN };
