@@ -156,6 +156,9 @@ static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsig
 	list->head = (void *)(__sgipool_link(obj, offset)->link ^ list->secret);
 	list->allocs++;
 	__sgipool_link(obj, offset)->link = 0;
+	/* Spares the caller its test for NULL. */
+	if (!obj)
+		__builtin_unreachable();
 	return obj;
 }
 

@@ -18,6 +18,9 @@
 /* The most objects that the collector frees by itself. */
 #define SMALL_ROUND	2048
 
+/* A cache's backlog, for each online CPU, from which on grace periods are expedited. */
+#define FLOOD_BYTES	SZ_512K
+
 /* How long after reclaim has asked for it the grace periods are expedited. */
 #define HURRY		(HZ / 10)
 
@@ -130,6 +133,23 @@ static bool rcu_delegate(struct sgipool_cache *cache, struct rcu_job *round, str
 	return true;
 }
 
+/* Waits for a grace period. It looks at each tick whether that has become urgent. */
+static void rcu_await_readers(struct sgipool_cache *cache)
+{
+	/* The front end's own objects are at least this large. */
+	unsigned int size = cache->entry.size ?: SGIPOOL_MAX_CLASS_SIZE;
+	unsigned long started = start_poll_synchronize_rcu();
+
+	while (!poll_state_synchronize_rcu(started)) {
+		if (jiffies - READ_ONCE(rcu_hurried_at) < HURRY ||
+		    sgipool_rcu_pending(cache) > FLOOD_BYTES * num_online_cpus() / size) {
+			synchronize_rcu_expedited();
+			return;
+		}
+		schedule_timeout_idle(1);
+	}
+}
+
 static void rcu_collector_work(struct work_struct *work)
 {
 	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, rcu.collector);
@@ -152,10 +172,8 @@ static void rcu_collector_work(struct work_struct *work)
 	cache->rcu.collected += count;
 	atomic_long_add(count, &rcu_collected);
 
-	if (any && jiffies - READ_ONCE(rcu_hurried_at) < HURRY)
-		synchronize_rcu_expedited();
-	else if (any)
-		synchronize_rcu();
+	if (any)
+		rcu_await_readers(cache);
 
 	for_each_possible_cpu(id) {
 		struct deferred *first = per_cpu_ptr(cache->cpus, id)->rcu_taken;
@@ -252,14 +270,14 @@ EXPORT_SYMBOL_GPL(__sgipool_set_dtor);
 static bool rcu_has_finished(struct sgipool_rcu *rcu, unsigned long round)
 {
 	struct rcu_job *job;
-	bool done = false;
+	bool finished = false;
 
 	scoped_guard(raw_spinlock, &rcu->lock) {
-		done = (long)(rcu->rounds - round) >= 0;
+		finished = (long)(rcu->rounds - round) >= 0;
 		list_for_each_entry(job, &rcu->jobs, link)
-			done &= (long)(job->round - round) > 0;
+			finished &= (long)(job->round - round) > 0;
 	}
-	return done;
+	return finished;
 }
 
 /* Waits for what was queued so far. A flush_work() would warn if reclaim work called it. */

@@ -26,6 +26,9 @@
 /* How often to interrupt a CPU that keeps being caught inside a call. */
 #define IPI_TRIES	8
 
+/* One call's sorting cannot empty more pages than this, so releasing keeps up. */
+#define RELEASE_PER_CALL	(SGIPOOL_SORT_BUDGET / (SGIPOOL_COST_OF_EMPTYING + 1) + 2)
+
 /* What a drain has taken from a CPU. */
 struct drained {
 	struct sgipool_heap *heap;
@@ -213,18 +216,25 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
  */
 static unsigned int cpu_spill(struct sgipool_cpu *cpu, struct sgipool_node *node)
 {
+	void *spare = cpu->spare, *head = cpu->list.head;
 	int budget = SGIPOOL_SORT_BUDGET;
 	unsigned int sorted;
 
-	if (!cpu->spare || sgipool_depot_push(node, cpu->spare)) {
+	/* sgipool_heads_a_list() must not find here what others can already allocate. */
+	WRITE_ONCE(cpu->spare, NULL);
+	if (!spare || sgipool_depot_push(node, spare)) {
 		cpu->spare = cpu_swap_list(node->heap, cpu, node->heap->end, 0);
 		return 0;
 	}
+	WRITE_ONCE(cpu->spare, spare);
+	WRITE_ONCE(cpu->list.head, node->heap->end);
+
 	/* The inbox and a depot that is being emptied share the budget. */
 	if (READ_ONCE(node->pages.inbox_length) ||
 	    (READ_ONCE(node->depot.length) && sgipool_depot_refused(node, 0)))
 		budget /= 4;
-	sorted = sgipool_pages_sort(node, &cpu->list.head, budget);
+	sorted = sgipool_pages_sort(node, &head, budget);
+	cpu->list.head = head;
 	cpu->list.mark -= sorted;
 
 	if (budget != SGIPOOL_SORT_BUDGET) {
@@ -278,10 +288,9 @@ void sgipool_heap_free(void *obj)
 	if (!sorted)
 		return;
 
-	/* A sort cannot empty more pages than this, so releasing keeps up. */
 	excess = READ_ONCE(node->pages.empty) - SGIPOOL_EMPTY_PAGES;
 	if (excess > 0)
-		sgipool_pages_release(node, min_t(long, excess, SGIPOOL_SORT_BUDGET / 10));
+		sgipool_pages_release(node, min_t(long, excess, RELEASE_PER_CALL));
 	sgipool_pages_evacuate(node, allocs);
 }
 
@@ -292,7 +301,7 @@ bool sgipool_heads_a_list(const void *obj)
 	struct sgipool_cpu *cpu = raw_cpu_ptr(node->heap->cpus);
 
 	return sgipool_peek(cpu->list.head) == obj || sgipool_peek(cpu->spare) == obj ||
-	       sgipool_page_list(__sgipool_page(obj)).head == obj;
+	       sgipool_page_is_headed_by(obj);
 }
 
 /* Within bounds always, and exact while that CPU leaves the heap alone. */
@@ -357,7 +366,7 @@ static void cpu_drain_ipi(void *data)
 	if (!cpu_seize(cpu, gate))
 		return;
 	*drained = cpu_detach(cpu, gate_node(gate));
-	/* A parked gate stays so. It was parked long enough if it would have been without us. */
+	/* Open or parked, the gate goes back as it was. Pairs with cmpxchg() in cpu_seize(). */
 	smp_store_release(&cpu->list.gate, gate);
 }
 

@@ -12,13 +12,9 @@
 
 static void depot_mark_segments(const struct sgipool_heap *heap, struct sgipool_slot *slot)
 {
-	void *obj = slot->starts[0];
-
-	for (int i = 1; i < SGIPOOL_SEGMENTS; i++) {
-		for (unsigned int step = heap->batch / SGIPOOL_SEGMENTS; step; step--)
-			obj = sgipool_next(heap, obj);
-		slot->starts[i] = obj;
-	}
+	for (int i = 1; i < SGIPOOL_SEGMENTS; i++)
+		slot->starts[i] = sgipool_skip(heap, slot->starts[i - 1],
+					       heap->batch / SGIPOOL_SEGMENTS);
 }
 
 static void depot_prefetch_segments(const struct sgipool_heap *heap, struct sgipool_slot *slot)

@@ -40,8 +40,13 @@
 /* Empty pages that a node keeps until the next ageing, to spare the page allocator. */
 #define SGIPOOL_EMPTY_PAGES	(SZ_2M >> PAGE_SHIFT)
 
-/* How long one call may spend on returning objects to pages, in units of eight instructions. */
-#define SGIPOOL_SORT_BUDGET	440
+/*
+ * One call returns this many objects to their pages at most, at about 27 instructions
+ * each. A page that changes lists counts as more objects, and one that may be released too.
+ */
+#define SGIPOOL_SORT_BUDGET	116
+#define SGIPOOL_COST_OF_REFILING	4
+#define SGIPOOL_COST_OF_EMPTYING	7
 
 /* An unused list or batch survives two periods at most. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
@@ -211,6 +216,13 @@ static inline void sgipool_set_next(const struct sgipool_heap *heap, void *obj, 
 	__sgipool_link(obj, heap->layout.link_offset)->link = (unsigned long)next ^ heap->secret;
 }
 
+static inline void *sgipool_skip(const struct sgipool_heap *heap, void *obj, unsigned int n)
+{
+	while (n--)
+		obj = sgipool_next(heap, obj);
+	return obj;
+}
+
 /* Takes a batch's first object, leaving no link in it. */
 static inline void *sgipool_batch_pop(const struct sgipool_heap *heap, struct sgipool_batch *batch)
 {
@@ -261,11 +273,12 @@ void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
 struct sgipool_batch sgipool_page_list(struct page *page);
+bool sgipool_page_is_headed_by(const void *obj);
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
 struct page *sgipool_page_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch);
-unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int budget);
+unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most);
 void sgipool_pages_put_one(void *obj);
 void sgipool_pages_defer(struct sgipool_node *node, void *head);
 bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int allocs);

@@ -6,7 +6,7 @@
  *
  *	private		its owner, one of the two in a struct sgipool_node
  *	lru		its place on the owner's list for how full it is
- *	index		a union page_list
+ *	index		its free list: see below
  *	_refcount	raised by __SGIPOOL_PAGE_BIAS
  *
  * A CPU hands out next what was freed last, so a page with one live object can stay
@@ -16,70 +16,70 @@
  */
 #include "heap.h"
 
-/* Positions are in grains. With the tail known, lists join in constant time. */
-#define FIELD_BITS	(BITS_PER_LONG == 64 ? 16 : 10)
+/*
+ * A page's list is one word. With the tail known, lists join in constant time.
+ *
+ *	| length | the tail's offset, in grains | the head's offset, in bytes |
+ */
+#define OFFSET_MASK	(~PAGE_MASK & -__SGIPOOL_GRAIN)
+#define TAIL_SHIFT	(PAGE_SHIFT - const_ilog2(__SGIPOOL_GRAIN))
+#define LENGTH_SHIFT	(PAGE_SHIFT + TAIL_SHIFT)
 
-union page_list {
-	struct {
-		unsigned long head : FIELD_BITS;
-		unsigned long tail : FIELD_BITS;
-		unsigned long length : FIELD_BITS;
-	};
-	unsigned long word;
-};
-
-static_assert(sizeof(union page_list) == sizeof(pgoff_t));
-static_assert(PAGE_SIZE / __SGIPOOL_GRAIN < BIT(FIELD_BITS), "too many objects in a page");
+static_assert(PAGE_SIZE / __SGIPOOL_GRAIN <= ULONG_MAX >> LENGTH_SHIFT,
+	      "too many objects in a page");
 
 /* Pages released between two chances for an interrupt. */
-#define RELEASE_AT_ONCE	32UL
+#define RELEASE_AT_ONCE	16UL
 
 /* These bound the work of one call. */
-#define TAKE_PAGES	48
-#define EVACUATE_PAGES	12U
-
-/* What counts against SGIPOOL_SORT_BUDGET, beside 1 for each object. */
-#define COST_OF_PAGE	4
-#define COST_OF_MOVE	2
-#define COST_OF_RELEASE	6
+#define TAKE_PAGES	20
+#define EVACUATE_PAGES	5U
 
 /* A node with fewer pages is not worth compacting. */
 #define COMPACT_FROM	32
 
 /* While nothing is allocated, only one page in this many is evacuated. */
-#define PROBE_SHARE	32
+#define PROBE_SHARE	64
 
 /* page->index was renamed in newer kernels. folio->index works in all. */
-static union page_list page_list_get(struct page *page)
+static unsigned long page_list_get(struct page *page)
 {
-	return (union page_list){ .word = READ_ONCE(((struct folio *)page)->index) };
+	return READ_ONCE(((struct folio *)page)->index);
 }
 
-static void page_list_set(struct page *page, union page_list list)
+static void page_list_set(struct page *page, unsigned long list)
 {
-	WRITE_ONCE(((struct folio *)page)->index, list.word);
+	WRITE_ONCE(((struct folio *)page)->index, list);
 }
 
-static unsigned int position_of(const void *obj)
+static unsigned long page_list_make(const void *head, const void *tail, unsigned long length)
 {
-	return offset_in_page(obj) / __SGIPOOL_GRAIN;
-}
-
-static void *at_position(const void *in_page, unsigned int position)
-{
-	return (void *)((unsigned long)in_page & PAGE_MASK) + position * __SGIPOOL_GRAIN;
+	return length << LENGTH_SHIFT | ((unsigned long)tail & OFFSET_MASK) << TAIL_SHIFT |
+	       ((unsigned long)head & OFFSET_MASK);
 }
 
 /* A snapshot, which needs no lock. Unlike other batches, it has no end mark. */
-struct sgipool_batch sgipool_page_list(struct page *page)
+static __always_inline struct sgipool_batch page_list_unpack(struct page *page)
 {
-	union page_list list = page_list_get(page);
+	unsigned long list = page_list_get(page);
 
 	return (struct sgipool_batch){
-		.head = list.length ? at_position(page_address(page), list.head) : NULL,
-		.tail = at_position(page_address(page), list.tail),
-		.length = list.length,
+		.head = page_address(page) + (list & OFFSET_MASK),
+		.tail = page_address(page) + (list >> TAIL_SHIFT & OFFSET_MASK),
+		.length = list >> LENGTH_SHIFT,
 	};
+}
+
+struct sgipool_batch sgipool_page_list(struct page *page)
+{
+	return page_list_unpack(page);
+}
+
+bool sgipool_page_is_headed_by(const void *obj)
+{
+	unsigned long list = page_list_get(__sgipool_page(obj));
+
+	return list >> LENGTH_SHIFT && !((list ^ (unsigned long)obj) & OFFSET_MASK);
 }
 
 /* Which allocator any address belongs to. */
@@ -143,8 +143,7 @@ static void page_set_owner(struct page *page, const struct sgipool_owner *owner)
 }
 
 /* Files a page under its new number of @free objects, which ends any evacuation. */
-static __always_inline void page_refile(struct sgipool_node *node, struct page *page,
-					unsigned int free)
+static noinline void page_refile(struct sgipool_node *node, struct page *page, unsigned int free)
 {
 	if (unlikely(page_private(page) != sgipool_owner_word(&node->owner))) {
 		page_set_owner(page, &node->owner);
@@ -157,28 +156,25 @@ static __always_inline void page_refile(struct sgipool_node *node, struct page *
 static unsigned int page_take(struct sgipool_heap *heap, struct page *page, unsigned int want,
 			      struct sgipool_batch *batch)
 {
-	union page_list list = page_list_get(page);
-	void *head = at_position(page_address(page), list.head), *tail = head;
+	struct sgipool_batch list = page_list_unpack(page);
 
 	sgipool_assert(list.length && want);
 	if (batch->length)
-		sgipool_set_next(heap, batch->tail, head);
+		sgipool_set_next(heap, batch->tail, list.head);
 	else
-		batch->head = head;
+		batch->head = list.head;
 
 	if (want >= list.length) {
 		want = list.length;
-		tail = at_position(head, list.tail);
+		batch->tail = list.tail;
+		page_list_set(page, 0);
 	} else {
-		for (unsigned int i = 1; i < want; i++)
-			tail = sgipool_next(heap, tail);
-		list.head = position_of(sgipool_next(heap, tail));
+		batch->tail = sgipool_skip(heap, list.head, want - 1);
+		page_list_set(page, page_list_make(sgipool_next(heap, batch->tail), list.tail,
+						   list.length - want));
 	}
-	batch->tail = tail;
 	batch->length += want;
-	list.length -= want;
-	page_list_set(page, list);
-	return list.length;
+	return list.length - want;
 }
 
 /* The fullest pages go first, so that the emptier ones get the chance to drain. */
@@ -194,11 +190,10 @@ static void pages_take_inbox(struct sgipool_node *node, unsigned int want,
 			     struct sgipool_batch *batch)
 {
 	struct sgipool_pages *pages = &node->pages;
-	void *tail = pages->inbox;
+	void *tail;
 
 	want = min_t(unsigned long, want, pages->inbox_length);
-	for (unsigned int i = 1; i < want; i++)
-		tail = sgipool_next(node->heap, tail);
+	tail = sgipool_skip(node->heap, pages->inbox, want - 1);
 	*batch = (struct sgipool_batch){ .head = pages->inbox, .tail = tail, .length = want };
 	WRITE_ONCE(pages->inbox, sgipool_next(node->heap, tail));
 	WRITE_ONCE(pages->inbox_length, pages->inbox_length - want);
@@ -212,7 +207,7 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 
 	batch->length = 0;
 	for (int i = 0; i < TAKE_PAGES && (page = pages_fullest(&node->pages)); i++) {
-		unsigned int length = page_list_get(page).length;
+		unsigned int length = page_list_get(page) >> LENGTH_SHIFT;
 
 		/* Splitting a page's list means walking it, so only the first may be split. */
 		if (batch->length && batch->length + length > want)
@@ -263,7 +258,7 @@ static void page_format(struct sgipool_node *node, struct page *page)
 		__sgipool_link(obj, layout.link_offset)->link =
 			(unsigned long)(obj + layout.stride) ^ secret;
 
-	page_list_set(page, (union page_list){ { 0, position_of(last), layout.per_page } });
+	page_list_set(page, page_list_make(first, last, layout.per_page));
 	page_set_owner(page, &node->owner);
 	page_ref_add(page, __SGIPOOL_PAGE_BIAS);
 }
@@ -296,48 +291,38 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp,
 }
 
 /*
- * Moves objects from the front of the list at *@head to their pages until @budget is
- * spent, and returns how many. With a @head of NULL, it takes them from the inbox.
+ * Moves objects from the front of the list at *@head to their pages, and returns how
+ * many. That is @most, or fewer if pages change lists. A @head of NULL means the inbox.
  */
-unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int budget)
+unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most)
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
-	const unsigned int per_page = layout->per_page, offset = layout->link_offset;
+	const unsigned long per_page = layout->per_page, offset = layout->link_offset;
 	const unsigned long secret = node->heap->secret;
 	struct sgipool_pages *pages = &node->pages;
-	unsigned int count = 0, emptied = 0;
+	int count = 0, emptied = 0;
 	unsigned long flags;
 	void *obj;
 
 	raw_spin_lock_irqsave(&pages->lock, flags);
-	for (obj = head ? *head : pages->inbox; !__sgipool_is_end(obj) && (int)count < budget;) {
+	for (obj = head ? *head : pages->inbox; !__sgipool_is_end(obj) && count < most; count++) {
+		union __sgipool_object *link = __sgipool_link(obj, offset);
 		struct page *page = __sgipool_page(obj);
-		union page_list list = page_list_get(page);
-		unsigned int was = list.length, length = was;
-		void *first = obj, *last;
+		unsigned long list = page_list_get(page) + BIT(LENGTH_SHIFT);
+		unsigned long length = list >> LENGTH_SHIFT, here = (unsigned long)obj;
+		/* The bits in which the old head and the new differ. */
+		unsigned long change = (list ^ here) & OFFSET_MASK;
 
 		sgipool_assert(sgipool_node_of(obj) == node);
-		/* Neighbours from one page move together. The lowest bit tells the end mark. */
-		do {
-			last = obj;
-			obj = (void *)(__sgipool_link(last, offset)->link ^ secret);
-			length++;
-			count++;
-		} while (!(((unsigned long)obj ^ (unsigned long)last) & (PAGE_MASK | 1)) &&
-			 (int)count < budget);
-		__sgipool_link(last, offset)->link =
-			(unsigned long)at_position(last, list.head) ^ secret;
-		list.head = position_of(first);
-		list.length = length;
-		if (unlikely(!was))
-			list.tail = position_of(last);
-		page_list_set(page, list);
-
-		budget -= COST_OF_PAGE;
-		if (likely(was >= per_page / 2 ? length != per_page : was && length < per_page / 2))
+		obj = (void *)(link->link ^ secret);
+		link->link = here ^ change ^ secret;
+		page_list_set(page, list ^ change);
+		if (likely(length != 1 && length != per_page / 2 && length != per_page))
 			continue;
+		if (length == 1)
+			page_list_set(page, page_list_make((void *)here, (void *)here, 1));
 		page_refile(node, page, length);
-		budget -= COST_OF_MOVE + (length == per_page ? COST_OF_RELEASE : 0);
+		most -= length == per_page ? SGIPOOL_COST_OF_EMPTYING : SGIPOOL_COST_OF_REFILING;
 		emptied += length == per_page;
 	}
 	WRITE_ONCE(*(head ?: &pages->inbox), obj);
@@ -422,15 +407,14 @@ static void page_disown(struct sgipool_heap *heap, struct page *page, int bias)
 {
 	if (heap->layout.release)
 		heap->layout.release(heap, page_address(page));
-	list_del(&page->lru);
 	page_ref_sub(page, __SGIPOOL_PAGE_BIAS - bias);
 	set_page_private(page, 0);
-	page_list_set(page, (union page_list){ .word = 0 });
+	page_list_set(page, 0);
 }
 
 static void page_release(struct sgipool_heap *heap, struct page *page)
 {
-	sgipool_assert(page_list_get(page).length == heap->layout.per_page);
+	sgipool_assert(page_list_get(page) >> LENGTH_SHIFT == heap->layout.per_page);
 	/* Someone gave an object to kfree() as well, which took our reference. */
 	if (page_ref_count(page) <= __SGIPOOL_PAGE_BIAS) {
 		page_disown(heap, page, SGIPOOL_ORPHAN_BIAS);
@@ -446,7 +430,7 @@ unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long cou
 {
 	struct sgipool_pages *pages = &node->pages;
 	unsigned long flags, released, now = 1;
-	struct page *page, *next;
+	struct list_head *link;
 	LIST_HEAD(doomed);
 
 	/* Do not chase pages that other CPUs keep emptying. */
@@ -454,14 +438,22 @@ unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long cou
 	for (released = 0; now && released < count; released += now) {
 		raw_spin_lock_irqsave(&pages->lock, flags);
 		now = min3(count - released, pages->empty, RELEASE_AT_ONCE);
+		link = &pages->lists[SGIPOOL_EMPTY];
 		for (unsigned long i = 0; i < now; i++)
-			list_move(pages->lists[SGIPOOL_EMPTY].prev, &doomed);
+			link = link->prev;
+		if (now)
+			list_bulk_move_tail(&doomed, link, pages->lists[SGIPOOL_EMPTY].prev);
 		WRITE_ONCE(pages->free, pages->free - now * node->heap->layout.per_page);
 		pages_account(node, -now, -now);
 		raw_spin_unlock_irqrestore(&pages->lock, flags);
 
-		list_for_each_entry_safe(page, next, &doomed, lru)
+		for (link = doomed.next; link != &doomed;) {
+			struct page *page = list_entry(link, struct page, lru);
+
+			link = link->next;
 			page_release(node->heap, page);
+		}
+		INIT_LIST_HEAD(&doomed);
 	}
 	return released;
 }
@@ -477,6 +469,7 @@ void sgipool_pages_abandon(struct sgipool_node *node)
 
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++) {
 		list_for_each_entry_safe(page, next, &node->pages.lists[fill], lru) {
+			list_del(&page->lru);
 			page_disown(node->heap, page, SGIPOOL_ORPHAN_BIAS);
 			if (node->heap->layout.reclaimable) {
 				mod_node_page_state(page_pgdat(page), NR_SLAB_RECLAIMABLE_B,

@@ -28,7 +28,7 @@ static bool reclaim_batch(struct sgipool_node *node, bool only_unused)
 }
 
 /* Empties the inbox, and releases all empty pages. Returns how many. */
-static unsigned long reclaim_pages(struct sgipool_node *node)
+static unsigned long reclaim_node(struct sgipool_node *node)
 {
 	long left = READ_ONCE(node->pages.inbox_length);
 	unsigned int sorted;
@@ -54,7 +54,7 @@ static unsigned long reclaim_shared_lists(struct sgipool_heap *heap, bool only_u
 		for (unsigned int i = 0; i <= heap->depot_batches; i++)
 			if (!reclaim_batch(node, only_unused))
 				break;
-		pages += reclaim_pages(node);
+		pages += reclaim_node(node);
 		sgipool_depot_trim(node);
 	}
 	return pages;
@@ -67,7 +67,7 @@ static unsigned long reclaim_reserve(struct sgipool_heap *heap)
 
 	sgipool_reserve_repack(heap);
 	for_each_node(nid)
-		pages += reclaim_pages(heap->nodes[nid]);
+		pages += reclaim_node(heap->nodes[nid]);
 	return pages;
 }
 
@@ -191,7 +191,7 @@ static unsigned long reclaim_scan_node(struct sgipool_node *node, unsigned long 
 	int cpu;
 
 	if (!released && reclaim_batch(node, false)) {
-		released = reclaim_pages(node);
+		released = reclaim_node(node);
 		work = heap->batch * heap->layout.pitch / UNIT;
 	} else if (!released && reclaim_count_node(node) &&
 		   !(current_is_kswapd() && time_before(jiffies, READ_ONCE(heap->next_ipi)))) {
@@ -199,7 +199,7 @@ static unsigned long reclaim_scan_node(struct sgipool_node *node, unsigned long 
 		for_each_online_cpu(cpu)
 			if (reclaim_cpu_length(node, cpu))
 				sgipool_cpu_drain_by_ipi(heap, cpu);
-		released = reclaim_pages(node);
+		released = reclaim_node(node);
 		if (!released)
 			WRITE_ONCE(heap->next_ipi, jiffies + IPI_BACKOFF);
 		work = PAGE_SIZE / UNIT;
