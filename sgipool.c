@@ -20,9 +20,13 @@
  *	pages	Each has one owner and its own free list. Only here are objects
  *		sorted by page, which is what lets a page go back.
  *
- * The upper tiers and the empty pages are bounded, so a mass free returns most
- * memory by itself. Ageing returns what a depot has not used for some seconds, and
- * the shrinker returns the rest, down to the CPUs' lists.
+ * Giving memory back
+ * ------------------
+ * The upper tiers and the empty pages are bounded, so a mass free returns most memory
+ * by itself, a little in each call. Ageing returns the lists and batches that go unused
+ * for some seconds, and the shrinker does so at once. Neither needs the list's CPU to
+ * schedule anything. When the live objects grow few and scattered, their pages are
+ * evacuated: what is freed there is not handed out again, and the pages run empty.
  *
  * One slow exit
  * -------------
@@ -58,19 +62,24 @@
  *	charge		to count an object against its cache's limit
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
  *	drain		to return a list's objects to their pages
+ *	evacuate	to keep a sparse page's freed objects from being reused
+ *	evict		to throw something out to make room
  *	front end	sgipool_alloc() and its like: the classes, and kmalloc() above them
  *	gate		the word that says whose a CPU's list is, or that it is in use
  *	guard		red zones, poison and history for each object
  *	holder		the function that allocated a live, guarded object
  *	home		the nearest node with memory
+ *	inbox		a node's objects that are on their way back to their pages
  *	live		allocated, and not yet freed
  *	mode		the word that says what a cache needs beyond a pop and a push
  *	orphan		a page that a destroyed cache left behind with a leak in it
  *	owner		one heap's share of one node, which its pages there point to
+ *	park		to close a gate from another CPU, until its own CPU next needs it
  *	pool page	a page of a heap
  *	refill, spill	a batch coming to a CPU's list, and leaving it
  *	release		to give an empty page to the page allocator
  *	reserve		objects set aside for when memory is short
+ *	sort		to move each object of a list to its own page's list
  */
 #include <linux/oom.h>
 

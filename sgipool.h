@@ -44,7 +44,8 @@
  *	survives free and allocation, so an object must be back in that state
  *	when it is freed. Must not sleep.
  * @reserve: Allocation cannot fail while fewer objects than this are live.
- *	Creation sets them aside, and fails rather than start the OOM killer.
+ *	Creation sets them aside, and fails if they would take nearly all the
+ *	memory that is available.
  * @limit: Allocation fails exactly when this many objects are live.
  * @slab_flags: If not 0, the objects come from a kmem_cache with these flags.
  *
@@ -65,7 +66,8 @@ struct sgipool_cache_args {
  *	bytes wanted and whether it may sleep. Returns true if it made progress,
  *	and the allocation is then tried again. It holds no sgipool lock, and
  *	may free, allocate (no handler is called for that) and set a handler.
- *	It runs under the allocation's GFP_NOFS or GFP_NOIO.
+ *	It runs under the allocation's GFP_NOFS or GFP_NOIO. If it frees by RCU,
+ *	it is called once for each object that is missing.
  *
  * The caller owns this structure, and can embed it in one with more state.
  */
@@ -251,6 +253,7 @@ sgipool_cache_create(const char *name, size_t size, const struct sgipool_cache_a
  * and the allocation that called it, which with %__GFP_NOFAIL can be for ever.
  * Nothing else may still be using the cache, a constructor included.
  * Objects that are still live are reported as a leak, and their pages are kept.
+ * A later free of one is reported and ignored.
  *
  * Context: May sleep. Not from the cache's handler or an RCU destructor.
  */
@@ -259,7 +262,7 @@ void sgipool_cache_destroy(struct sgipool_cache *cache);
 /**
  * sgipool_cache_alloc() - allocate an object
  * @cache: The cache.
- * @gfp: As for kmalloc(). With %__GFP_NOFAIL, a cache at its limit waits for a free.
+ * @gfp: As for kmalloc(). With %__GFP_NOFAIL, callers at the limit queue up for frees.
  *
  * Context: As kmalloc().
  * Return: The object, or %NULL.
@@ -321,6 +324,9 @@ static __always_inline void sgipool_cache_free(struct sgipool_cache *cache, void
  * @n: Number of objects.
  * @objs: Receives them.
  *
+ * The call takes its share of a limit all at once. One that is larger than the
+ * limit fails, even with %__GFP_NOFAIL, which then logs a warning.
+ *
  * Context: As kmalloc().
  * Return: Whether all @n were allocated.
  */
@@ -373,6 +379,8 @@ void sgipool_rcu_barrier(void);
  * sgipool_cache_shrink() - return every wholly free page above the reserve
  * @cache: The cache.
  *
+ * This interrupts each CPU that has free objects of the cache, even an isolated one.
+ *
  * Context: May sleep.
  */
 void sgipool_cache_shrink(struct sgipool_cache *cache);
@@ -406,6 +414,10 @@ unsigned long sgipool_cache_live(struct sgipool_cache *cache);
  * With a handler, the first attempt never starts the OOM killer. The handler runs
  * next, for as long as it reports progress, or eight times if the caller cannot
  * sleep. The last attempt uses the caller's own flags.
+ *
+ * Objects that the handler frees by RCU count as progress already made. A caller
+ * that may sleep waits for them: killably, for a second at most, and never inside
+ * a destructor. Any other caller evicts one object at most, and fails.
  *
  * Context: As kfree(). Never waits.
  */

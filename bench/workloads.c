@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The workloads. None knows which side it runs: it sees only that side's loops. */
 #include <linux/interrupt.h>
+#include <linux/sort.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
 #include <linux/workqueue.h>
@@ -399,49 +400,67 @@ static void two_caches(struct run *run)
 	side_close(&other);
 }
 
-/* Keeps the dearest call that neither a timer tick nor another task fell into. */
-static bool single_call(struct run *run, void **slot, bool alloc, u64 *worst)
+/* Gives the call's *@cost, or 0 if a timer tick or another task fell into it. */
+static bool single_call(struct run *run, void **slot, bool alloc, unsigned long *cost)
 {
 	unsigned long tick = jiffies, switches = current->nvcsw + current->nivcsw;
-	u64 cost = now(run);
+	u64 begin = now(run);
 	bool ok = true;
 
 	if (alloc)
 		ok = run->loops->fill(run->cache, slot, 1);
 	else
 		run->loops->drain(run->cache, slot, 1);
-	cost = now(run) - cost;
-	if (!time_is_before_jiffies(tick) && switches == current->nvcsw + current->nivcsw)
-		*worst = max(*worst, cost);
+	*cost = now(run) - begin;
+	if (time_is_before_jiffies(tick) || switches != current->nvcsw + current->nivcsw)
+		*cost = 0;
 	cond_resched();
 	return ok;
 }
 
-static void slowest(struct run *run, u64 *worst_alloc, u64 *worst_free)
+static int by_cost(const void *a, const void *b)
 {
+	const unsigned long *x = a, *y = b;
+
+	return (*x < *y) - (*x > *y);
+}
+
+/* The cost of the allocation, or the free, that has @rank dearer ones. */
+static void slowest(struct run *run, bool frees, size_t rank)
+{
+	/* Behind the objects, there is room for their costs. */
+	unsigned long *costs = (unsigned long *)run->objs + SHUFFLED, unused;
 	size_t n = 0;
 
-	while (n < SHUFFLED && single_call(run, run->objs + n, true, worst_alloc))
+	while (n < SHUFFLED && single_call(run, run->objs + n, true, costs + n))
 		n++;
 	run->failed = n < SHUFFLED;
 	shuffle(run, n);
 	while (n--)
-		single_call(run, run->objs + n, false, worst_free);
+		single_call(run, run->objs + n, false, frees ? costs + n : &unused);
+	sort(costs, SHUFFLED, sizeof(*costs), by_cost, NULL);
+	run->cost = costs[rank];
 	run->ops = 1;
 }
 
 static void slowest_alloc(struct run *run)
 {
-	u64 unused = 0;
-
-	slowest(run, &run->cost, &unused);
+	slowest(run, false, 0);
 }
 
 static void slowest_free(struct run *run)
 {
-	u64 unused = 0;
+	slowest(run, true, 0);
+}
 
-	slowest(run, &unused, &run->cost);
+static void slowest_alloc_p999(struct run *run)
+{
+	slowest(run, false, SHUFFLED / 1000);
+}
+
+static void slowest_free_p999(struct run *run)
+{
+	slowest(run, true, SHUFFLED / 1000);
 }
 
 #define ONLY(bytes)	.one_size = true, .size = (bytes)
@@ -473,6 +492,8 @@ const struct workload workloads[] = {
 	{ "client",         client,         FRONT_SIDES, ONLY(MIXED), .needs_text = true },
 	{ "slowest-alloc",  slowest_alloc,  CACHES, SINGLE_CALL },
 	{ "slowest-free",   slowest_free,   CACHES, SINGLE_CALL },
+	{ "slowest-alloc-p999", slowest_alloc_p999, CACHES, SINGLE_CALL },
+	{ "slowest-free-p999",  slowest_free_p999,  CACHES, SINGLE_CALL },
 	{ "density-mixed",  density,        FRONT_SIDES, ONLY(MIXED), .weighs_live = true },
 	{ "density-40",     density,        FRONT_SIDES, ONLY(40), .weighs_live = true },
 	{ "density-104",    density,        CACHE_SIDES, ONLY(104), .weighs_live = true },

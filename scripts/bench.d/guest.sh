@@ -3,6 +3,9 @@
 #
 # What scripts/bench runs in a guest.
 
+# Until the random generator is seeded, SLUB pays thousands of instructions for each new slab.
+head -c 1 /dev/random >/dev/null
+
 # bench PARAMETER...
 bench() {
 	insmod sgipool.ko

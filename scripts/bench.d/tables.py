@@ -110,7 +110,7 @@ def slowest_table(series: Series) -> str:
         for row, samples in series.rows.items()
         if row.is_slowest
     ]
-    caption = f"{UNITS[series.measure]} in each round's slowest single call, {kernel(series)}"
+    caption = f"{UNITS[series.measure]} in single calls, {kernel(series)}"
     return table(caption, ["workload", "size", *sides], rows)
 
 
