@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# On an exhausted machine, with swap and without, a caller with a right to the last
+# memory gets as far as it does on SLUB.
+# guest: --cpus 1 --memory 160 --module brd --append slab_nomerge
+
+# shellcheck source=tests/scenarios/rules/rules.sh
+. /rules.sh
+
+# try SIDE CALLER COUNT: set "got".
+try() {
+	# The file is what there is to swap out.
+	[ "$swap" = without ] || dd if=/dev/zero of=/tmp/ballast/file bs=1M count=12 2>/dev/null
+	rules create "$1" emergency 128
+	if [ "$2" = victim ]; then as_victim exhausted "$2" "$3"; else rules exhausted "$2" "$3"; fi
+	got=$(answers)
+	rules destroy
+	# A class outlives its objects, and the next caller must find none spare.
+	echo 2 >/proc/sys/vm/drop_caches
+}
+
+# row CALLER COUNT TEST BOUND: each side's share of COUNT objects must pass the test.
+row() {
+	local side figures=
+
+	for side in slub cache class; do
+		try $side "$1" "$2"
+		figures="$figures, $side $got"
+		check "$3" "$got" "$4" "what $1 gets from $side $swap swap"
+	done
+	echo "measured: $1 $swap swap, of $2 objects:${figures#,}"
+}
+
+privileged_rows() {
+	local caller
+
+	for caller in __GFP_HIGH __GFP_MEMALLOC PF_MEMALLOC victim; do
+		row $caller 800 at_least 800
+	done
+	# Each of its pages comes only after all of reclaim has failed, which is slow.
+	row __GFP_NOFAIL 64 at_least 64
+}
+
+allow 'invoked oom-killer'
+allow 'sgipool: largest'
+allow 'page allocation failure'
+part_watermarks 8192
+load_rules bypass=0
+echo 3 >/proc/sys/vm/drop_caches
+
+# The first two rows show that the machine is exhausted.
+swap=without
+row GFP_NOWAIT 800 at_most 400
+row GFP_KERNEL 32768 at_most 24576
+privileged_rows
+
+# A RAM disk that has been written in full needs no memory to take a page.
+swap=with
+dd if=/dev/zero of=/dev/ram0 bs=1M count=16 conv=fsync 2>/dev/null
+mkswap /dev/ram0 >/dev/null
+swapon /dev/ram0
+mkdir -p /tmp/ballast
+mount -t tmpfs ballast /tmp/ballast
+row GFP_KERNEL 32768 at_least 32768
+privileged_rows
+check at_least "$(vmstat pswpout)" 1024 "the number of pages swapped out"
+
+umount /tmp/ballast
+swapoff /dev/ram0
+finish
