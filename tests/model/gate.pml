@@ -6,45 +6,76 @@
  * A task, a softirq, a hard interrupt and an NMI allocate and free for ever.
  * Each may interrupt those before it between any two loads or stores of a
  * list, also between the reading and the shutting of the gate. A context that
- * finds the gate shut uses the shared tier. The task also drains the list, and
- * changes CPU wherever preemption is on, such as in the middle of a refill.
- * A refill may bring objects of any node, and so change the list's owner.
+ * finds the gate shut uses the shared tier. The task changes CPU wherever
+ * preemption is on, such as in the middle of a refill. A refill may bring
+ * objects of any node, and so change the list's owner, and a free may change it
+ * back. One kind of interrupt may also be an IPI, which drains the list.
+ *
+ * Ageing runs on some other CPU, at the same time as all of these. It parks an
+ * open gate, waits for a grace period, and drains a list that is still parked.
  *
  * The assertions check that:
  *  - no object is in two places, and so none is handed out twice;
  *  - no object is lost;
  *  - a list and its spare batch hold only objects of the owner in the gate;
- *  - between calls, every gate is open and every length is right.
+ *  - between calls, no gate is shut and every length is right.
  *
  * What is simplified or left out:
  *  - The depot and the pages are one set, which changes atomically. Their locks
  *    are not modelled.
  *  - Interrupts arrive on the task's CPU, and the other CPU is idle meanwhile.
  *    CPUs share nothing but that set, so running them together adds nothing.
- *  - Accesses happen in program order. Only its own CPU touches a list, and the
- *    C code has a compiler barrier after shutting the gate and before opening it.
+ *    For the same reason only CPU 0 is aged.
+ *  - Accesses happen in program order. On one CPU, the C code has a compiler
+ *    barrier after shutting the gate and before opening it. Between CPUs, a list
+ *    changes hands by a grace period, or by a release and a cmpxchg().
+ *  - The grace period is the shortest possible. It starts as the gate is parked,
+ *    and waits only for those that have read a gate and not yet left it.
+ *  - An interrupt always tries to unpark. One that declines acts as at a shut gate.
  *  - The slow pop stands for the inline one too, which makes the same accesses
- *    but leaves the spare alone. One length stands for a list's two counters.
+ *    but leaves the spare and a parked gate alone. One length stands for a list's
+ *    two counters.
  *  - Clients make no mistakes. Link encoding, debug modes and CPU hotplug are
  *    left out.
  *
  * The sizes come from the command line: CONTEXTS (the first so many of the four),
- * CPUS, NODES, OBJECTS (at most 7) and BATCH. Defining a BUG_ name breaks one
- * rule of the protocol, to show that the search notices.
+ * CPUS, NODES, OBJECTS (at most 7), BATCH and AGEING (0 or 1). Defining a BUG_
+ * name breaks one rule of the protocol, to show that the search notices.
  */
 
 #define TASK		0		/* a context's _pid is its priority */
+#define IPI		(CONTEXTS > 2 -> 2 : 1)
 #define NONE		0		/* objects are numbered from 1 */
 #define SHUT		NODES		/* an open gate holds a node's number */
+#define PARKED(node)	(SHUT + 1 + (node))
+#define OWNER(gate)	((gate) % (SHUT + 1))
 #define ALL		((2 << OBJECTS) - 2)
 #define BIT(obj)	(1 << (obj))
 #define NODE(obj)	((obj) % NODES)
 #define HOME(cpu)	((cpu) % NODES)
 
 #ifdef BUG_POP_IGNORES_GATE
-#define MAY_POP(gate)		true
+#define POP_MAY_ENTER(gate)	(gate <= SHUT)
 #else
-#define MAY_POP(gate)		(gate != SHUT)
+#define POP_MAY_ENTER(gate)	(gate < SHUT)
+#endif
+
+#ifdef BUG_UNPARK_BY_STORE
+#define MAY_UNPARK(was)		true
+#else
+#define MAY_UNPARK(was)		(list.gate == was)
+#endif
+
+#ifdef BUG_NO_GRACE_PERIOD
+#define GRACE_PERIOD_OVER	true
+#else
+#define GRACE_PERIOD_OVER	(!awaited)
+#endif
+
+#ifdef BUG_IPI_CHANGES_OWNER
+#define AFTER_IPI(gate)		HOME(cpu)
+#else
+#define AFTER_IPI(gate)		gate
 #endif
 
 #ifdef BUG_PUSH_IGNORES_GATE
@@ -69,11 +100,15 @@ byte shared = ALL;	/* the set of objects in the depot and the pages */
 byte live;		/* the set of objects that clients hold */
 byte cpu;		/* the task's CPU */
 byte running;		/* the priority of the innermost context */
+byte inside;		/* the set of contexts that have read a gate, with preemption off */
+byte awaited;		/* those of them that the grace period waits for */
+bool draining;		/* ageing has the gate, or objects */
 
 /* Used only within one atomic step, so they are no part of the state. */
 hidden byte cursor, following, count, seen, each;
 
 #define list		lists[cpu]
+#define aged		lists[0]
 
 /* Adds @obj to @set. It must be neither there, nor live, nor in the shared tier. */
 inline add(set, obj)
@@ -135,10 +170,33 @@ inline shared_put(chain)
  * Braces marked d_step join it to changes of local variables, which are cleared
  * after use so that equal states look equal.
  */
+inline begin()
+{
+	inside = inside | BIT(_pid)
+}
+
+inline end()
+{
+	inside = inside & ~BIT(_pid);
+	awaited = awaited & ~BIT(_pid);
+	owner = 0
+}
+
+inline read_gate()
+{
+	d_step { begin(); owner = list.gate }
+}
+
 inline open()
 {
-	d_step { list.gate = owner; owner = 0 }
+	d_step { list.gate = owner; end() }
 }
+
+/* Guards for the gate just read. An open one is shut by a store, a parked one by cmpxchg(). */
+#define SHUT_IF(may)	d_step { may -> list.gate = SHUT }
+#define UNPARKS		(owner > SHUT && MAY_UNPARK(owner))
+#define ENTER_IF(open)	d_step { open || UNPARKS -> list.gate = SHUT; owner = OWNER(owner) }
+#define ENTER		ENTER_IF(owner < SHUT)
 
 inline unlink()
 {
@@ -159,27 +217,36 @@ inline relink()
 	d_step { link[obj] = tmp; obj = NONE; tmp = 0 }
 }
 
-/* Empties the list and the spare, and gives the list back to its home node. */
-inline drain()
+/* Moves the objects of @from, whose gate we have shut, to @first and @second. */
+inline detach(from, first, second)
 {
-	owner = list.gate;
-	d_step { assert(owner != SHUT); list.gate = SHUT; owner = HOME(cpu) }
-	obj = list.head;
-	list.head = NONE;
-	list.length = 0;
-	chain = list.spare;
-	list.spare = NONE;
-	open();
-	shared_put(obj);
-	shared_put(chain)
+	first = from.head;
+	from.head = NONE;
+	from.length = 0;
+	second = from.spare;
+	from.spare = NONE
+}
+
+/* Leaves the gate as it found it, open or parked. */
+inline drain_by_ipi()
+{
+	read_gate();
+	if
+	:: SHUT_IF(owner != SHUT && list.gate == owner)
+		detach(list, obj, chain);
+		d_step { list.gate = AFTER_IPI(owner); end() }
+		shared_put(obj);
+		shared_put(chain)
+	:: else -> d_step { end() }
+	fi
 }
 
 /* Sets @obj to an object of the list or the spare, if it can. */
 inline pop()
 {
-	owner = list.gate;
+	read_gate();
 	if
-	:: d_step { MAY_POP(owner) -> list.gate = SHUT }
+	:: ENTER_IF(POP_MAY_ENTER(owner))
 		if
 		:: list.head != NONE -> unlink()
 		:: else ->
@@ -193,16 +260,16 @@ inline pop()
 			fi
 		fi;
 		open()
-	:: else -> owner = 0
+	:: else -> d_step { end() }
 	fi
 }
 
 /* Makes the chain at @obj the list and pops from it. If it cannot, @length stays set. */
 inline install()
 {
-	owner = list.gate;
+	read_gate();
 	if
-	:: d_step { owner != SHUT -> list.gate = SHUT }
+	:: ENTER
 		if
 		:: list.head == NONE ->
 			if
@@ -215,7 +282,7 @@ inline install()
 		:: else
 		fi;
 		open()
-	:: else -> owner = 0
+	:: else -> d_step { end() }
 	fi
 }
 
@@ -223,7 +290,7 @@ inline install()
 inline push()
 {
 	if
-	:: MAY_PUSH(list.gate, obj) ->
+	:: d_step { MAY_PUSH(list.gate, obj) -> begin() }
 		list.gate = SHUT;
 		if
 		:: d_step { list.length != BATCH -> owner = NODE(obj) }
@@ -235,31 +302,56 @@ inline push()
 	fi
 }
 
-/* The slow free. A full list becomes the spare, and the old spare is given back. */
+/* Makes the full list the spare, or if the depot has no room, gives back its first object. */
+inline spill()
+{
+	if
+	:: chain = list.spare;
+		shared_put(chain);
+		tmp = list.head;
+		list.head = NONE;
+		list.length = 0;
+		d_step { list.spare = tmp; tmp = 0 }
+	:: list.spare != NONE ->
+		d_step {	/* under a lock, with interrupts off */
+			chain = list.head;
+			list.head = link[chain];
+			link[chain] = NONE;
+			add(shared, chain);
+			chain = NONE
+		}
+		tmp = list.length;
+		d_step { list.length = tmp - 1; tmp = 0 }
+	fi
+}
+
+/* The slow free. For an object of the home node, a task drains a remote owner's list. */
 inline push_slow()
 {
-	owner = list.gate;
+	read_gate();
 	if
-	:: d_step { owner != SHUT -> list.gate = SHUT }
+	:: ENTER
+		if
+		:: owner != NODE(obj) && NODE(obj) == HOME(cpu) && MAY_CHANGE_OWNER ->
+			detach(list, tmp, chain);
+			shared_put(tmp);
+			shared_put(chain);
+			owner = HOME(cpu)
+		:: else
+		fi;
 		if
 		:: owner == NODE(obj) ->
 			if
-			:: list.length == BATCH ->
-				chain = list.spare;
-				tmp = list.head;
-				list.head = NONE;
-				list.length = 0;
-				d_step { list.spare = tmp; tmp = 0 }
+			:: list.length == BATCH -> spill()
 			:: else
 			fi;
 			relink()
 		:: else
 		fi;
 		open()
-	:: else -> owner = 0
+	:: else -> d_step { end() }
 	fi;
-	d_step { chain = (obj -> obj : chain); obj = NONE }
-	shared_put(chain)
+	shared_put(obj)
 }
 
 inline alloc()
@@ -306,7 +398,7 @@ inline check_chain(first, expected)
 	do
 	:: cursor != NONE ->
 		add(seen, cursor);
-		assert(NODE(cursor) == lists[each].gate);
+		assert(NODE(cursor) == OWNER(lists[each].gate));
 		cursor = link[cursor];
 		count++
 	:: else -> break
@@ -314,7 +406,7 @@ inline check_chain(first, expected)
 	assert(count == expected)
 }
 
-/* Holds whenever no context is inside a call. */
+/* Holds whenever no context is inside a call, and ageing is not draining. */
 inline check_all()
 {
 	seen = 0;
@@ -341,10 +433,14 @@ inline call()
 {
 	if
 	:: obj == NONE -> alloc()
+	:: obj == NONE && _pid == IPI -> drain_by_ipi()
 	:: else -> free()
 	fi;
 	d_step { running = interrupted; interrupted = 0 }
 }
+
+/* Nothing interrupts the last context, so only ageing can come between its steps. */
+#define UNDISTURBED	(_pid == CONTEXTS - 1 && !AGEING)
 
 /* A context cannot run while one of a higher priority is inside a call. */
 active [CONTEXTS] proctype context() provided (_pid >= running)
@@ -352,15 +448,36 @@ active [CONTEXTS] proctype context() provided (_pid >= running)
 	byte interrupted, owner, obj, chain, length, tmp;
 
 	if
-	:: _pid == TASK -> lists[CPUS - 1].gate = HOME(CPUS - 1)
+	:: _pid == TASK && CPUS > 1 -> lists[CPUS - 1].gate = HOME(CPUS - 1)
 	:: else
 	fi;
 	do
-	:: atomic { _pid < CONTEXTS - 1 -> enter() }
+	:: atomic { !UNDISTURBED -> enter() }
 		call()
-	:: atomic { _pid == CONTEXTS - 1 -> enter(); call() }	/* nothing interrupts the last */
-	:: _pid == TASK -> drain()
+	:: atomic { UNDISTURBED -> enter(); call() }
 	:: d_step { MIGRATE }
-	:: d_step { _pid == TASK -> check_all() }
+	:: d_step { _pid == TASK && !draining -> check_all() }
 	od
 }
+
+#if AGEING
+/* A read and the cmpxchg() that follows are one step: if they disagree, nothing happens. */
+active proctype ageing()
+{
+	byte first, second;
+
+	do
+#ifdef BUG_PARK_BY_STORE
+	:: d_step { aged.gate < SHUT -> first = aged.gate }
+		d_step { aged.gate = PARKED(first); first = 0; awaited = inside }
+#else
+	:: d_step { aged.gate < SHUT -> aged.gate = PARKED(aged.gate); awaited = inside }
+#endif
+	:: d_step { aged.gate > SHUT && GRACE_PERIOD_OVER -> aged.gate = SHUT; draining = true }
+		detach(aged, first, second);
+		aged.gate = PARKED(HOME(0));
+		shared_put(first);
+		atomic { shared_put(second); draining = false }
+	od
+}
+#endif
