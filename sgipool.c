@@ -70,6 +70,7 @@
  *	holder		the function that allocated a live, guarded object
  *	home		the nearest node with memory
  *	inbox		a node's objects that are on their way back to their pages
+ *	kick		to wake a limit's waiters, so that they ask the handler again
  *	live		allocated, and not yet freed
  *	mode		the word that says what a cache needs beyond a pop and a push
  *	orphan		a page that a destroyed cache left behind with a leak in it
@@ -80,6 +81,7 @@
  *	release		to give an empty page to the page allocator
  *	reserve		objects set aside for when memory is short
  *	sort		to move each object of a list to its own page's list
+ *	stranded	a list of a remote node, which only interrupts have used of late
  */
 #include <linux/oom.h>
 

@@ -31,6 +31,7 @@
 #ifdef __SGIPOOL_CORE
 
 #include <linux/cpuset.h>
+#include <linux/mempolicy.h>
 #include <linux/prefetch.h>
 #include <linux/sched/isolation.h>
 #include <linux/shrinker.h>
@@ -148,11 +149,14 @@ static inline int sgipool_nearest_memory(int nid)
 	return ref->zone ? zonelist_node_idx(ref) : nid;
 }
 
-/* Whether the caller's cpuset, if it is a task, includes a node. */
+/* Whether the caller's cpuset and memory policy, if it is a task, allow a node. */
 static inline bool sgipool_task_may_use(int nid)
 {
+	struct mempolicy *policy = current->mempolicy;
+
 	/* A cpuset that changes meanwhile gives either answer. */
-	return !in_task() || data_race(node_isset(nid, cpuset_current_mems_allowed));
+	return !in_task() || data_race(node_isset(nid, cpuset_current_mems_allowed) &&
+		(!policy || policy->mode != MPOL_BIND || node_isset(nid, policy->nodes)));
 }
 
 /* Whether the caller's new pages may have to come from another node than @home. */

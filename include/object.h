@@ -196,8 +196,8 @@
  * @obj: The object, %NULL or an error pointer.
  * @field: The name of a &struct rcu_head in it.
  *
- * The destructor runs in a worker thread, and under load in several at once. It may
- * sleep, but not destroy a cache.
+ * The destructor runs in a worker thread, and once megabytes of objects are waiting,
+ * in several at once. It may sleep, but not destroy a cache.
  * If it deletes from another pool, destroy that one after this one.
  *
  * Context: As kfree().

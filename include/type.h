@@ -55,6 +55,8 @@ static inline void __sgipool_destroy(struct __sgipool_pool *pool)
 	if (pool->cache)
 		pool->free_to = __sgipool_cache_destroy(pool->cache);
 	pool->cache = NULL;
+	/* So that a late delete is reported before its destructor runs. */
+	pool->guarded = true;
 }
 
 static __always_inline void __sgipool_destruct(struct __sgipool_type type, void *first, size_t n)

@@ -90,7 +90,8 @@ static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 				 list_length(cache, sgipool_cpu_length(heap, id)));
 	for_each_online_node(id)
 		list_row(table, cache, "depot", id,
-			 list_length(cache, READ_ONCE(heap->nodes[id]->depot.length) * heap->batch));
+			 list_length(cache,
+				     READ_ONCE(heap->nodes[id]->depot.length) * heap->batch));
 	for_each_online_node(id)
 		list_row(table, cache, "pages", id,
 			 list_length(cache, list_pages_length(&heap->nodes[id]->pages)));

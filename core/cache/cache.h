@@ -9,8 +9,8 @@
  * The inline path is open exactly while the cache's mode is 0. A free finds an object's
  * heap from its page, not from the mode, so guard may change while objects are live.
  *
- * sgipool_registry_lock comes before all other locks, and its holder never waits for
- * memory. The raw spinlocks here have no other lock of sgipool's under them.
+ * sgipool_registry_lock comes before all other locks, and reclaim never waits for
+ * it. The raw spinlocks here have no other lock of sgipool's under them.
  */
 #ifndef _SGIPOOL_CACHE_H
 #define _SGIPOOL_CACHE_H
@@ -79,11 +79,14 @@ struct sgipool_waiter {
 };
 
 struct sgipool_rcu {
-	raw_spinlock_t lock;		/* protects the next two; only tasks take it */
+	raw_spinlock_t lock;		/* protects the next three; only tasks take it */
+	unsigned int nr_jobs;
 	unsigned long rounds;
 	struct list_head jobs;
 	unsigned long collected;	/* the collector's */
 	atomic_long_t freed;
+	size_t object_size;		/* in the front end, that of the latest; a hint */
+	struct workqueue_struct *wq;
 	struct work_struct collector;
 	void (*dtor)(void *obj);
 };
@@ -292,7 +295,7 @@ enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, cons
 /* rcu.c */
 int sgipool_rcu_start(void);
 void sgipool_rcu_stop(void);
-void sgipool_rcu_init(struct sgipool_rcu *rcu);
+void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size);
 void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller);
 unsigned long sgipool_rcu_pending(struct sgipool_cache *cache);
 bool sgipool_in_destructor(void);

@@ -191,7 +191,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	raw_spin_lock_init(&cache->reserve.lock);
 	raw_spin_lock_init(&cache->limit.lock);
 	INIT_LIST_HEAD(&cache->limit.waiters);
-	sgipool_rcu_init(&cache->rcu);
+	sgipool_rcu_init(&cache->rcu, size);
 
 	*fault = cache_add_memory(cache);
 	if (*fault) {
@@ -267,10 +267,10 @@ static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak)
 {
 	sgipool_cache_remove_oom_handler(cache);
+	sgipool_unregister(cache);
 	/* Slab memory that was freed by RCU without naming its cache waits in the front end. */
 	if (sgipool_get_stats(cache).slab_live)
 		sgipool_rcu_flush(sgipool_front);
-	sgipool_unregister(cache);
 	cache_empty_reserve(cache);
 	if (!cache_check_leaks(cache, leak) || leak == SGIPOOL_LEAK_AT_UNLOAD) {
 		cache_free(cache);

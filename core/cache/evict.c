@@ -85,17 +85,24 @@ static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool i
 	struct sgipool_waiter waiter = { .count = n };
 	struct sgipool_cache *cache = req->cache;
 	struct sgipool_limit *limit = &cache->limit;
+	unsigned int kicks = READ_ONCE(limit->kicks);
 
 	evict_begin(req);
 	while (!READ_ONCE(waiter.granted)) {
-		/* Pairs with the lock in sgipool_limit_kick(): we see what that kick was for. */
-		unsigned int kicks = smp_load_acquire(&limit->kicks);
-		long missing = atomic_long_read(&limit->charged) + READ_ONCE(limit->wanted) +
-			       (waiter.task ? 0 : n) - cache->args.limit;
+		/* Pairs with sgipool_limit_kick()'s release: we see the frees that it was for. */
+		unsigned int now = smp_load_acquire(&limit->kicks);
+		long timeout, missing = atomic_long_read(&limit->charged) - cache->args.limit +
+					READ_ONCE(limit->wanted) + (waiter.task ? 0 : n);
 		/* If nothing is missing, room has just come. */
-		enum step step = missing > 0 ? evict_step(req, missing, min_t(long, missing, n)) :
-				 waiter.task ? AWAIT_RCU : RETRY;
-		long timeout = step == AWAIT_RCU ? evict_patience(req) : 0;
+		enum step step = waiter.task ? AWAIT_RCU : RETRY;
+
+		/* What we evicted may have arrived and gone to others. If not, it is pending. */
+		if (now != kicks && gfpflags_allow_blocking(req->gfp))
+			req->evicted = 0;
+		kicks = now;
+		if (missing > 0)
+			step = evict_step(req, missing, min_t(long, missing, n));
+		timeout = step == AWAIT_RCU ? evict_patience(req) : 0;
 
 		if (step == RETRY) {
 			if (!waiter.task && sgipool_charge(cache, n))
@@ -109,7 +116,7 @@ static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool i
 			break;
 		sgipool_limit_wait(cache, &waiter, kicks, insist ? TASK_IDLE : TASK_KILLABLE,
 				   timeout);
-		if (insist || READ_ONCE(limit->kicks) != kicks)
+		if (insist)
 			req->evicted = 0;
 	}
 	return sgipool_limit_leave(cache, &waiter) || sgipool_charge(cache, n);

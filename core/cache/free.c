@@ -6,9 +6,13 @@
  */
 #include "cache.h"
 
-/* Returns whether @p may be freed as a single object. Else reports. */
+/* Guard's checks for any memory: returns whether @p may be freed as one object, or reports. */
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
 {
+	if (sgipool_ledger_find(&sgipool_deferred, p, false)) {
+		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored", p);
+		return false;
+	}
 	if (!sgipool_ledger_find(&sgipool_arrays, p, false))
 		return true;
 	sgipool_guard_report_array(cache == sgipool_front ? NULL : cache->name, p,
@@ -86,8 +90,8 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
 {
 	bool own = sgipool_slab_is_own(cache, obj);
-	/* Once the cache has used kmalloc(), any slab memory could be one of its objects. */
-	bool counted = own || READ_ONCE(cache->used_kmalloc);
+	/* Once the cache has used kmalloc(), any slab memory that is large enough could be its. */
+	bool counted = own || (READ_ONCE(cache->used_kmalloc) && ksize(obj) >= cache->entry.size);
 	/* But only an object of its own kmem_cache is sure to suit the reserve. */
 	bool reserved = own && (mode & SGIPOOL_MODE_SLAB) && (mode & SGIPOOL_MODE_RESERVE);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The queue of tasks that wait for room under a cache's limit. A free hands its room to
- * the first of them directly, so that no later caller can take it on the way. A waiter
- * gets all that it asked for or nothing, and so never holds a part that another needs.
+ * The queue of tasks that wait for room under a cache's limit. A free that makes enough
+ * room for the first of them hands it over directly. A waiter gets all that it asked for
+ * or nothing, and so never holds a part that another needs. Until a bulk fits, callers
+ * that do not wait may use the room, since they may fail only at the limit.
  */
 #include <linux/sched/signal.h>
 
@@ -44,7 +45,8 @@ void sgipool_limit_kick(struct sgipool_cache *cache)
 	struct sgipool_waiter *waiter;
 
 	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock) {
-		WRITE_ONCE(cache->limit.kicks, cache->limit.kicks + 1);
+		/* Pairs with smp_load_acquire() in evict_for_limit(). */
+		smp_store_release(&cache->limit.kicks, cache->limit.kicks + 1);
 		list_for_each_entry(waiter, &cache->limit.waiters, link)
 			wake_up_process(waiter->task);
 	}

@@ -13,9 +13,10 @@ static void oom_report(void)
 {
 	struct { struct sgipool_cache *cache; unsigned long pages; } top[NAMED + 1] = {};
 	struct sgipool_cache *cache;
-	int i;
+	static char line[SZ_1K];	/* under the registry's lock */
+	int i, length = 0;
 
-	/* Its holder may be what ran out of memory. */
+	/* Its holder may be waiting for us. */
 	if (!mutex_trylock(&sgipool_registry_lock))
 		return;
 	list_for_each_entry(cache, &sgipool_registry, link) {
@@ -24,13 +25,12 @@ static void oom_report(void)
 		for (i = NAMED; i && top[i].pages > top[i - 1].pages; i--)
 			swap(top[i], top[i - 1]);
 	}
-	if (top[0].pages) {
-		pr_info("sgipool: largest caches:");
-		for (i = 0; i < NAMED && top[i].pages; i++)
-			pr_cont("%s %s %lu KiB", i ? "," : "", top[i].cache->name,
-				top[i].pages << (PAGE_SHIFT - 10));
-		pr_cont("\n");
-	}
+	for (i = 0; i < NAMED && top[i].pages; i++)
+		length += scnprintf(line + length, sizeof(line) - length, "%s %s %lu KiB",
+				    i ? "," : "", top[i].cache->name,
+				    top[i].pages << (PAGE_SHIFT - 10));
+	if (length)
+		pr_info("sgipool: largest caches:%s\n", line);
 	mutex_unlock(&sgipool_registry_lock);
 }
 

@@ -7,19 +7,19 @@
  * the heads. The cache's collector takes them all, waits out one grace period, and frees
  * them. That is one round.
  *
- * After a large round, each list gets a worker of its own, and the next round starts at
- * once. Workers have a high priority, and the further they fall behind, the more of them
- * there are. They thus take CPU time from the callers until they keep up.
+ * In a flood, grace periods are expedited, and each list gets a worker of its own while
+ * the next round starts. Workers have a high priority, so they take CPU time from the
+ * callers until they keep up.
  */
 #include <linux/wait_bit.h>
 
 #include "cache.h"
 
-/* The most objects that the collector frees by itself. */
-#define SMALL_ROUND	2048
-
-/* A cache's backlog, for each online CPU, from which on grace periods are expedited. */
+/* A cache's backlog, for each online CPU, that counts as a flood. */
 #define FLOOD_BYTES	SZ_512K
+
+/* Blocked destructors must not take all of a workqueue's places from other caches. */
+#define MAX_JOBS	min(2 * num_online_cpus(), 64U)
 
 /* How long after reclaim has asked for it the grace periods are expedited. */
 #define HURRY		(HZ / 10)
@@ -49,12 +49,6 @@ static struct shrinker *rcu_shrinker;
 static atomic_long_t rcu_collected;	/* objects of all caches, in rounds that have begun */
 static unsigned long rcu_hurried_at = INITIAL_JIFFIES - HURRY;
 
-/* A destructor may allocate or flush, which work on a reclaim queue must not. */
-static struct workqueue_struct *rcu_wq_for(struct sgipool_cache *cache)
-{
-	return READ_ONCE(cache->rcu.dtor) ? sgipool_wq : sgipool_reclaim_wq;
-}
-
 static unsigned long rcu_sum_queued(struct sgipool_cache *cache)
 {
 	unsigned long queued = 0;
@@ -74,6 +68,12 @@ unsigned long sgipool_rcu_pending(struct sgipool_cache *cache)
 	return rcu_sum_queued(cache) - freed;
 }
 
+static bool rcu_is_flooded(struct sgipool_cache *cache)
+{
+	return sgipool_rcu_pending(cache) >
+	       FLOOD_BYTES * num_online_cpus() / READ_ONCE(cache->rcu.object_size);
+}
+
 static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred)
 {
 	unsigned long count;
@@ -88,7 +88,7 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 		deferred = (struct deferred *)(link & ~(ONE_WORD | GUARDED));
 		if (dtor)
 			dtor(obj);
-		if (link & GUARDED)
+		if ((link & GUARDED) && !sgipool_ledger_find(&sgipool_deferred, obj, true))
 			sgipool_guard_undefer(obj);
 		sgipool_cache_free(cache, obj);
 		if (dtor || count % 64 == 0)
@@ -100,10 +100,21 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 		sgipool_limit_kick(cache);
 }
 
+static void rcu_begin_job(struct sgipool_rcu *rcu, struct rcu_job *job, struct rcu_job *round)
+{
+	scoped_guard(raw_spinlock, &rcu->lock) {
+		job->round = round ? round->round : ++rcu->rounds;
+		list_add_tail(&job->link, &rcu->jobs);
+		WRITE_ONCE(rcu->nr_jobs, rcu->nr_jobs + 1);
+	}
+}
+
 static void rcu_end_job(struct sgipool_cache *cache, struct rcu_job *job)
 {
-	scoped_guard(raw_spinlock, &cache->rcu.lock)
+	scoped_guard(raw_spinlock, &cache->rcu.lock) {
 		list_del(&job->link);
+		WRITE_ONCE(cache->rcu.nr_jobs, cache->rcu.nr_jobs - 1);
+	}
 	/* The waiter tests its condition under the lock, which is barrier enough. */
 	wake_up_var(&cache->rcu);
 	sgipool_cache_put(cache);
@@ -118,31 +129,29 @@ static void rcu_list_work(struct work_struct *work)
 	kfree(job);
 }
 
-/* Gives one list of @round to a worker, if there is memory for that. */
+/* Gives one list of @round to a worker, if that is needed and possible. */
 static bool rcu_delegate(struct sgipool_cache *cache, struct rcu_job *round, struct deferred *first)
 {
-	struct rcu_job *job = kmalloc(sizeof(*job), GFP_NOWAIT | __GFP_NOWARN);
+	struct rcu_job *job = NULL;
 
+	if (rcu_is_flooded(cache) && READ_ONCE(cache->rcu.nr_jobs) <= MAX_JOBS)
+		job = kmalloc(sizeof(*job), GFP_NOWAIT | __GFP_NOWARN);
 	if (!job)
 		return false;
-	*job = (struct rcu_job){ .cache = cache, .round = round->round, .first = first };
+	*job = (struct rcu_job){ .cache = cache, .first = first };
 	INIT_WORK(&job->work, rcu_list_work);
-	scoped_guard(raw_spinlock, &cache->rcu.lock)
-		list_add_tail(&job->link, &cache->rcu.jobs);
-	sgipool_cache_queue_work(cache, rcu_wq_for(cache), &job->work);
+	rcu_begin_job(&cache->rcu, job, round);
+	sgipool_cache_queue_work(cache, READ_ONCE(cache->rcu.wq), &job->work);
 	return true;
 }
 
 /* Waits for a grace period. It looks at each tick whether that has become urgent. */
 static void rcu_await_readers(struct sgipool_cache *cache)
 {
-	/* The front end's own objects are at least this large. */
-	unsigned int size = cache->entry.size ?: SGIPOOL_MAX_CLASS_SIZE;
 	unsigned long started = start_poll_synchronize_rcu();
 
 	while (!poll_state_synchronize_rcu(started)) {
-		if (jiffies - READ_ONCE(rcu_hurried_at) < HURRY ||
-		    sgipool_rcu_pending(cache) > FLOOD_BYTES * num_online_cpus() / size) {
+		if (jiffies - READ_ONCE(rcu_hurried_at) < HURRY || rcu_is_flooded(cache)) {
 			synchronize_rcu_expedited();
 			return;
 		}
@@ -158,10 +167,7 @@ static void rcu_collector_work(struct work_struct *work)
 	bool any = false;
 	int id;
 
-	scoped_guard(raw_spinlock, &cache->rcu.lock) {
-		round.round = ++cache->rcu.rounds;
-		list_add_tail(&round.link, &cache->rcu.jobs);
-	}
+	rcu_begin_job(&cache->rcu, &round, NULL);
 	for_each_possible_cpu(id) {
 		struct sgipool_cache_cpu *cpu = per_cpu_ptr(cache->cpus, id);
 
@@ -178,7 +184,7 @@ static void rcu_collector_work(struct work_struct *work)
 	for_each_possible_cpu(id) {
 		struct deferred *first = per_cpu_ptr(cache->cpus, id)->rcu_taken;
 
-		if (first && (count <= SMALL_ROUND || !rcu_delegate(cache, &round, first)))
+		if (first && !rcu_delegate(cache, &round, first))
 			rcu_free_list(cache, first);
 	}
 	rcu_end_job(cache, &round);
@@ -193,7 +199,7 @@ bool sgipool_in_destructor(void)
 
 static void rcu_start_round(struct sgipool_cache *cache)
 {
-	sgipool_cache_queue_work(cache, rcu_wq_for(cache), &cache->rcu.collector);
+	sgipool_cache_queue_work(cache, READ_ONCE(cache->rcu.wq), &cache->rcu.collector);
 }
 
 /* Returns false, and changes nothing, if @deferred heads this CPU's list already. */
@@ -238,6 +244,13 @@ static void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head, 
 		}
 		break;
 	case SGIPOOL_SLAB:
+		if (cache == sgipool_front)
+			WRITE_ONCE(cache->rcu.object_size, ksize(obj) ?: 1);
+		/* The slab allocator's checks cannot see this free until it is over. */
+		if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) &&
+		    sgipool_ledger_add(&sgipool_deferred, obj, 0, caller,
+				       GFP_NOWAIT | __GFP_NOWARN))
+			flags |= GUARDED;
 		break;
 	default:
 		return;
@@ -263,6 +276,12 @@ void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller)
 
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj))
 {
+	/*
+	 * A destructor may allocate or flush, which work on a reclaim queue must not. This
+	 * comes before the first free, and is never undone: work must not run on two queues.
+	 */
+	if (dtor)
+		WRITE_ONCE(cache->rcu.wq, sgipool_wq);
 	WRITE_ONCE(cache->rcu.dtor, dtor);
 }
 EXPORT_SYMBOL_GPL(__sgipool_set_dtor);
@@ -312,8 +331,10 @@ void sgipool_rcu_barrier(void)
 }
 EXPORT_SYMBOL_GPL(sgipool_rcu_barrier);
 
-void sgipool_rcu_init(struct sgipool_rcu *rcu)
+void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size)
 {
+	rcu->wq = sgipool_reclaim_wq;
+	rcu->object_size = size ?: 1;
 	raw_spin_lock_init(&rcu->lock);
 	INIT_LIST_HEAD(&rcu->jobs);
 	INIT_WORK(&rcu->collector, rcu_collector_work);

@@ -4,7 +4,7 @@
  *
  *	guard.c		red zones, poison and history for a guarded heap's objects
  *	holders.c	which functions hold those objects
- *	ledger.c	sets of allocations in any memory: the arrays, and a watched task's
+ *	ledger.c	sets of allocations in any memory: arrays, RCU frees, a watched task's
  *	report.c	the log lines
  *
  * It knows heaps, and a cache only by its name. No mistake that it reports may
@@ -93,7 +93,7 @@ void sgipool_guard_print_history(const void *p);
 void sgipool_guard_report_array(const char *name, const void *p, const char *what);
 
 /* ledger.c */
-extern struct sgipool_ledger sgipool_arrays, sgipool_watched_allocs;
+extern struct sgipool_ledger sgipool_arrays, sgipool_deferred, sgipool_watched_allocs;
 bool sgipool_ledger_add(struct sgipool_ledger *ledger, const void *p, size_t size,
 			unsigned long caller, gfp_t gfp);
 bool sgipool_ledger_find(struct sgipool_ledger *ledger, const void *p, bool remove);

@@ -7,8 +7,9 @@
 
 #define entry_of(rb)	rb_entry(rb, struct sgipool_ledger_entry, node)
 
-/* The live arrays under guard=1, and what the task in sgipool_watch() has allocated. */
+/* Under guard, the live arrays and the slab memory that awaits RCU. Last, a watched task's. */
 struct sgipool_ledger sgipool_arrays = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_arrays) };
+struct sgipool_ledger sgipool_deferred = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_deferred) };
 struct sgipool_ledger sgipool_watched_allocs = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_watched_allocs) };
 
 static int ledger_compare(const void *p, const struct rb_node *node)

@@ -29,6 +29,9 @@
 /* One call's sorting cannot empty more pages than this, so releasing keeps up. */
 #define RELEASE_PER_CALL	(SGIPOOL_SORT_BUDGET / (SGIPOOL_COST_OF_EMPTYING + 1) + 2)
 
+/* A single allocation in the middle of a mass free should not slow much of the rest. */
+#define EVACUATE_PER_ALLOC	8U
+
 /* What a drain has taken from a CPU. */
 struct drained {
 	struct sgipool_heap *heap;
@@ -50,7 +53,7 @@ static bool cpu_seize(struct sgipool_cpu *cpu, unsigned long gate)
 	return gate != shut && cmpxchg(&cpu->list.gate, gate, shut) == gate;
 }
 
-/* A stranded list stays parked against interrupts, so that ageing can bring it home. */
+/* An interrupt leaves a stranded list parked, since only ageing can then change its owner. */
 static noinline bool cpu_unpark(struct sgipool_heap *heap, struct sgipool_cpu *cpu,
 				unsigned long gate)
 {
@@ -105,6 +108,7 @@ static struct drained cpu_detach(struct sgipool_cpu *cpu, struct sgipool_node *o
 
 	cpu->spare = NULL;
 	cpu->refills = 0;
+	cpu->scattered = false;
 	return drained;
 }
 
@@ -236,6 +240,7 @@ static unsigned int cpu_spill(struct sgipool_cpu *cpu, struct sgipool_node *node
 	sorted = sgipool_pages_sort(node, &head, budget);
 	cpu->list.head = head;
 	cpu->list.mark -= sorted;
+	cpu->scattered = true;
 
 	if (budget != SGIPOOL_SORT_BUDGET) {
 		if (READ_ONCE(node->pages.inbox_length))
@@ -261,12 +266,28 @@ static noinline struct sgipool_node *cpu_go_home(struct sgipool_cpu *cpu,
 	return home;
 }
 
+/*
+ * After a free to an evacuating page, returns how many more pages to evacuate: some for each
+ * allocation since the last look. The first that shows allocations also drops what a mass
+ * free left on the lists, since each of those objects would keep a page of its own.
+ */
+static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *owner)
+{
+	u16 allocs = cpu->list.allocs - cpu->seen_allocs;
+
+	cpu->seen_allocs += allocs;
+	if (!allocs || !cpu->scattered)
+		return min(allocs * EVACUATE_PER_ALLOC, SGIPOOL_EVACUATE_PAGES);
+	cpu_defer(cpu_detach(cpu, owner));
+	return 0;
+}
+
 void sgipool_heap_free(void *obj)
 {
 	struct sgipool_node *node = sgipool_node_of(obj), *owner;
 	struct sgipool_cpu *cpu = cpu_enter(node->heap, &owner);
-	unsigned int allocs = 0;
 	bool listed = false, sorted = true;
+	unsigned int evacuate = 0;
 	long excess;
 
 	if (cpu) {
@@ -276,10 +297,10 @@ void sgipool_heap_free(void *obj)
 		if (listed) {
 			sorted = __sgipool_is_full(&cpu->list) && cpu_spill(cpu, node);
 			__sgipool_relink(&cpu->list, obj, cpu->list.link_offset);
-		}
-		if (sorted) {
-			allocs = (u32)cpu->list.allocs - cpu->seen_allocs;
-			cpu->seen_allocs += allocs;
+			if (sorted)
+				cpu->seen_allocs = cpu->list.allocs;
+		} else if (node == owner && !__sgipool_is_end(cpu->list.head)) {
+			evacuate = cpu_compact(cpu, owner);
 		}
 		cpu_leave(cpu, owner);
 	}
@@ -290,8 +311,8 @@ void sgipool_heap_free(void *obj)
 
 	excess = READ_ONCE(node->pages.empty) - SGIPOOL_EMPTY_PAGES;
 	if (excess > 0)
-		sgipool_pages_release(node, min_t(long, excess, RELEASE_PER_CALL));
-	sgipool_pages_evacuate(node, allocs);
+		sgipool_pages_release(node, min_t(long, excess, listed ? RELEASE_PER_CALL : 2));
+	sgipool_pages_evacuate(node, evacuate);
 }
 
 /* Whether @obj is plainly free already. Needs no lock, since a live object heads no list. */

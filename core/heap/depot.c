@@ -169,12 +169,23 @@ static bool node_take(struct sgipool_node *node, unsigned int want, struct sgipo
 	return depot_pop(node, batch) || sgipool_pages_take(node, want, batch);
 }
 
+/* For when no page is to be had: any node will do that the caller may use. */
+static struct sgipool_node *depot_find_anywhere(struct sgipool_heap *heap, unsigned int want,
+						struct sgipool_batch *batch)
+{
+	int nid;
+
+	for_each_online_node(nid)
+		if (sgipool_task_may_use(nid) && node_take(heap->nodes[nid], want, batch))
+			return heap->nodes[nid];
+	return NULL;
+}
+
 static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gfp, int nid,
 					     unsigned int want, struct sgipool_batch *batch)
 {
 	struct sgipool_node *node;
 	struct page *page = NULL;
-	int other;
 
 	if (nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch))
 		return heap->nodes[nid];
@@ -185,25 +196,22 @@ static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gf
 	 */
 	if (nr_online_nodes > 1) {
 		page = sgipool_page_alloc(heap, sgipool_gfp_nowait(gfp), nid);
-		if (page && node_take(heap->nodes[page_to_nid(page)], want, batch)) {
-			node = heap->nodes[page_to_nid(page)];
+		node = page ? heap->nodes[page_to_nid(page)] :
+			      depot_find_anywhere(heap, want, batch);
+		if (!page && node)
+			return node;
+		if (page && node_take(node, want, batch)) {
 			__free_page(page);
 			return node;
 		}
-		for_each_online_node(other)
-			if (!page && nid != NUMA_NO_NODE && sgipool_task_may_use(other) &&
-			    node_take(heap->nodes[other], want, batch))
-				return heap->nodes[other];
 	}
 	page = page ?: sgipool_page_alloc(heap, gfp, nid);
-	if (page) {
-		node = heap->nodes[page_to_nid(page)];
-		sgipool_pages_grow(node, page, gfp, want, batch);
-		return node;
-	}
 	/* Reclaim may have drained other CPUs' lists without emptying a page. */
-	return nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch) ? heap->nodes[nid] :
-										 NULL;
+	if (!page)
+		return depot_find_anywhere(heap, want, batch);
+	node = heap->nodes[page_to_nid(page)];
+	sgipool_pages_grow(node, page, gfp, want, batch);
+	return node;
 }
 
 /*

@@ -48,6 +48,9 @@
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_EMPTYING	7
 
+/* The most pages that one step marks for evacuation. Each changes lists. */
+#define SGIPOOL_EVACUATE_PAGES	24U
+
 /* An unused list or batch survives two periods at most. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
 
@@ -74,9 +77,10 @@ struct sgipool_batch {
 struct sgipool_cpu {
 	struct __sgipool_list list;
 	void *spare;			/* a full batch, or NULL */
-	u32 seen_allocs;		/* list.allocs at the last look for fragmentation */
+	u16 seen_allocs;		/* list.allocs at the last look for fragmentation */
 	u16 nid;			/* the owner's, for others to read while the gate is shut */
 	u8 refills;			/* each doubles the size of the next */
+	bool scattered;			/* it holds what a mass free left behind */
 	bool stranded;			/* only interrupts have met its remote owner */
 } ____cacheline_aligned;
 
@@ -281,7 +285,8 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp,
 unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most);
 void sgipool_pages_put_one(void *obj);
 void sgipool_pages_defer(struct sgipool_node *node, void *head);
-bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int allocs);
+bool sgipool_pages_are_fragmented(struct sgipool_node *node);
+bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
 void sgipool_pages_abandon(struct sgipool_node *node);
 

@@ -31,15 +31,14 @@ static_assert(PAGE_SIZE / __SGIPOOL_GRAIN <= ULONG_MAX >> LENGTH_SHIFT,
 /* Pages released between two chances for an interrupt. */
 #define RELEASE_AT_ONCE	16UL
 
-/* These bound the work of one call. */
+/* The most pages that one refill takes objects from. */
 #define TAKE_PAGES	20
-#define EVACUATE_PAGES	5U
 
 /* A node with fewer pages is not worth compacting. */
 #define COMPACT_FROM	32
 
 /* While nothing is allocated, only one page in this many is evacuated. */
-#define PROBE_SHARE	64
+#define PROBE_SHARE	32
 
 /* page->index was renamed in newer kernels. folio->index works in all. */
 static unsigned long page_list_get(struct page *page)
@@ -226,7 +225,8 @@ bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgi
 	if (!READ_ONCE(node->pages.free) && !READ_ONCE(node->pages.inbox_length))
 		return false;
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
-		if (node->pages.inbox_length)
+		/* The inbox's objects are scattered, and using them would undo an evacuation. */
+		if (node->pages.inbox_length && !(node->pages.evacuating && node->pages.free))
 			pages_take_inbox(node, want, batch);
 		else
 			pages_take_sorted(node, want, batch);
@@ -367,27 +367,32 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head)
 	sgipool_age_later(node->heap);
 }
 
+/* Whether over a quarter of the objects on the node's pages in use are free. */
+bool sgipool_pages_are_fragmented(struct sgipool_node *node)
+{
+	long per_page = node->heap->layout.per_page, empty = READ_ONCE(node->pages.empty);
+	long used = READ_ONCE(node->pages.count) - empty;
+
+	return used >= COMPACT_FROM &&
+	       (long)READ_ONCE(node->pages.free) - empty * per_page > used * per_page / 4;
+}
+
 /*
- * Evacuates some sparse pages, if over a quarter of the objects on the pages in use are
- * free. Returns whether it did. @allocs is how many the caller allocated since it last asked.
+ * Evacuates up to @n sparse pages of a fragmented node. Returns whether it found any.
  *
  * Evacuation moves no object. It pays only while freed objects are being replaced, and
- * in a mass free it would just slow every call. So without @allocs only a few pages are
+ * in a mass free it would just slow every call. So with an @n of 0 only a few pages are
  * evacuated, as probes: their frees come back here, and show when allocation resumes.
  */
-bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int allocs)
+bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
 {
 	struct sgipool_pages *pages = &node->pages;
 	struct list_head *sparse = &pages->lists[SGIPOOL_SPARSE];
-	long per_page = node->heap->layout.per_page, empty = READ_ONCE(pages->empty);
-	long used = READ_ONCE(pages->count) - empty;
-	long holes = READ_ONCE(pages->free) - empty * per_page;
-	unsigned int n = min(allocs, EVACUATE_PAGES);
 
-	if (!n && READ_ONCE(pages->evacuating) < used / PROBE_SHARE)
+	if (!n && READ_ONCE(pages->evacuating) <
+		  (READ_ONCE(pages->count) - READ_ONCE(pages->empty)) / PROBE_SHARE)
 		n = 2;
-	if (!n || used < COMPACT_FROM || holes <= used * per_page / 4 ||
-	    sgipool_peek(sparse->next) == sparse)
+	if (!n || !sgipool_pages_are_fragmented(node) || sgipool_peek(sparse->next) == sparse)
 		return false;
 
 	scoped_guard(raw_spinlock_irqsave, &pages->lock) {

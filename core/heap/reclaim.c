@@ -3,7 +3,7 @@
  * Every way in which idle memory goes back: ageing, the shrinker, an explicit shrink,
  * a CPU going away, and the end of the heap. Each moves objects to the inboxes, sorts
  * them into their pages, and releases the pages that this empties. Several may do so at
- * once: each step is short, and none waits for another.
+ * once: each step is short, and none sleeps while it has a lock.
  */
 #include <linux/cpuhotplug.h>
 
@@ -71,18 +71,37 @@ static unsigned long reclaim_reserve(struct sgipool_heap *heap)
 	return pages;
 }
 
+/* How many of @node's objects an IPI may fetch from a CPU. An isolated one gets none. */
+static unsigned int reclaim_cpu_length(struct sgipool_node *node, int cpu)
+{
+	if (sgipool_peek(per_cpu_ptr(node->heap->cpus, cpu)->nid) != node->nid ||
+	    sgipool_cpu_is_isolated(cpu))
+		return 0;
+	return sgipool_cpu_length(node->heap, cpu);
+}
+
 /* Returns whether the heap has nothing left that a later call would find. */
 static bool reclaim_age(struct sgipool_heap *heap)
 {
 	bool more = false;
 	int id;
 
-	for_each_possible_cpu(id)
+	for_each_possible_cpu(id) {
+		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+		struct sgipool_node *node = heap->nodes[sgipool_peek(cpu->nid)];
+
 		more |= sgipool_cpu_age(heap, id);
+		/* A list in use may never get to its last objects, each of which can pin a page. */
+		if (reclaim_cpu_length(node, id) > 2 * SGIPOOL_FIRST_REFILL &&
+		    sgipool_pages_are_fragmented(node))
+			sgipool_cpu_drain_by_ipi(heap, id);
+	}
 	reclaim_shared_lists(heap, true);
 	for_each_node(id) {
 		more |= READ_ONCE(heap->nodes[id]->depot.length);
-		while (sgipool_pages_evacuate(heap->nodes[id], 0))
+		for (long left = READ_ONCE(heap->nodes[id]->pages.count); left > 0 &&
+		     sgipool_pages_evacuate(heap->nodes[id], SGIPOOL_EVACUATE_PAGES);
+		     left -= SGIPOOL_EVACUATE_PAGES)
 			cond_resched();
 	}
 	if (more || sgipool_quarantine_length(heap))
@@ -139,15 +158,6 @@ unsigned long sgipool_reclaim_all(void)
 	sgipool_for_each_active(heap)
 		pages += sgipool_heap_shrink(heap);
 	return pages;
-}
-
-/* How many of @node's objects the shrinker may take from a CPU. Ageing sees to isolated ones. */
-static unsigned int reclaim_cpu_length(struct sgipool_node *node, int cpu)
-{
-	if (sgipool_peek(per_cpu_ptr(node->heap->cpus, cpu)->nid) != node->nid ||
-	    sgipool_cpu_is_isolated(cpu))
-		return 0;
-	return sgipool_cpu_length(node->heap, cpu);
 }
 
 /* The most that draining could return. Each object on a list may be all that pins its page. */
@@ -262,7 +272,8 @@ int sgipool_reclaim_start(void)
 {
 	INIT_DELAYED_WORK(&sgipool_ageing, reclaim_ageing_work);
 	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
-	sgipool_reclaim_wq = alloc_workqueue("sgipool", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	sgipool_reclaim_wq = alloc_workqueue("sgipool", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
+					     0);
 	reclaim_shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan);
 	if (!sgipool_reclaim_wq || !reclaim_shrinker)
 		return -ENOMEM;

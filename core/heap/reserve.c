@@ -49,7 +49,7 @@ static void reserve_trade(struct sgipool_heap *heap, unsigned long i)
 	void *obj = READ_ONCE(reserve->objects[i]);
 	struct sgipool_batch batch;
 
-	/* Its page may have been released by now, so page->private will not do. */
+	/* @obj only picks the node. We read it without the lock, so its page may be gone. */
 	if (!obj || !sgipool_pages_take(heap->nodes[page_to_nid(virt_to_page(obj))], 1, &batch))
 		return;
 	obj = sgipool_batch_pop(heap, &batch);
