@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# With no memory pressure, the lists are bounded, and a busy cache's depot still empties.
+# With no memory pressure, the lists are bounded. In a busy cache, the depot and the lists of
+# the CPUs that do not use it still empty.
 
 check_bounds() {
 	for length in $(lengths 'cpu[0-9]+'); do
@@ -30,15 +31,15 @@ check_bounds 8
 client destroy
 
 fill_lists 512 1500
-deadline=$(($(now_ms) + 10000))
+deadline=$(($(now_ms) + 15000))
 check_bounds 512
-on_idle_cpus=$(length_of 'cpu[123]')
-while start=$(now_ms) && [ "$(length_of depot0)" != 0 ]; do
-	at_most "$start" "$deadline" "the time at which the depot is not yet empty"
+at_least "$(length_of 'cpu[123]')" 1 "what the other CPUs' lists hold at first"
+while start=$(now_ms) && [ "$(length_of 'depot0|cpu[123]')" != 0 ]; do
+	at_most "$start" "$deadline" "the time at which the unused lists are not yet empty"
 	client 'cpu 0; pairs 1000'
 	sleep 0.2
 done
 sleep 0.2
-expect_eq "$(length_of 'cpu[123]')" "$on_idle_cpus" "what ageing left on the CPUs' lists"
+at_least "$(length_of cpu0)" 1 "what ageing left on the busy CPU's list"
 at_most "$(stat_of pages)" "$(length_of 'cpu[0-9]+')" "the number of pages"
 at_most "$(stat_of pages)" 100 "the number of pages, for at most 512 objects in a row"

@@ -28,7 +28,7 @@ insmod /sgipool.ko guard=1
 loaded_traces=$(traces)
 rmmod sgipool
 sleep 1
-old_traces=$(traces) old_threads=$(threads) old_pages=$(hidden_pages)
+old_traces=$(traces) old_threads=$(threads) old_pages=$(bare_pages)
 at_least "$loaded_traces" $((old_traces + 1)) "the number of traces while sgipool is loaded"
 
 insmod /saboteur.ko
@@ -56,4 +56,4 @@ echo 3 >/proc/sys/vm/drop_caches
 sleep 1
 at_most "$(traces)" "$old_traces" "the number of traces into sgipool"
 expect_eq "$(threads)" "$old_threads" "the number of workqueues with a rescuer"
-at_most $(($(hidden_pages) - old_pages)) 32 "the number of pages lost"
+at_most $(($(bare_pages) - old_pages)) 32 "the number of pages lost"

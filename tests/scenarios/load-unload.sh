@@ -18,10 +18,10 @@ accounted_kib() {
 
 cycle
 accounted=$(accounted_kib)
-hidden=$(hidden_pages)
+hidden=$(bare_pages)
 for _ in $(seq 100); do cycle; done
 at_most $(($(accounted_kib) - accounted)) 390 "the growth of vmalloc and per-CPU memory in KiB"
-hidden=$(($(hidden_pages) - hidden))
+hidden=$(($(bare_pages) - hidden))
 echo "measured: $hidden more pages in use after 100 loads"
 # The kernel itself keeps a few, such as page tables. One a load would make 100.
 at_most "$hidden" 50 "the number of pages lost"

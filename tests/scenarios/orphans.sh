@@ -5,7 +5,7 @@
 
 allow leak
 allow 'never destroyed'
-baseline=$(hidden_pages)
+baseline=$(bare_pages)
 load
 client 'size 40; alloc 50000; scribble; free 49993; address; forget'
 from_class=${ANSWERS#* }
@@ -18,7 +18,7 @@ echo 2 >/proc/sys/vm/drop_caches
 rmmod sgipool
 logged 1 'sgipool: .*class:40.*\b7\b'
 logged 1 'sgipool: .*client.*\b5\b'
-at_most $(($(hidden_pages) - baseline)) 32 "the number of pages kept for twelve objects"
+at_most $(($(bare_pages) - baseline)) 32 "the number of pages kept for twelve objects"
 
 allow 'sgipool: '
 load

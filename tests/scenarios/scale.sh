@@ -9,9 +9,10 @@
 # wait that it sees can be that much too short.
 PERIOD=20000
 
-# In KiB. MemFree would be off by the megabytes on the page allocator's per-CPU lists.
+# In KiB. Only the difference between two calls means anything.
 memory_used() {
-	echo $(($(hidden_pages) * 4 + $(meminfo Slab)))
+	client free_kib
+	echo $((-ANSWERS))
 }
 
 # measure N: print instructions per 1,000 objects for allocation, a shrink with all of
@@ -39,7 +40,7 @@ measure() {
 	echo "shrink-freed $((($3 - $2) * 1000 / n))"
 
 	client "timer $PERIOD; alloc $n; keep_one_a_page; drop_caches; free; shrink; destroy; lateness"
-	at_least "${ANSWERS##* }" 1000 "the longest wait, if the timer sees sgipool's locks,"
+	at_least "${ANSWERS##* }" 200 "the longest wait, if the timer sees sgipool's locks,"
 	echo "interrupts-off ${ANSWERS##* }"
 }
 

@@ -93,14 +93,132 @@ meminfo() {
 	awk -v field="$1:" '$1 == field { print $2 }' /proc/meminfo
 }
 
-# The pages in use that /proc/meminfo does not explain, as a pool page with a live object
-# is. Only the difference between two calls means anything.
-hidden_pages() {
+# The pages in use that the kernel's allocators do not explain: pool pages, and lost ones.
+# Only the difference between two calls means anything.
+bare_pages() {
 	[ ! -e /proc/sys/vm/stat_refresh ] || cat /proc/sys/vm/stat_refresh
 	awk '
 		NF == 1 { pages += $1 }
-		/^(VmallocUsed|Percpu|KReclaimable):/ { pages -= $2 / 4 }
-		/^SReclaimable:/ { pages += $2 / 4 }
+		/^(VmallocUsed|Percpu):/ { pages -= $2 / 4 }
 		END { printf "%.0f\n", pages }
 	' /sys/module/census/parameters/pages /proc/meminfo
+}
+
+# held_kib NAME: the pages of all caches with that name, sgipool's and SLUB's.
+held_kib() {
+	awk -v name="^$1(#|\$)" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$1 ~ name { pages += NR == FNR ? $at["pages"] : $6 * $15 }
+		END { print pages * 4 }
+	' "$TABLES/caches" /proc/slabinfo
+}
+
+# strand CPU COUNT: park that many caches with nothing live. They were freed in random
+# order, so each object on that CPU's lists pins a page. The lists stay in use meanwhile.
+strand() {
+	for seed in $(seq "$2"); do
+		client "cpu $1; size 128; create; alloc 12000; shuffle $seed; free; park; use_parked
+			; cpu 0" 12000
+	done
+}
+
+# use_memory KIB: a process on CPU 0 uses that much at once.
+use_memory() {
+	taskset 1 dd if=/dev/zero of=/dev/null bs="$1"k count=1 2>/dev/null ||
+		fail "a process could not use $1 KiB"
+}
+
+# squeeze_poller CPU: while a real-time poller on CPU keeps 40 stranded caches in use, a process
+# on CPU 0 wants all the memory that was available before them. On SLUB, and then on sgipool.
+squeeze_poller() {
+	local side available before after
+
+	for side in 1:SLUB 0:sgipool; do
+		available=$(meminfo MemAvailable)
+		client "slub ${side%:*}"
+		strand "$1" 40
+		client "cpu 0; fifo 1; poll $1"
+		before=$(held_kib client)
+		echo "measured: ${side#*:} holds $before KiB with nothing live"
+		use_memory $((available - 12 * 1024))
+		after=$(held_kib client)
+		client 'cpu 0; stop_polling; clear; cpu 0'
+		echo "measured: ${side#*:} holds $after KiB after the pressure"
+	done
+	at_least "$before" $((20 * 1024)) "the KiB that the process could get only from sgipool"
+	at_most "$after" $((before / 2)) "the KiB left"
+}
+
+# flood SECONDS WAY...: every CPU frees by RCU flat out, on SLUB and then in each WAY.
+# The bound holds in each half of the time, so a backlog that keeps growing breaks it.
+flood() {
+	local way early late peak bound='' worst=0 kills=0 killed freed destructed
+
+	client "seconds $1"
+	shift
+	for way in slub "$@"; do
+		client "flood_$way"
+		read -r early late killed freed destructed <<-EOF
+			$ANSWERS
+		EOF
+		echo "measured: $way: backlog $early then $late KiB, $freed frees, $killed kills"
+		peak=$((early > late ? early : late))
+		: "${bound:=$((2 * peak))}"
+		at_least "$freed" 10000 "the number of frees"
+		[ "$way" != destructor ] || expect_eq "$destructed" "$freed" "the count of destructors"
+		[ "$way" = slub ] || kills=$((kills + killed))
+		worst=$((peak > worst ? peak : worst))
+		# kfree_rcu() may still hold objects.
+		sleep 1
+	done
+	expect_eq "$kills" 0 "the number of kills"
+	at_most "$worst" "$bound" "the largest backlog in KiB"
+}
+
+# instructions_to_read FILE
+instructions_to_read() {
+	local start
+
+	client cycles
+	start=$ANSWERS
+	cat "$1" >/dev/null
+	client cycles
+	echo $((ANSWERS - start))
+}
+
+# unused_caches POSSIBLE_CPUS NODES SLABS: what 10,000 caches cost, to have and to list. SLUB's
+# take long to create, so there may be fewer, which only makes each cheaper to list.
+unused_caches() {
+	local slub bytes slabinfo table cost costs='' worst=0
+
+	expect_eq "$(cat "$CPUS/possible")" "$([ "$1" = 1 ] || echo 0-)$(($1 - 1))" "the possible CPUs"
+	expect_eq "$(grep -c 'zone  *DMA32' /proc/buddyinfo)" "$2" "the number of nodes"
+	client 'free_kib; unused 10000; sleep 1000; free_kib'
+	bytes=$(((${ANSWERS% *} - ${ANSWERS#* }) * 1024 / 10000))
+	for table in "$TABLES"/*; do
+		cost=$(instructions_to_read "$table")
+		[ "$cost" -le "$worst" ] || worst=$cost
+		costs="$costs ${table##*/} $((cost / 10000)),"
+	done
+	client 'clear; sleep 5000'
+	slabinfo=$(instructions_to_read /proc/slabinfo)
+	client "slub 1; free_kib; unused $3; sleep 1000; free_kib"
+	slub=$(((${ANSWERS% *} - ${ANSWERS#* }) * 1024 / $3))
+	slabinfo=$((($(instructions_to_read /proc/slabinfo) - slabinfo) * 10000 / $3))
+
+	echo "measured: $1 possible CPUs, $2 nodes: $bytes bytes a cache, SLUB $slub"
+	echo "measured: instructions a cache to read$costs slabinfo $((slabinfo / 10000))"
+	at_least "$bytes" 100 "the bytes seen for each cache"
+	at_most "$bytes" $((2048 * $2 + 128 * $1)) "the bytes of an unused cache"
+	at_most "$worst" $((3 * slabinfo)) "the instructions to read the costliest table"
+}
+
+# Until the kernel's generator is seeded, SLUB pays 11,000 instructions more for each new slab.
+seed_kernel() {
+	head -c 1 /dev/random >/dev/null
+}
+
+# sgipool_events TRACE: how many of its lines name a function of sgipool.
+sgipool_events() {
+	grep -c '\[sgipool\]' "$1" || :
 }

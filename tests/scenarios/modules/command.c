@@ -49,7 +49,9 @@ static const struct command cpu_commands[] = {
 static const struct command *find_command(const char *name)
 {
 	static const struct command *const tables[] = {
-		cpu_commands, object_commands, shortage_commands, latency_commands
+		cpu_commands, cache_commands, object_commands, shortage_commands,
+		pressure_commands, latency_commands, meter_commands, poller_commands,
+		ambush_commands, flood_commands
 	};
 	const struct command *command;
 	int i;
@@ -111,6 +113,7 @@ static ssize_t client_write(struct file *file, const char __user *text, size_t s
 		err = run(words);
 	}
 	shortage_end();
+	pressure_end();
 	latency_end();
 	set_cpus_allowed_ptr(current, cpu_possible_mask);
 	mutex_unlock(&client_mutex);
@@ -143,7 +146,10 @@ static void __exit client_exit(void)
 {
 	debugfs_remove(dentry);
 	sgipool_remove_oom_handler();
+	stop_polling(0);
+	meter_exit();
 	objects_exit();
+	caches_exit();
 }
 module_exit(client_exit);
 

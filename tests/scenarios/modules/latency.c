@@ -10,6 +10,9 @@
 static struct hrtimer timer;
 static unsigned long period, worst;
 
+/* The least lateness, which is what taking the interrupt costs. */
+static unsigned long least;
+
 /* Where interrupts came back on, the worst time. */
 static char culprit[KSYM_SYMBOL_LEN];
 
@@ -28,23 +31,45 @@ static unsigned long interrupted(void)
 	return ip;
 }
 
+static bool is_allocator(const char *place)
+{
+	if (!use_slub)
+		return strstr(place, "[sgipool]");
+	return strstr(place, "slab") || strstr(place, "kmem_cache") || strstr(place, "partial");
+}
+
+/* The kernel's own tick delays this timer too, whatever code it interrupts. */
+static bool follows_kernel_tick(void)
+{
+	static unsigned long seen[2] = { INITIAL_JIFFIES, INITIAL_JIFFIES };
+	bool follows = time_after(jiffies, seen[1]);
+
+	seen[1] = seen[0];
+	seen[0] = jiffies;
+	return follows;
+}
+
 /*
- * A wait counts if sgipool ended it, and then with all that sgipool called meanwhile.
+ * A wait counts if the allocator ended it, and then with all that it called meanwhile.
  * The page allocator's own are longer and vary, so they would hide any growth.
  */
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	unsigned long late = ktime_sub(ktime_get(), hrtimer_get_expires(timer));
 	static char place[KSYM_SYMBOL_LEN];
+	static bool named;
 
-	if (late > worst) {
+	least = min(least, late);
+	/* Naming a place takes so long that the kernel may put off the next interrupt. */
+	named = !follows_kernel_tick() && !named && late > worst;
+	if (named) {
 		sprint_symbol(place, interrupted());
-		if (strstr(place, "[sgipool]")) {
+		if (is_allocator(place)) {
 			worst = late;
 			strscpy(culprit, place, sizeof(culprit));
 		}
 	}
-	hrtimer_forward_now(timer, period);
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), period));
 	return HRTIMER_RESTART;
 }
 
@@ -55,6 +80,7 @@ static int start_timer(unsigned long ns)
 		return -EINVAL;
 	period = ns;
 	worst = 0;
+	least = ULONG_MAX;
 	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	hrtimer_start(&timer, period, HRTIMER_MODE_REL_HARD);
 	return 0;
@@ -70,7 +96,7 @@ void latency_end(void)
 static int tell_worst(unsigned long unused)
 {
 	latency_end();
-	answer(worst);
+	answer(worst - min(least, worst));
 	pr_info("the longest wait ended in %s\n", culprit);
 	return 0;
 }

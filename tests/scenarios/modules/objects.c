@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The client's commands for caches and objects. Objects are kept on a stack. They
- * come from the cache if one was created, and else from the front end.
- */
+/* The client's commands for objects, which it keeps on a stack. */
+#include <linux/delay.h>
 #include <linux/prandom.h>
 #include <linux/timex.h>
 #include <linux/vmalloc.h>
@@ -11,64 +9,25 @@
 
 #define SCRIBBLE	0xa5
 
-struct sgipool_cache *client_cache;
-unsigned long object_size = 64;
-
-static struct sgipool_cache_args args;
 static unsigned long atomic;
+static struct rnd_state dice;
 
-/* Those from @count up to @high have been freed. */
-static void **objs;
-static unsigned long capacity, count, high;
-
-static struct sgipool_cache **crowd;
-static unsigned long crowd_size;
+/* Those from @object_count up to @high have been freed. */
+void **objects;
+unsigned long object_count;
+static unsigned long capacity, high;
 
 /* Makes room for @n objects, so that later commands allocate nothing for themselves. */
 static int make_room(unsigned long n)
 {
-	if (count)
+	if (object_count)
 		return -EBUSY;
-	vfree(objs);
-	objs = vcalloc(n, sizeof(*objs));
-	capacity = objs ? n : 0;
+	vfree(objects);
+	objects = vcalloc(n, sizeof(*objects));
+	prandom_seed_state(&dice, n);
+	capacity = objects ? n : 0;
 	high = 0;
-	return objs ? 0 : -ENOMEM;
-}
-
-static int create(unsigned long unused)
-{
-	if (client_cache || count)
-		return -EBUSY;
-	client_cache = sgipool_cache_create(KBUILD_MODNAME, object_size, &args);
-	return client_cache ? 0 : -ENOMEM;
-}
-
-/* Objects that are still on the stack leak. */
-static int destroy(unsigned long unused)
-{
-	if (!client_cache)
-		return -ENOENT;
-	sgipool_cache_destroy(client_cache);
-	client_cache = NULL;
-	count = 0;
-	return 0;
-}
-
-/* Drops the cache and the objects without telling sgipool. */
-static int forget(unsigned long unused)
-{
-	client_cache = NULL;
-	count = 0;
-	return 0;
-}
-
-static int shrink(unsigned long unused)
-{
-	if (!client_cache)
-		return -ENOENT;
-	sgipool_cache_shrink(client_cache);
-	return 0;
+	return objects ? 0 : -ENOMEM;
 }
 
 static void breathe(unsigned long i)
@@ -77,43 +36,135 @@ static void breathe(unsigned long i)
 		cond_resched();
 }
 
+static void *alloc_one(void)
+{
+	void *obj;
+
+	if (!metering)
+		return cache_alloc(&client, (atomic ? GFP_ATOMIC : GFP_KERNEL) | __GFP_NOWARN);
+	meter_open();
+	obj = cache_alloc(&client, GFP_ATOMIC);
+	meter_close();
+	return obj;
+}
+
 /* Stops at the first failure, and answers how many it got. */
 static int alloc(unsigned long n)
 {
-	gfp_t gfp = (atomic ? GFP_ATOMIC : GFP_KERNEL) | __GFP_NOWARN;
 	unsigned long i;
 
-	if (n > capacity - count)
+	if (n > capacity - object_count)
 		return -ENOSPC;
 	for (i = 0; i < n; i++) {
 		shortage_renew();
-		objs[count] = client_cache ? sgipool_cache_alloc(client_cache, gfp) :
-					     sgipool_alloc(object_size, gfp);
-		if (!objs[count])
+		objects[object_count] = alloc_one();
+		if (!objects[object_count])
 			break;
-		count++;
+		object_count++;
 		breathe(i);
 	}
-	high = count;
+	high = object_count;
 	answer(i);
 	return 0;
 }
 
 static void free_one(void *obj)
 {
-	if (client_cache)
-		sgipool_cache_free(client_cache, obj);
-	else
-		sgipool_free(obj);
+	if (metering)
+		meter_open();
+	cache_free(&client, obj);
+	if (metering)
+		meter_close();
 }
 
 /* Frees the top @n objects, or all if @n is 0. */
 static int free_top(unsigned long n)
 {
-	if (n > count)
+	if (n > object_count)
 		return -ERANGE;
-	for (n = n ?: count; n; n--) {
-		free_one(objs[--count]);
+	for (n = n ?: object_count; n; n--) {
+		free_one(objects[--object_count]);
+		breathe(n);
+	}
+	return 0;
+}
+
+/* Frees the top @n objects by RCU. */
+static int free_by_rcu(unsigned long n)
+{
+	struct {
+		struct rcu_head rcu;
+	} *obj;
+
+	if (n > object_count || object_size < sizeof(*obj) || client.slab)
+		return -EINVAL;
+	while (n--) {
+		obj = objects[--object_count];
+		sgipool_cache_free_rcu(client.pool, obj, rcu);
+	}
+	return 0;
+}
+
+static int alloc_bulk(unsigned long n)
+{
+	void **top = objects + object_count;
+
+	if (n > capacity - object_count || (!client.pool && !client.slab))
+		return -EINVAL;
+	if (client.pool ? !sgipool_cache_alloc_bulk(client.pool, GFP_KERNEL, n, top) :
+			  !kmem_cache_alloc_bulk(client.slab, GFP_KERNEL, n, top))
+		return -ENOMEM;
+	object_count += n;
+	high = object_count;
+	return 0;
+}
+
+/* Frees the top @n objects in one call, or all if @n is 0. */
+static int free_bulk(unsigned long n)
+{
+	if (n > object_count || (!client.pool && !client.slab))
+		return -EINVAL;
+	n = n ?: object_count;
+	object_count -= n;
+	if (client.pool)
+		sgipool_cache_free_bulk(client.pool, n, objects + object_count);
+	else
+		kmem_cache_free_bulk(client.slab, n, objects + object_count);
+	return 0;
+}
+
+/* Frees any one object. The top one takes its place. */
+static void free_any(void)
+{
+	void **slot = objects + reciprocal_scale(prandom_u32_state(&dice), object_count);
+
+	free_one(*slot);
+	*slot = objects[--object_count];
+}
+
+/* Frees @n objects, chosen at random. */
+static int thin(unsigned long n)
+{
+	if (n > object_count)
+		return -ERANGE;
+	for (; n; n--) {
+		free_any();
+		breathe(n);
+	}
+	return 0;
+}
+
+/* Frees an object at random and allocates another, @n times. */
+static int replace(unsigned long n)
+{
+	if (!object_count)
+		return -ENOENT;
+	for (; n; n--) {
+		free_any();
+		objects[object_count] = alloc_one();
+		if (!objects[object_count])
+			return -ENOMEM;
+		object_count++;
 		breathe(n);
 	}
 	return 0;
@@ -122,9 +173,9 @@ static int free_top(unsigned long n)
 /* Allocates and at once frees an object, @n times. */
 static int pairs(unsigned long n)
 {
-	while (n-- && client_cache)
-		sgipool_cache_free(client_cache, sgipool_cache_alloc(client_cache, GFP_KERNEL));
-	return client_cache ? 0 : -ENOENT;
+	while (n-- && client.pool)
+		sgipool_cache_free(client.pool, sgipool_cache_alloc(client.pool, GFP_KERNEL));
+	return client.pool ? 0 : -ENOENT;
 }
 
 /* Keeps the objects that start a page, which pins every full page. */
@@ -132,27 +183,42 @@ static int keep_one_a_page(unsigned long unused)
 {
 	unsigned long i, kept = 0;
 
-	for (i = 0; i < count; i++) {
-		if (PAGE_ALIGNED(objs[i]))
-			objs[kept++] = objs[i];
+	for (i = 0; i < object_count; i++) {
+		if (PAGE_ALIGNED(objects[i]))
+			objects[kept++] = objects[i];
 		else
-			free_one(objs[i]);
+			free_one(objects[i]);
 		breathe(i);
 	}
-	count = kept;
+	object_count = kept;
 	answer(kept);
 	return 0;
 }
 
+/* Moves the objects that start a page to the top, and answers how many they are. */
+static int raise_one_a_page(unsigned long unused)
+{
+	unsigned long i = object_count, rest = object_count;
+
+	while (i--) {
+		if (!PAGE_ALIGNED(objects[i]))
+			continue;
+		rest--;
+		swap(objects[i], objects[rest]);
+	}
+	answer(object_count - rest);
+	return 0;
+}
+
+/* The @seed also fixes the random choices of later commands. */
 static int shuffle(unsigned long seed)
 {
-	struct rnd_state dice;
 	unsigned long i, other;
 
 	prandom_seed_state(&dice, seed);
-	for (i = count; i > 1; i--) {
+	for (i = object_count; i > 1; i--) {
 		other = reciprocal_scale(prandom_u32_state(&dice), i);
-		swap(objs[i - 1], objs[other]);
+		swap(objects[i - 1], objects[other]);
 		breathe(i);
 	}
 	return 0;
@@ -162,8 +228,8 @@ static int scribble(unsigned long unused)
 {
 	unsigned long i;
 
-	for (i = 0; i < count; i++)
-		memset(objs[i], SCRIBBLE, object_size);
+	for (i = 0; i < object_count; i++)
+		memset(objects[i], SCRIBBLE, object_size);
 	return 0;
 }
 
@@ -173,7 +239,7 @@ static int count_if(unsigned long first, unsigned long end,
 	unsigned long matches = 0;
 
 	while (first < end)
-		matches += test(objs[first++], n);
+		matches += test(objects[first++], n);
 	answer(matches);
 	return 0;
 }
@@ -185,7 +251,7 @@ static bool is_dirty(void *obj, unsigned long unused)
 
 static int count_dirty(unsigned long unused)
 {
-	return count_if(0, count, is_dirty, 0);
+	return count_if(0, object_count, is_dirty, 0);
 }
 
 static bool has_scribble(void *obj, unsigned long unused)
@@ -201,7 +267,7 @@ static bool has_scribble(void *obj, unsigned long unused)
 /* Looks into freed objects, whose pages must still be sgipool's. */
 static int count_residue(unsigned long unused)
 {
-	return count_if(count, high, has_scribble, 0);
+	return count_if(object_count, high, has_scribble, 0);
 }
 
 static bool is_on_node(void *obj, unsigned long nid)
@@ -211,7 +277,7 @@ static bool is_on_node(void *obj, unsigned long nid)
 
 static int count_on_node(unsigned long nid)
 {
-	return count_if(0, count, is_on_node, nid);
+	return count_if(0, object_count, is_on_node, nid);
 }
 
 static bool shares_page(void *obj, unsigned long address)
@@ -221,15 +287,15 @@ static bool shares_page(void *obj, unsigned long address)
 
 static int count_on_page(unsigned long address)
 {
-	return count_if(0, count, shares_page, address);
+	return count_if(0, object_count, shares_page, address);
 }
 
 /* Answers the top object's address, so that it can outlive this module. */
 static int tell_address(unsigned long unused)
 {
-	if (!count)
+	if (!object_count)
 		return -ENOENT;
-	answer((unsigned long)objs[count - 1]);
+	answer((unsigned long)objects[object_count - 1]);
 	return 0;
 }
 
@@ -248,38 +314,25 @@ static int tell_cycles(unsigned long unused)
 	return 0;
 }
 
-/* Creates @n caches that are all named "crowd", and uses each once. */
-static int create_crowd(unsigned long n)
+static int sleep_ms(unsigned long ms)
 {
-	if (crowd)
-		return -EBUSY;
-	crowd = kvcalloc(n, sizeof(*crowd), GFP_KERNEL);
-	while (crowd && crowd_size < n) {
-		struct sgipool_cache *cache = sgipool_cache_create("crowd", object_size, NULL);
-
-		if (!cache)
-			return -ENOMEM;
-		crowd[crowd_size++] = cache;
-		sgipool_cache_free(cache, sgipool_cache_alloc(cache, GFP_KERNEL));
-	}
-	return crowd ? 0 : -ENOMEM;
+	msleep(ms);
+	return 0;
 }
 
 const struct command object_commands[] = {
-	{ "size", .setting = &object_size },
-	{ "reserve", .setting = &args.reserve },
-	{ "limit", .setting = &args.limit },
 	{ "atomic", .setting = &atomic },
 	{ "room", make_room },
-	{ "create", create },
-	{ "destroy", destroy },
-	{ "forget", forget },
-	{ "shrink", shrink },
-	{ "crowd", create_crowd },
 	{ "alloc", alloc },
 	{ "free", free_top },
+	{ "free_rcu", free_by_rcu },
+	{ "alloc_bulk", alloc_bulk },
+	{ "free_bulk", free_bulk },
+	{ "thin", thin },
+	{ "replace", replace },
 	{ "pairs", pairs },
 	{ "keep_one_a_page", keep_one_a_page },
+	{ "raise_one_a_page", raise_one_a_page },
 	{ "shuffle", shuffle },
 	{ "scribble", scribble },
 	{ "dirty", count_dirty },
@@ -289,15 +342,12 @@ const struct command object_commands[] = {
 	{ "address", tell_address },
 	{ "free_address", free_address },
 	{ "cycles", tell_cycles },
+	{ "sleep", sleep_ms },
 	{}
 };
 
 void objects_exit(void)
 {
 	free_top(0);
-	sgipool_cache_destroy(client_cache);
-	vfree(objs);
-	while (crowd_size)
-		sgipool_cache_destroy(crowd[--crowd_size]);
-	kvfree(crowd);
+	vfree(objects);
 }

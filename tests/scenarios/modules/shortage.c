@@ -91,16 +91,16 @@ static int set_handler(unsigned long helps)
 	static struct sgipool_oom_handler handler = { .call = handle };
 
 	handler_helps = helps;
-	if (!client_cache)
+	if (!client.pool)
 		return sgipool_set_oom_handler(&handler);
-	sgipool_cache_set_oom_handler(client_cache, &handler);
+	sgipool_cache_set_oom_handler(client.pool, &handler);
 	return 0;
 }
 
 static int remove_handler(unsigned long unused)
 {
-	if (client_cache)
-		sgipool_cache_remove_oom_handler(client_cache);
+	if (client.pool)
+		sgipool_cache_remove_oom_handler(client.pool);
 	else
 		sgipool_remove_oom_handler();
 	return 0;
@@ -115,7 +115,7 @@ static int tell_calls(unsigned long unused)
 }
 
 /* Runs the shrinkers as reclaim does, and answers the pages credited to it. */
-static int reclaim(unsigned long unused)
+int reclaim(unsigned long unused)
 {
 	struct file *file = filp_open("/proc/sys/vm/drop_caches", O_WRONLY, 0);
 	struct reclaim_state state = {};

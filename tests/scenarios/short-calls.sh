@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+#
+# No allocation or free of one object takes more than 5,000 of sgipool's own instructions.
+# modules/meter.c says what counts.
+# kernels: stock-6.12
+# guest: --icount
+
+# lengths_of SOURCE COUNT: set ANSWERS to the 99.9th percentile and the maximum.
+lengths_of() {
+	# A mass free in order, and then a refill from pages that have one free object each.
+	client "$1; alloc $2; free; alloc $2; raise_one_a_page"
+	client "free ${ANSWERS##* }; drop_caches; alloc ${ANSWERS##* }"
+	# A mass free in random order, in which ageing gets to see sparse pages.
+	client "shuffle 1; free $(($2 * 7 / 8)); sleep 10000; replace 2000; alloc 2000; free"
+	# Each of these frees empties a page.
+	client "alloc $2; keep_one_a_page; drop_caches; free"
+	client lengths
+}
+
+seed_kernel
+load
+client 'room 160000; meter; meter_pages 100; lengths'
+at_most "${ANSWERS#* }" 2000 "what the meter leaves of 200 calls of the page allocator"
+
+lengths_of 'size 56' 40000
+echo "measured: 99.9th percentile and maximum; the class of 56 bytes: $ANSWERS"
+worst=${ANSWERS#* }
+for load in 8:160000 56:40000 512:12000; do
+	for init_once in 0 1; do
+		cache="size ${load%:*}; init_once $init_once"
+		lengths_of "$cache; slub 1; create" "${load#*:}"
+		slub=$ANSWERS
+		lengths_of "destroy; slub 0; create" "${load#*:}"
+		echo "measured: $cache: $ANSWERS, SLUB $slub"
+		[ "${ANSWERS#* }" -le "$worst" ] || worst=${ANSWERS#* }
+		client destroy
+	done
+done
+at_least "$worst" 200 "the longest call that the meter saw"
+at_most "$worst" 5000 "the instructions in the longest call"
