@@ -63,6 +63,9 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 	 * beyond that, it gets from the slab allocator, which keeps such memory from others.
 	 */
 	if (!obj && reason == SGIPOOL_NO_REASON) {
+		/* A cache with RCU frees on their way has a user. */
+		if (atomic_read(&req->cache->users) && gfpflags_allow_blocking(gfp))
+			sgipool_rcu_throttle(req->cache);
 		obj = alloc_from(req, mode, sgipool_gfp_noretry(gfp) &
 				 ~(gfp & __GFP_MEMALLOC ? __GFP_DIRECT_RECLAIM : 0), reason);
 		reason = SGIPOOL_FOR_NO_PAGE;

@@ -299,6 +299,8 @@ void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size);
 void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller);
 unsigned long sgipool_rcu_pending(struct sgipool_cache *cache);
 bool sgipool_in_destructor(void);
+void sgipool_rcu_throttle(struct sgipool_cache *cache);
+unsigned long sgipool_rcu_reclaim(unsigned long wanted);
 void sgipool_rcu_flush(struct sgipool_cache *cache);
 void sgipool_rcu_forget(struct module *module);
 

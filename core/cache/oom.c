@@ -39,13 +39,17 @@ static int oom_notify(struct notifier_block *block, unsigned long unused, void *
 {
 	static DEFINE_RATELIMIT_STATE(retries, HZ, 2);
 	static DEFINE_RATELIMIT_STATE(reports, 5 * HZ, 10);
+	unsigned long by_rcu = sgipool_rcu_reclaim(WORTH_A_RETRY << PAGE_SHIFT) >> PAGE_SHIFT;
 	unsigned long pages = sgipool_reclaim_all(), *freed = data;
 
 	ratelimit_set_flags(&retries, RATELIMIT_MSG_ON_RELEASE);
 	ratelimit_set_flags(&reports, RATELIMIT_MSG_ON_RELEASE);
-	/* A cache that fills up again at once must not keep the killer away for ever. */
-	if (pages >= WORTH_A_RETRY && __ratelimit(&retries))
-		*freed += pages;
+	/*
+	 * Lists that fill up again at once must not keep the killer away for ever. An RCU
+	 * backlog cannot: it shrinks as others take the memory.
+	 */
+	if (by_rcu >= WORTH_A_RETRY || (pages >= WORTH_A_RETRY && __ratelimit(&retries)))
+		*freed += max(pages, by_rcu);
 	if (!*freed && __ratelimit(&reports))
 		oom_report();
 	return NOTIFY_OK;

@@ -9,7 +9,7 @@
  *
  * In a flood, grace periods are expedited, and each list gets a worker of its own while
  * the next round starts. Workers have a high priority, so they take CPU time from the
- * callers until they keep up.
+ * callers until they keep up. If that is not enough, allocations that may sleep are slowed.
  */
 #include <linux/wait_bit.h>
 
@@ -17,6 +17,12 @@
 
 /* A cache's backlog, for each online CPU, that counts as a flood. */
 #define FLOOD_BYTES	SZ_512K
+
+/* And one at which allocations that may sleep give the workers time. */
+#define THROTTLE_BYTES	SZ_2M
+
+/* How long the OOM killer waits for rounds that have begun. */
+#define OOM_PATIENCE	(HZ / 2)
 
 /* Blocked destructors must not take all of a workqueue's places from other caches. */
 #define MAX_JOBS	min(2 * num_online_cpus(), 64U)
@@ -47,6 +53,7 @@ struct rcu_job {
 
 static struct shrinker *rcu_shrinker;
 static atomic_long_t rcu_collected;	/* objects of all caches, in rounds that have begun */
+static atomic_long_t rcu_freed_bytes;	/* by all caches, ever */
 static unsigned long rcu_hurried_at = INITIAL_JIFFIES - HURRY;
 
 static unsigned long rcu_sum_queued(struct sgipool_cache *cache)
@@ -68,10 +75,15 @@ unsigned long sgipool_rcu_pending(struct sgipool_cache *cache)
 	return rcu_sum_queued(cache) - freed;
 }
 
-static bool rcu_is_flooded(struct sgipool_cache *cache)
+static bool rcu_backlog_exceeds(struct sgipool_cache *cache, size_t bytes_per_cpu)
 {
 	return sgipool_rcu_pending(cache) >
-	       FLOOD_BYTES * num_online_cpus() / READ_ONCE(cache->rcu.object_size);
+	       bytes_per_cpu * num_online_cpus() / READ_ONCE(cache->rcu.object_size);
+}
+
+static bool rcu_is_flooded(struct sgipool_cache *cache)
+{
+	return rcu_backlog_exceeds(cache, FLOOD_BYTES);
 }
 
 static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred)
@@ -96,6 +108,7 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 	}
 	atomic_long_add_return_release(count, &cache->rcu.freed);
 	atomic_long_sub(count, &rcu_collected);
+	atomic_long_add(count * READ_ONCE(cache->rcu.object_size), &rcu_freed_bytes);
 	if (cache->args.limit)
 		sgipool_limit_kick(cache);
 }
@@ -195,6 +208,14 @@ bool sgipool_in_destructor(void)
 	struct work_struct *work = current_work();
 
 	return work && (work->func == rcu_collector_work || work->func == rcu_list_work);
+}
+
+/* Call before a refill that may sleep. It only naps, since a destructor may need our locks. */
+void sgipool_rcu_throttle(struct sgipool_cache *cache)
+{
+	if (rcu_backlog_exceeds(cache, THROTTLE_BYTES) && !sgipool_in_destructor() &&
+	    !(current->flags & PF_MEMALLOC))
+		schedule_timeout_killable(1);
 }
 
 static void rcu_start_round(struct sgipool_cache *cache)
@@ -378,6 +399,19 @@ static unsigned long rcu_scan(struct shrinker *shrinker, struct shrink_control *
 {
 	WRITE_ONCE(rcu_hurried_at, jiffies);
 	return SHRINK_STOP;
+}
+
+/* Hurries the rounds that have begun, and waits a little for them. Returns the bytes freed. */
+unsigned long sgipool_rcu_reclaim(unsigned long wanted)
+{
+	unsigned long before = atomic_long_read(&rcu_freed_bytes), end = jiffies + OOM_PATIENCE;
+
+	while (atomic_long_read(&rcu_collected) > 0 && time_before(jiffies, end) &&
+	       atomic_long_read(&rcu_freed_bytes) - before < wanted) {
+		WRITE_ONCE(rcu_hurried_at, jiffies);
+		schedule_timeout_idle(1);
+	}
+	return atomic_long_read(&rcu_freed_bytes) - before;
 }
 
 int sgipool_rcu_start(void)

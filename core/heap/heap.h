@@ -44,7 +44,7 @@
  * One call returns this many objects to their pages at most, at about 27 instructions
  * each. A page that changes lists counts as more objects, and one that may be released too.
  */
-#define SGIPOOL_SORT_BUDGET	116
+#define SGIPOOL_SORT_BUDGET	106
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_EMPTYING	7
 
