@@ -14,15 +14,26 @@ if [ -e /sys/kernel/debug/kcsan ]; then
 fi
 
 xargs insmod /sgipool.ko </sgipool.parameters
-xargs insmod /sgipool_torture.ko alone=1 </torture.parameters
+xargs insmod /sgipool_torture.ko alone=1 visitor=/sgipool_visitor.ko </torture.parameters
 # If loading fails, busybox tries another way, and that second run might pass.
-! dmesg | grep -q 'sgipool_torture: FAILED' || fail "a check failed"
+! dmesg | grep -Eq 'sgipool_(torture|visitor): FAILED' || fail "a check failed"
 rmmod sgipool_torture
 
 happened 'operations in tasks'
 happened 'operations in softirqs'
 grep -q PREEMPT_RT /proc/version || happened 'operations in hard interrupts'
 happened 'tables read'
+happened 'waits at a limit'
+happened 'waits at a limit in bulk'
+happened 'handler calls beside another'
+happened 'evictions by RCU'
+happened 'destructor calls'
+happened 'real-time spins'
+happened 'clients unloaded'
+if grep -q isolcpus= /proc/cmdline; then
+	expect_eq "$(cat "$CPUS/nohz_full")" "$(cat "$CPUS/isolated")" "the list of nohz_full CPUs"
+	happened 'polls on an isolated CPU'
+fi
 # Only a debug build has the validator.
 ! grep -qw __sgipool_validate /proc/kallsyms || happened 'heaps validated'
 

@@ -47,6 +47,10 @@ char *torture_tables = "/sys/kernel/debug/sgipool";
 module_param_named(tables, torture_tables, charp, 0444);
 MODULE_PARM_DESC(tables, "Where sgipool's debugfs folder is mounted");
 
+char *torture_visitor;
+module_param_named(visitor, torture_visitor, charp, 0444);
+MODULE_PARM_DESC(visitor, "The path of sgipool_visitor.ko, to load and unload (default: none)");
+
 static const char *const tally_names[TALLIES] = {
 	[TALLY_TASK] = "operations in tasks",
 	[TALLY_SOFTIRQ] = "operations in softirqs",
@@ -57,6 +61,14 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_REALLOC] = "reallocations",
 	[TALLY_REFUSED] = "allocations refused",
 	[TALLY_HANDLER] = "handler calls",
+	[TALLY_OVERLAP] = "handler calls beside another",
+	[TALLY_EVICT] = "evictions by RCU",
+	[TALLY_DESTRUCT] = "destructor calls",
+	[TALLY_QUEUED] = "waits at a limit",
+	[TALLY_QUEUED_BULK] = "waits at a limit in bulk",
+	[TALLY_SPIN] = "real-time spins",
+	[TALLY_POLL] = "polls on an isolated CPU",
+	[TALLY_UNLOAD] = "clients unloaded",
 	[TALLY_HOTPLUG] = "CPUs taken off line",
 	[TALLY_RECREATE] = "caches destroyed and created",
 	[TALLY_SHRINK] = "caches shrunk",
@@ -120,7 +132,7 @@ int thread_launch(struct task_struct **thread, int (*fn)(void *), void *data, co
 
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	*thread = task;
+	WRITE_ONCE(*thread, task);
 	return 0;
 }
 
@@ -128,7 +140,7 @@ void thread_end(struct task_struct **thread)
 {
 	if (*thread)
 		kthread_stop(*thread);
-	*thread = NULL;
+	WRITE_ONCE(*thread, NULL);
 }
 
 static int run_round(void)
@@ -136,11 +148,15 @@ static int run_round(void)
 	int err;
 
 	crate_allow_rcu();
-	err = traffic_start() ?: trouble_start();
+	err = queue_start() ?: lookup_start() ?: poller_start() ?: traffic_start() ?:
+	      trouble_start();
 	if (!err)
 		msleep_interruptible(ROUND_MS);
 	trouble_stop();
 	traffic_stop();
+	poller_stop();
+	lookup_stop();
+	queue_stop();
 	err = err ?: stampede();
 	audit();
 	return signal_pending(current) ? -EINTR : err;
@@ -152,6 +168,7 @@ static int run_rounds(void)
 	unsigned long progress = jiffies + PROGRESS_PERIOD;
 	int err;
 
+	hogs_init();
 	trouble_init();
 	do {
 		err = run_round();

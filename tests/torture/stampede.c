@@ -79,7 +79,7 @@ static void run_on_each_cpu(struct runner *runners)
 	for_each_possible_cpu(cpu) {
 		INIT_WORK(&runners[cpu].work, run);
 		seed_dice(&runners[cpu].dice);
-		if (cpu_online(cpu))
+		if (cpu_online(cpu) && cpumask_test_cpu(cpu, &shared_cpus))
 			queue_work_on(cpu, system_long_wq, &runners[cpu].work);
 	}
 	for_each_possible_cpu(cpu)

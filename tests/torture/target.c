@@ -37,7 +37,7 @@ static bool evict(struct sgipool_oom_handler *handler, size_t size, bool may_sle
 	bool progress = false;
 	int i;
 
-	atomic_inc(&target->handlers_running);
+	tally(TALLY_OVERLAP, atomic_inc_return(&target->handlers_running) > 1);
 	tally(TALLY_HANDLER, 1);
 	if (may_sleep && (!in_task() || irqs_disabled()))
 		complain(target->name, "the handler was told that it may sleep in atomic context");

@@ -11,6 +11,9 @@
  *
  * Whoever uses a target's cache holds one of its crates. Whoever holds them all
  * may destroy it.
+ *
+ * Callers that wait at a limit cannot hold a crate, so queue.c and lookup.c have caches
+ * and threads of their own.
  */
 #ifndef _SGIPOOL_TORTURE_H
 #define _SGIPOOL_TORTURE_H
@@ -79,6 +82,14 @@ enum tally {
 	TALLY_REALLOC,
 	TALLY_REFUSED,
 	TALLY_HANDLER,
+	TALLY_OVERLAP,
+	TALLY_EVICT,
+	TALLY_DESTRUCT,
+	TALLY_QUEUED,
+	TALLY_QUEUED_BULK,
+	TALLY_SPIN,
+	TALLY_POLL,
+	TALLY_UNLOAD,
 	TALLY_HOTPLUG,
 	TALLY_RECREATE,
 	TALLY_SHRINK,
@@ -101,7 +112,7 @@ static inline bool one_in(struct rnd_state *dice, u32 n)
 
 /* main.c */
 extern bool torture_alone, torture_hotplug, torture_pressure;
-extern char *torture_tables;
+extern char *torture_tables, *torture_visitor;
 void seed_dice(struct rnd_state *dice);
 int thread_launch(struct task_struct **thread, int (*fn)(void *), void *data, const char *name);
 void thread_end(struct task_struct **thread);
@@ -131,6 +142,8 @@ void crate_empty(struct target *target, struct crate *crate, struct rnd_state *d
 void crate_allow_rcu(void);
 
 /* traffic.c */
+void traffic_step(struct target *target, struct rnd_state *dice);
+void visit_a_cpu(struct rnd_state *dice);
 int traffic_init(unsigned int threads);
 int traffic_start(void);
 void traffic_stop(void);
@@ -141,6 +154,21 @@ void trouble_init(void);
 int trouble_start(void);
 void trouble_stop(void);
 void trouble_exit(void);
+
+/* queue.c */
+int queue_start(void);
+void queue_stop(void);
+
+/* lookup.c */
+int lookup_start(void);
+void lookup_stop(void);
+
+/* hog.c */
+extern struct cpumask shared_cpus;	/* all but the isolated ones */
+void hogs_init(void);
+void hog_in_real_time(struct rnd_state *dice);
+int poller_start(void);
+void poller_stop(void);
 
 /* pressure.c */
 void pressure_init(void);

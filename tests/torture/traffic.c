@@ -62,7 +62,8 @@ static void tasklet_ran(struct tasklet_struct *tasklet)
 	step(READ_ONCE(actor->target), &actor->tasklet_dice, false);
 }
 
-static void thread_step(struct target *target, struct rnd_state *dice)
+/* The caller is a task that may sleep. */
+void traffic_step(struct target *target, struct rnd_state *dice)
 {
 	if (one_in(dice, 16)) {
 		local_bh_disable();
@@ -77,11 +78,14 @@ static void thread_step(struct target *target, struct rnd_state *dice)
 	}
 }
 
-/* Moves to some CPU if it is on line, but does not stay bound to it. */
-static void wander(struct rnd_state *dice)
+/* Moves to some CPU if it is on line and not isolated, but does not stay bound to it. */
+void visit_a_cpu(struct rnd_state *dice)
 {
-	set_cpus_allowed_ptr(current, cpumask_of(roll(dice, nr_cpu_ids)));
-	set_cpus_allowed_ptr(current, cpu_possible_mask);
+	unsigned int cpu = roll(dice, nr_cpu_ids);
+
+	if (cpumask_test_cpu(cpu, &shared_cpus))
+		set_cpus_allowed_ptr(current, cpumask_of(cpu));
+	set_cpus_allowed_ptr(current, &shared_cpus);
 }
 
 static int act(void *data)
@@ -99,11 +103,11 @@ static int act(void *data)
 			/* Only a thread that gets to run arms it, so it cannot take over. */
 			if (!hrtimer_active(&actor->timer))
 				hrtimer_start(&actor->timer, delay, HRTIMER_MODE_REL_PINNED);
-			thread_step(actor->target, dice);
+			traffic_step(actor->target, dice);
 			cond_resched();
 		}
 		if (one_in(dice, 16))
-			wander(dice);
+			visit_a_cpu(dice);
 	}
 	hrtimer_cancel(&actor->timer);
 	tasklet_kill(&actor->tasklet);

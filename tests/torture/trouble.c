@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to sgipool beside the traffic. Each kind of trouble has a thread. */
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/kthread.h>
+#include <linux/umh.h>
 
 #include "torture.h"
 
@@ -26,7 +28,8 @@ static void toggle_cpu(struct rnd_state *dice)
 {
 	unsigned int cpu = 1 + roll(dice, nr_cpu_ids - 1);
 
-	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !torture_hotplug || cpu >= nr_cpu_ids)
+	if (!IS_ENABLED(CONFIG_HOTPLUG_CPU) || !torture_hotplug || cpu >= nr_cpu_ids ||
+	    !cpumask_test_cpu(cpu, &shared_cpus))
 		return;
 	if (cpumask_test_cpu(cpu, &unplugged)) {
 		plug(cpu);
@@ -84,9 +87,31 @@ static void read_table(struct rnd_state *dice)
 	kvfree(table_read(names[roll(dice, ARRAY_SIZE(names))]));
 }
 
+static bool run_program(char *program, char *argument)
+{
+	char *argv[6] = { "/bin/sh", "-c", "exec \"$0\" \"$1\"", program, argument };
+	char *envp[2] = { "PATH=/usr/sbin:/usr/bin:/sbin:/bin" };
+	int status = call_usermodehelper(argv[0], argv, envp, UMH_WAIT_PROC);
+
+	if (status)
+		complain("visitor", "%s %s ended with status %d", program, argument, status);
+	return !status;
+}
+
+/* A loop in a script would not know of the pauses, in which nobody may use sgipool. */
+static void load_and_unload(struct rnd_state *dice)
+{
+	if (!torture_visitor || !run_program("insmod", torture_visitor))
+		return;
+	msleep(roll(dice, 100));
+	tally(TALLY_UNLOAD, run_program("rmmod", "sgipool_visitor"));
+}
+
 /* Stopped in this order. The others may be waiting for memory. */
 static struct trouble troubles[] = {
 	{ "pressure", pressure_apply, 900 },
+	{ "spinner", hog_in_real_time, 700 },
+	{ "visitor", load_and_unload, 100 },
 	{ "hotplug", toggle_cpu, 500 },
 	{ "recreate", recreate, 200 },
 	{ "shrink", shrink, 50 },
