@@ -5,10 +5,10 @@ obj-m := sgipool.o
 # SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
-heap := active page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
+heap := active block page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
 debug := report holders guard ledger
 cache := mode registry slab limit handler inject free rcu evict alloc stats oom create
-api := bulk realloc typed watch dropin table debugfs $(call if-debug,testing)
+api := calls bulk realloc typed watch dropin table debugfs $(call if-debug,testing)
 
 sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \
 	$(cache:%=core/cache/%.o) $(api:%=core/api/%.o)

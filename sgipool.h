@@ -23,11 +23,23 @@
  * flags allow that. A free never fails and never waits for memory.
  */
 
+/**
+ * DOC: Inline or not
+ *
+ * A cache's free is inline. So is an allocation whose flags are constant and lack
+ * %__GFP_ZERO, and in the front end whose size is constant too. Define
+ * %SGIPOOL_OUT_OF_LINE before including this header, in a file or in a module's
+ * ``ccflags-y``, to make them all plain function calls.
+ */
+
 /* The largest size that the front end serves from a class. */
 #define SGIPOOL_MAX_CLASS_SIZE	(__SGIPOOL_CLASSES * __SGIPOOL_GRAIN)
 
 /* The largest object, rounded up to its alignment, that a cache keeps on pool pages. */
 #define SGIPOOL_MAX_POOLED_SIZE	512
+
+/* The same for a cache with %SGIPOOL_POOLED. */
+#define SGIPOOL_MAX_LARGE_SIZE	4096
 
 /* Check every use of this cache, as guard=1 does for all. */
 #define SGIPOOL_GUARD		BIT(0)
@@ -35,11 +47,15 @@
 #define SGIPOOL_TYPESAFE_BY_RCU	BIT(1)
 /* A shrinker of the client's frees these objects, as with SLAB_RECLAIM_ACCOUNT. */
 #define SGIPOOL_RECLAIMABLE	BIT(2)
+/* Only sgipool's calls free these objects, so pool them even if they are large or type-safe. */
+#define SGIPOOL_POOLED		BIT(3)
 
 /**
  * struct sgipool_cache_args - the optional properties of a cache
  * @align: A power of two. Objects are always aligned to 8 bytes at least.
- * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU and %SGIPOOL_RECLAIMABLE.
+ * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU, %SGIPOOL_RECLAIMABLE and
+ *	%SGIPOOL_POOLED. Without the last, type-safe objects and those above 512
+ *	bytes are slab memory. With it they are pooled, up to 4,096 bytes.
  * @init_once: Prepares an object when its memory joins the cache. That state
  *	survives free and allocation, so an object must be back in that state
  *	when it is freed. Must not sleep.
@@ -97,11 +113,7 @@ void __sgipool_remove_oom_handler(struct module *module);
  */
 static __always_inline __must_check void *sgipool_alloc(size_t size, gfp_t gfp)
 {
-	void *obj;
-
-	if (__sgipool_class_pop(size, gfp, &obj))
-		return obj;
-	return __sgipool_from_here(__sgipool_alloc_slow(size, gfp));
+	return __sgipool_inline_alloc(size, gfp);
 }
 
 /**
@@ -171,13 +183,7 @@ void *__must_check sgipool_realloc(const void *p, size_t size, gfp_t gfp);
  */
 static __always_inline void sgipool_free(const void *p)
 {
-	if (__sgipool_is_linear(p) && likely(__sgipool_is_pool_page(__sgipool_page(p)))) {
-		unsigned long owner = __sgipool_owner_of(p);
-
-		if (__sgipool_push(READ_ONCE(__sgipool_owner(owner)->list), false, p, owner))
-			return;
-	}
-	__sgipool_free_slow(p);
+	__sgipool_free(p);
 	__sgipool_from_here(NULL);
 }
 
@@ -188,18 +194,13 @@ DEFINE_FREE(sgipool_free, void *, if (!IS_ERR_OR_NULL(_T)) sgipool_free(_T))
  * @p: As for sgipool_free().
  * @size: From the size asked for up to the usable size.
  *
- * A little faster than sgipool_free() if @size is a constant. A wrong @size does
- * no harm, and guard reports it.
+ * The same as sgipool_free(), but guard reports a wrong @size, which does no harm.
  *
  * Context: As kfree().
  */
 static __always_inline void sgipool_free_sized(const void *p, size_t size)
 {
-	if (likely(__sgipool_has_class(size)) && __sgipool_is_linear(p) &&
-	    __sgipool_push(READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]), true, p,
-			   __sgipool_owner_of(p)))
-		return;
-	__sgipool_free_sized_slow(p, size);
+	__sgipool_free_sized(p, size);
 	__sgipool_from_here(NULL);
 }
 
@@ -270,7 +271,7 @@ void sgipool_cache_destroy(struct sgipool_cache *cache);
 static __always_inline __must_check void *sgipool_cache_alloc(struct sgipool_cache *cache,
 							      gfp_t gfp)
 {
-	return __sgipool_cache_alloc(cache, 0, gfp);
+	return __sgipool_inline_cache_alloc(cache, gfp);
 }
 
 /**
@@ -309,12 +310,7 @@ void *__must_check sgipool_cache_alloc_node(struct sgipool_cache *cache, gfp_t g
  */
 static __always_inline void sgipool_cache_free(struct sgipool_cache *cache, void *obj)
 {
-	if (__sgipool_is_linear(obj) &&
-	    __sgipool_push(READ_ONCE(((struct __sgipool_entry *)cache)->list), false, obj,
-			   __sgipool_owner_of(obj)))
-		return;
-	__sgipool_cache_free_slow(cache, obj);
-	__sgipool_from_here(NULL);
+	__sgipool_inline_cache_free(cache, obj);
 }
 
 /**

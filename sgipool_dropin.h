@@ -17,6 +17,12 @@
 
 #include "include/dropin.h"
 
+#ifdef SGIPOOL_DROPIN_ALL_CACHES
+#define __SGIPOOL_DROPIN_POOLED		true
+#else
+#define __SGIPOOL_DROPIN_POOLED		false
+#endif
+
 /* Creation passes through the client, to pick up the name of its module. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
 #define __kmem_cache_create_args	__sgipool_dropin_create_args
@@ -25,7 +31,8 @@ static __maybe_unused struct kmem_cache *
 __kmem_cache_create_args(const char *name, unsigned int size, struct kmem_cache_args *args,
 			 slab_flags_t flags)
 {
-	return __sgipool_kmem_cache_create_args(name, size, args, flags, KBUILD_MODNAME);
+	return __sgipool_kmem_cache_new_args(name, size, args, flags, __SGIPOOL_DROPIN_POOLED,
+					     KBUILD_MODNAME);
 }
 #else
 #define kmem_cache_create		__sgipool_dropin_create
@@ -35,7 +42,8 @@ static __maybe_unused struct kmem_cache *
 kmem_cache_create(const char *name, unsigned int size, unsigned int align, slab_flags_t flags,
 		  void (*ctor)(void *))
 {
-	return __sgipool_kmem_cache_create(name, size, align, flags, ctor, KBUILD_MODNAME);
+	return __sgipool_kmem_cache_new(name, size, align, flags, ctor, __SGIPOOL_DROPIN_POOLED,
+					KBUILD_MODNAME);
 }
 
 static __maybe_unused struct kmem_cache *

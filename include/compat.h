@@ -28,6 +28,14 @@
 /* 6.1 marks GFP_ATOMIC with a bit of its own. */
 #define __SGIPOOL_GFP_URGENT	(GFP_ATOMIC & ~__GFP_KSWAPD_RECLAIM)
 
+/* __sgipool_count() adds to a per-CPU counter, from any context. */
+#if defined(CONFIG_UML) && defined(CONFIG_64BIT)
+/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
+#define __sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
+#else
+#define __sgipool_count(counter, n)	this_cpu_add(counter, n)
+#endif
+
 #ifdef __SGIPOOL_CORE
 
 #include <linux/cpuset.h>
@@ -93,13 +101,11 @@ static inline bool sgipool_cpu_is_isolated(int cpu)
 #endif
 
 /*
- * Whether slab memory at @p belongs to @slab. A module cannot see struct slab, whose
+ * Whether a slab's first @page belongs to @slab. A module cannot see struct slab, whose
  * pointer to its cache overlays page->mapping up to 6.1, and page->lru.next since.
  */
-static inline bool sgipool_slab_owns(const struct kmem_cache *slab, const void *p)
+static inline bool sgipool_slab_owns(const struct kmem_cache *slab, const struct page *page)
 {
-	const struct page *page = virt_to_head_page(p);
-
 	/* The other word may be one that the slab allocator changes. */
 	return slab && data_race((void *)page->lru.next == slab || (void *)page->mapping == slab);
 }
@@ -124,14 +130,10 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 #define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
 #endif
 
-/* sgipool_count() adds to a per-CPU counter, from any context. */
 #if defined(CONFIG_UML) && defined(CONFIG_64BIT)
-/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
-#define sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
-/* And prefetchw() compiles to nothing. A 64-bit CPU without the instruction ignores it. */
+/* UML's prefetchw() compiles to nothing. A 64-bit CPU without the instruction ignores it. */
 #define sgipool_prefetchw(p)		asm volatile("prefetchw (%0)" : : "r" (p))
 #else
-#define sgipool_count(counter, n)	this_cpu_add(counter, n)
 #define sgipool_prefetchw(p)		prefetchw(p)
 #endif
 

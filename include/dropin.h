@@ -11,12 +11,12 @@
 struct kmem_cache;
 struct kmem_cache_args;
 
-struct kmem_cache *__sgipool_kmem_cache_create(const char *name, unsigned int size,
-					       unsigned int align, slab_flags_t flags,
-					       void (*ctor)(void *), const char *module);
-struct kmem_cache *__sgipool_kmem_cache_create_args(const char *name, unsigned int size,
-						    struct kmem_cache_args *args,
-						    slab_flags_t flags, const char *module);
+struct kmem_cache *__sgipool_kmem_cache_new(const char *name, unsigned int size, unsigned int align,
+					    slab_flags_t flags, void (*ctor)(void *), bool pooled,
+					    const char *module);
+struct kmem_cache *__sgipool_kmem_cache_new_args(const char *name, unsigned int size,
+						 struct kmem_cache_args *args, slab_flags_t flags,
+						 bool pooled, const char *module);
 void *__sgipool_kmalloc(size_t size, gfp_t gfp, int nid) __alloc_size(1);
 void *__sgipool_kmalloc_slab(size_t size, gfp_t gfp, int nid) __alloc_size(1);
 void *__must_check __sgipool_krealloc(const void *p, size_t size, gfp_t gfp) __realloc_size(2);

@@ -14,20 +14,25 @@
 #include <linux/stringify.h>
 
 #include "dropin.h"
+#include "large.h"
 
 /* A constant: whether the call is written in the module, or in a kernel header. */
 #define __sgipool_in_module()	(!__INCLUDE_LEVEL__ || !__builtin_strstr(__FILE__, "include/"))
+
+/* Defined at the end of <linux/slab.h>, where the kernel's own kmalloc() is known. */
+static __always_inline bool __sgipool_dropin_pass_on(size_t size, gfp_t gfp, int nid, void **p);
 
 static __always_inline __alloc_size(1, 2) void *
 __sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module)
 {
 	size_t bytes;
+	void *p;
 
 	if (__builtin_mul_overflow(n, size, &bytes))
 		return NULL;
-	if (in_module)
-		return __sgipool_kmalloc(bytes, gfp, nid);
-	return __sgipool_kmalloc_slab(bytes, gfp, nid);
+	if (!in_module)
+		return __sgipool_kmalloc_slab(bytes, gfp, nid);
+	return __sgipool_dropin_pass_on(bytes, gfp, nid, &p) ? p : __sgipool_kmalloc(bytes, gfp, nid);
 }
 
 static __always_inline __must_check __realloc_size(2, 3) void *
@@ -77,6 +82,17 @@ __sgipool_for_family(push_macro)
 
 #define kmem_cache_init_late(none)							\
 	kmem_cache_init_late(none);							\
+	DECLARE_PER_CPU(u64, __sgipool_passed_on);					\
+	static __always_inline bool							\
+	__sgipool_dropin_pass_on(size_t size, gfp_t gfp, int nid, void **p)		\
+	{										\
+		if (!__sgipool_passes_on(size, gfp))					\
+			return false;							\
+		*p = nid == NUMA_NO_NODE ? kmalloc(size, gfp) : kmalloc_node(size, gfp, nid); \
+		if (likely(*p))								\
+			this_cpu_inc(__sgipool_passed_on);				\
+		return true;								\
+	}										\
 	__sgipool_for_family(pop_macro)							\
 	static_assert(ARCH_DMA_MINALIGN <= 8 && ARCH_KMALLOC_MINALIGN <= 8,		\
 		      "sgipool: SGIPOOL_DROPIN_KMALLOC would break kmalloc's DMA alignment here")

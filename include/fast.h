@@ -15,6 +15,9 @@
  * A free compares the gate with the page's owner. That one comparison answers four
  * questions: is this a pool page, is it this heap's, is it this node's, and is the
  * list idle?
+ *
+ * Every call site has a copy of this code, so it does the least that it can. When a pop
+ * or a push misses, it leaves even turning preemption back on to the module.
  */
 #ifndef _SGIPOOL_FAST_H
 #define _SGIPOOL_FAST_H
@@ -25,9 +28,13 @@
 #include <linux/string.h>
 
 #include "compat.h"
+#include "large.h"
 
-#define __SGIPOOL_GRAIN		8
-#define __SGIPOOL_CLASSES	16
+#ifdef SGIPOOL_OUT_OF_LINE
+#define __SGIPOOL_INLINE	false
+#else
+#define __SGIPOOL_INLINE	true
+#endif
 
 /* What a refill may pass on to the page allocator. */
 #define __SGIPOOL_GFP_REFILL	(GFP_KERNEL | __SGIPOOL_GFP_URGENT | __GFP_HARDWALL | \
@@ -57,18 +64,13 @@ union __sgipool_object {
 	char data[sizeof(unsigned long)];
 };
 
-/*
- * A pop adds one to @allocs and a push adds one to @mark, so the list has room for
- * @allocs - @mark more objects. That way one counter gives both the statistic and
- * the list's length, and each path updates only one.
- */
 struct __sgipool_list {
 	unsigned long gate;
 	void *head;
-	u64 allocs;
-	unsigned long mark;
 	unsigned long secret;
-	unsigned long link_offset;	/* past the object if its state must survive */
+	u64 allocs;
+	int room;			/* for so many more objects */
+	unsigned int link_offset;	/* past the object if its state must survive */
 };
 
 /* The first member of a page's owner. */
@@ -78,18 +80,26 @@ struct __sgipool_owner {
 
 /* The first member of a cache. */
 struct __sgipool_entry {
-	struct __sgipool_list __percpu *list;
-	unsigned int size;		/* bytes that __GFP_ZERO clears */
-	unsigned int wipe;		/* bytes that init_on_alloc and init_on_free clear */
+	struct __sgipool_list __percpu *push_to;
+	struct __sgipool_list __percpu *pop_from;
+	unsigned int size;
 };
 
 extern struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES];
+extern unsigned long __sgipool_linear_size;
+DECLARE_PER_CPU(u64, __sgipool_passed_on);
 
-void *__sgipool_alloc_slow(size_t size, gfp_t gfp);
-void *__sgipool_cache_alloc_slow(struct sgipool_cache *cache, gfp_t gfp);
-void __sgipool_free_slow(const void *p);
-void __sgipool_free_sized_slow(const void *p, size_t size);
-void __sgipool_cache_free_slow(struct sgipool_cache *cache, void *obj);
+/* Whole calls. */
+void *__sgipool_alloc(size_t size, gfp_t gfp);
+void *__sgipool_cache_alloc(struct sgipool_cache *cache, gfp_t gfp);
+void __sgipool_free(const void *p);
+void __sgipool_free_sized(const void *p, size_t size);
+void __sgipool_cache_free(struct sgipool_cache *cache, void *obj);
+
+/* The rest of a call whose inline part has missed. These find preemption off, and turn it on. */
+void *__sgipool_alloc_missed(size_t size, gfp_t gfp);
+void *__sgipool_cache_alloc_missed(struct sgipool_cache *cache, gfp_t gfp);
+void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj, unsigned long owner);
 
 static __always_inline union __sgipool_object *__sgipool_link(void *obj, unsigned long offset)
 {
@@ -144,17 +154,16 @@ static __always_inline bool __sgipool_enter_for(struct __sgipool_list *list, uns
 	return true;
 }
 
-static __always_inline bool __sgipool_is_full(const struct __sgipool_list *list)
-{
-	return list->mark == (unsigned long)list->allocs;
-}
-
 static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsigned long offset)
 {
 	void *obj = list->head;
 
 	list->head = (void *)(__sgipool_link(obj, offset)->link ^ list->secret);
 	list->allocs++;
+	list->room++;
+	/* Indexing twice is one instruction less than the sum that the compiler would keep. */
+	if (!__builtin_constant_p(offset))
+		OPTIMIZER_HIDE_VAR(offset);
 	__sgipool_link(obj, offset)->link = 0;
 	/* Spares the caller its test for NULL. */
 	if (!obj)
@@ -162,99 +171,87 @@ static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsig
 	return obj;
 }
 
+/* The caller takes the object's room. */
 static __always_inline void __sgipool_relink(struct __sgipool_list *list, void *obj,
 					     unsigned long offset)
 {
 	unsigned long link = (unsigned long)list->head ^ list->secret;
 
 	list->head = obj;
-	list->mark++;
 	__sgipool_link(obj, offset)->link = link;
 }
 
-/* @class is a constant: a class keeps its links at offset 0, which saves a load. */
-static __always_inline bool __sgipool_pop(struct __sgipool_list __percpu *lists, bool class,
-					  void **obj)
+/* Needs preemption off. @class is a constant: a class's links are at offset 0, saving a load. */
+static __always_inline bool __sgipool_pop(struct __sgipool_list *list, bool class, void **obj)
 {
-	struct __sgipool_list *list;
 	unsigned long owner;
 
-	preempt_disable();
-	list = raw_cpu_ptr(lists);
-	if (likely(__sgipool_enter(list, &owner))) {
-		if (likely(!__sgipool_is_end(list->head))) {
-			*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
+	if (!__sgipool_enter(list, &owner))
+		return false;
+	if (unlikely(__sgipool_is_end(list->head))) {
+		__sgipool_open(list, owner);
+		return false;
+	}
+	*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
+	__sgipool_open(list, owner);
+	return true;
+}
+
+/* Needs preemption off. Declines an object that heads the list, which is a double free. */
+static __always_inline bool __sgipool_push(struct __sgipool_list *list, const void *obj,
+					   unsigned long owner)
+{
+	if (!__sgipool_enter_for(list, owner))
+		return false;
+	if (likely(list->head != obj)) {
+		if (likely(--list->room >= 0)) {
+			__sgipool_relink(list, (void *)obj, list->link_offset);
 			__sgipool_open(list, owner);
-			preempt_enable();
 			return true;
 		}
-		__sgipool_open(list, owner);
+		/* Keeps the decrement above one instruction. */
+		barrier();
+		list->room++;
 	}
-	preempt_enable();
+	__sgipool_open(list, owner);
 	return false;
 }
 
-static __always_inline bool __sgipool_push(struct __sgipool_list __percpu *lists, bool class,
-					   const void *obj, unsigned long owner)
+/* One comparison turns away NULL, ZERO_SIZE_PTR and all else that has no page. */
+static __always_inline bool __sgipool_may_be_pooled(const void *p)
 {
-	struct __sgipool_list *list;
-
-	preempt_disable();
-	list = raw_cpu_ptr(lists);
-	if (likely(__sgipool_enter_for(list, owner))) {
-		if (likely(list->head != obj) && likely(!__sgipool_is_full(list))) {
-			__sgipool_relink(list, (void *)obj, class ? 0 : list->link_offset);
-			__sgipool_open(list, owner);
-			preempt_enable();
-			return true;
-		}
-		__sgipool_open(list, owner);
-	}
-	preempt_enable();
-	return false;
+	/* A size that lags behind memory hotplug only sends a free the slow way. */
+	return likely((unsigned long)p - PAGE_OFFSET < data_race(__sgipool_linear_size));
 }
 
-/* One range check turns away NULL, ZERO_SIZE_PTR and all that has no page. */
-static __always_inline bool __sgipool_is_linear(const void *p)
-{
-	return likely((unsigned long)p >= PAGE_OFFSET) && likely(p < high_memory);
-}
-
-static __always_inline bool __sgipool_is_pool_page(const struct page *page)
-{
-	return page_ref_count(page) > __SGIPOOL_PAGE_BIAS / 2;
-}
-
-/* Debug kernels check every call, also one that a warm list serves. */
-static __always_inline bool __sgipool_may_pop(gfp_t gfp)
-{
-	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
-		might_alloc(gfp);
-	return likely(!(gfp & ~__SGIPOOL_GFP_POOLED));
-}
-
-static __always_inline bool __sgipool_wants_zero(gfp_t gfp)
-{
-	return (gfp & __GFP_ZERO) || want_init_on_alloc(0);
-}
-
-/* @size is the cache's, if the caller knows it as a constant, and else 0. */
-static __always_inline void __sgipool_zero(const struct __sgipool_entry *entry, void *obj,
-					   size_t size, gfp_t gfp)
-{
-	if ((gfp & __GFP_ZERO) || (want_init_on_alloc(0) && entry->wipe))
-		memset(obj, 0, size ?: entry->size);
-}
-
-static __always_inline bool __sgipool_cache_pop(struct sgipool_cache *cache, size_t size,
-						gfp_t gfp, void **obj)
+/*
+ * Needs preemption off. Gives the *@owner in @obj's page. Without a page, it gives a number
+ * that is at hand, and even for NULL, which an error path may free before it has a cache.
+ */
+static __always_inline bool __sgipool_cache_push(struct sgipool_cache *cache, const void *obj,
+						 unsigned long *owner)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 
-	if (!__sgipool_may_pop(gfp) || !__sgipool_pop(READ_ONCE(entry->list), false, obj))
+	*owner = (unsigned long)obj - PAGE_OFFSET;
+	if (!__sgipool_may_be_pooled(obj))
 		return false;
-	__sgipool_zero(entry, *obj, size, gfp);
-	return true;
+	*owner = __sgipool_owner_of(obj);
+	return __sgipool_push(raw_cpu_ptr(READ_ONCE(entry->push_to)), obj, *owner);
+}
+
+/* Debug kernels check every call, also one that a warm list serves. */
+static __always_inline void __sgipool_might_alloc(gfp_t gfp)
+{
+	if (IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) || IS_ENABLED(CONFIG_LOCKDEP))
+		might_alloc(gfp);
+}
+
+/* Inline code tests no flag and clears no object. */
+static __always_inline bool __sgipool_pops_inline(gfp_t gfp)
+{
+	return __SGIPOOL_INLINE && __builtin_constant_p(gfp) &&
+	       !(gfp & (~__SGIPOOL_GFP_POOLED | __GFP_ZERO));
 }
 
 static __always_inline bool __sgipool_has_class(size_t size)
@@ -267,31 +264,69 @@ static __always_inline size_t __sgipool_class(size_t size)
 	return (size - 1) / __SGIPOOL_GRAIN;
 }
 
-static __always_inline bool __sgipool_class_pop(size_t size, gfp_t gfp, void **obj)
-{
-	if (!__sgipool_may_pop(gfp) || unlikely(!__sgipool_has_class(size)) ||
-	    !__sgipool_pop(READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]), true, obj))
-		return false;
-	if (__sgipool_wants_zero(gfp))
-		memset(*obj, 0, round_up(size, __SGIPOOL_GRAIN));
-	return true;
-}
-
-/* Prevents a tail call, which would make guard name the caller's caller. */
+/*
+ * Ends a call. That prevents a tail call, which would make guard name the caller's caller.
+ * The compiler takes each line for an instruction, and so copies no code into each path.
+ */
 static __always_inline void *__sgipool_from_here(void *obj)
 {
-	barrier();
+	asm volatile("# the paths\n# of a call\n# join here" : : : "memory");
 	return obj;
 }
 
-static __always_inline void *__sgipool_cache_alloc(struct sgipool_cache *cache, size_t size,
-						   gfp_t gfp)
+static __always_inline void *__sgipool_inline_cache_alloc(struct sgipool_cache *cache, gfp_t gfp)
 {
+	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 	void *obj;
 
-	if (__sgipool_cache_pop(cache, size, gfp, &obj))
+	if (!__sgipool_pops_inline(gfp))
+		return __sgipool_from_here(__sgipool_cache_alloc(cache, gfp));
+	__sgipool_might_alloc(gfp);
+	preempt_disable();
+	if (__sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), false, &obj))
+		preempt_enable();
+	else
+		obj = __sgipool_cache_alloc_missed(cache, gfp);
+	return __sgipool_from_here(obj);
+}
+
+static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
+{
+	struct __sgipool_list __percpu *lists;
+	void *obj;
+
+	if (__SGIPOOL_INLINE && __sgipool_passes_on(size, gfp)) {
+		obj = kmalloc(size, gfp);
+		if (likely(obj))
+			__sgipool_count(__sgipool_passed_on, 1);
 		return obj;
-	return __sgipool_from_here(__sgipool_cache_alloc_slow(cache, gfp));
+	}
+	if (!__sgipool_pops_inline(gfp) || !__builtin_constant_p(size) || !__sgipool_has_class(size))
+		return __sgipool_from_here(__sgipool_alloc(size, gfp));
+	__sgipool_might_alloc(gfp);
+	preempt_disable();
+	lists = READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]);
+	if (__sgipool_pop(raw_cpu_ptr(lists), true, &obj))
+		preempt_enable();
+	else
+		obj = __sgipool_alloc_missed(size, gfp);
+	return __sgipool_from_here(obj);
+}
+
+static __always_inline void __sgipool_inline_cache_free(struct sgipool_cache *cache, void *obj)
+{
+	unsigned long owner;
+
+	if (!__SGIPOOL_INLINE) {
+		__sgipool_cache_free(cache, obj);
+	} else {
+		preempt_disable();
+		if (__sgipool_cache_push(cache, obj, &owner))
+			preempt_enable();
+		else
+			__sgipool_cache_free_missed(cache, obj, owner);
+	}
+	__sgipool_from_here(NULL);
 }
 
 #endif /* _SGIPOOL_FAST_H */

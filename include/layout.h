@@ -9,10 +9,10 @@
 #define _SGIPOOL_LAYOUT_H
 
 /* Raise this when the inline code changes its meaning but no structure changes. */
-#define __SGIPOOL_REVISION	2
+#define __SGIPOOL_REVISION	3
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	215219
+#define __SGIPOOL_LAYOUT	315315
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\
@@ -21,12 +21,12 @@
 	 sizeof(struct __sgipool_list) * 11 +					\
 	 offsetof(struct __sgipool_list, head) * 13 +				\
 	 offsetof(struct __sgipool_list, allocs) * 17 +				\
-	 offsetof(struct __sgipool_list, mark) * 19 +				\
+	 offsetof(struct __sgipool_list, room) * 19 +				\
 	 offsetof(struct __sgipool_list, secret) * 23 +				\
 	 offsetof(struct __sgipool_list, link_offset) * 29 +			\
 	 sizeof(struct __sgipool_entry) * 31 +					\
 	 offsetof(struct __sgipool_entry, size) * 37 +				\
-	 offsetof(struct __sgipool_entry, wipe) * 41 +				\
+	 offsetof(struct __sgipool_entry, pop_from) * 41 +				\
 	 sizeof(struct sgipool_cache_args) * 43 +				\
 	 offsetof(struct sgipool_cache_args, flags) * 47 +			\
 	 offsetof(struct sgipool_cache_args, init_once) * 53 +			\

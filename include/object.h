@@ -135,8 +135,7 @@
 ({											\
 	BUILD_BUG_ON_MSG(__sgipool_traits_##pool.forbid & SGIPOOL_NO_SINGLE,		\
 			 "sgipool: " #pool " forbids single allocation");		\
-	__sgipool_typed(pool, __sgipool_cache_alloc((pool).cache,			\
-						    sizeof(__sgipool_typeof(pool)), gfp)); \
+	__sgipool_typed(pool, sgipool_cache_alloc((pool).cache, gfp));			\
 })
 
 /**

@@ -129,7 +129,7 @@ static void interrupt_fast_paths(struct kunit *test, void (*fn)(void *data), str
 	unsigned long owners[2];
 
 	preempt_disable();
-	lists[0] = this_cpu_ptr(((struct __sgipool_entry *)job->cache)->list);
+	lists[0] = this_cpu_ptr(((struct __sgipool_entry *)job->cache)->push_to);
 	lists[1] = this_cpu_ptr(__sgipool_class_lists[__sgipool_class(SIZE)]);
 	for (int i = 0; i < 2; i++) {
 		owners[i] = lists[i]->gate;

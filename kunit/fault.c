@@ -44,7 +44,7 @@ static void zero_disarms_and_the_fast_path_returns(struct kunit *test)
 {
 	struct sgipool_cache *cache = subject(test, 64, NULL);
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
-	struct __sgipool_list __percpu *list = entry->list, *class = __sgipool_class_lists[0];
+	struct __sgipool_list __percpu *list = entry->push_to, *class = __sgipool_class_lists[0];
 
 	for (int fires = 0; fires < 2; fires++) {
 		sgipool_fail_nth(cache, 3);
@@ -55,7 +55,7 @@ static void zero_disarms_and_the_fast_path_returns(struct kunit *test)
 		}
 		KUNIT_EXPECT_EQ(test, failures(cache), fires << 3);
 		KUNIT_EXPECT_EQ(test, failures(NULL), fires << 3);
-		KUNIT_EXPECT_TRUE(test, entry->list == list && __sgipool_class_lists[0] == class);
+		KUNIT_EXPECT_TRUE(test, entry->push_to == list && __sgipool_class_lists[0] == class);
 	}
 	expect_whole(test, cache, SUBJECT);
 }

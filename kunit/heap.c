@@ -38,7 +38,9 @@ static void validator_names_damage(struct kunit *test)
 		expect_fault(test, cache, (void *)top, 8, "no object");
 		expect_fault(test, cache, (void *)top, next ^ (unsigned long)stranger,
 			     "another owner");
+		/* Sorting reverses the list. */
 		sgipool_cache_shrink(cache);
+		swap(top, next);
 	}
 	free_many(cache, objs, 1);
 }

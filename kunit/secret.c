@@ -29,7 +29,7 @@ static void check_cache(struct kunit *test, const struct sgipool_cache_args *arg
 {
 	struct sgipool_cache *cache = subject(test, SIZE, args);
 	void **objs = alloc_many(test, cache, OBJECTS);
-	unsigned long secret = raw_cpu_ptr(((struct __sgipool_entry *)cache)->list)->secret;
+	unsigned long secret = raw_cpu_ptr(((struct __sgipool_entry *)cache)->push_to)->secret;
 
 	KUNIT_EXPECT_NE(test, secret, 0);
 	expect_hidden(test, objs, secret, "in new pages");

@@ -8,13 +8,20 @@
 
 #include <linux/seq_file.h>
 
-#include "../cache/cache.h"
+#include "../cache/quick.h"
 
 static __always_inline void *sgipool_front_alloc(struct sgipool_request *req)
 {
+	bool popped = false;
 	void *obj;
 
-	return __sgipool_class_pop(req->size, req->gfp, &obj) ? obj : sgipool_alloc_request(req);
+	if (sgipool_may_pop(req->gfp)) {
+		preempt_disable();
+		popped = __sgipool_pop(raw_cpu_ptr(READ_ONCE(req->cache->quick_pop)), true, &obj);
+		preempt_enable();
+	}
+	return popped ? sgipool_clear(obj, sgipool_bytes_to_clear(req->cache, req->gfp)) :
+			sgipool_alloc_request(req);
 }
 
 /* testing.c */

@@ -5,11 +5,13 @@
  */
 #include "api.h"
 
+/* The slab objects in one run. Before 6.2, the slab allocator needs interrupts on for these. */
+#define SLAB_RUN	32
+
 /* Shuts this CPU's gate. Working on a @copy lets the compiler keep the list in registers. */
-static __always_inline struct __sgipool_list *bulk_enter(struct sgipool_cache *cache,
+static __always_inline struct __sgipool_list *bulk_enter(struct __sgipool_list __percpu *lists,
 							 struct __sgipool_list *copy)
 {
-	struct __sgipool_list __percpu *lists = READ_ONCE(cache->entry.list);
 	struct __sgipool_list *list = get_cpu_ptr(lists);
 	unsigned long owner;
 
@@ -26,14 +28,14 @@ static __always_inline void bulk_leave(struct __sgipool_list *list, struct __sgi
 {
 	list->head = copy->head;
 	list->allocs = copy->allocs;
-	list->mark = copy->mark;
+	list->room = copy->room;
 	__sgipool_open(list, copy->gate);
 	preempt_enable();
 }
 
 static void **bulk_pop_run(struct sgipool_cache *cache, void **objs, void **end)
 {
-	struct __sgipool_list copy, *list = bulk_enter(cache, &copy);
+	struct __sgipool_list copy, *list = bulk_enter(READ_ONCE(cache->quick_pop), &copy);
 
 	if (!list)
 		return objs;
@@ -50,24 +52,45 @@ static bool bulk_may_follow(const void *obj, const void *last, unsigned long own
 
 	if (likely(differing - 1 < PAGE_SIZE - 1))
 		return true;
-	return differing && __sgipool_is_linear(obj) && __sgipool_owner_of(obj) == owner;
+	return differing && __sgipool_may_be_pooled(obj) && __sgipool_owner_of(obj) == owner;
 }
 
 static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end)
 {
-	struct __sgipool_list copy, *list = bulk_enter(cache, &copy);
-	void *last;
+	struct __sgipool_list copy, *list;
+	void **first = objs, *last;
 
+	list = bulk_enter(&cache->heaps[SGIPOOL_PLAIN]->cpus->list, &copy);
 	if (!list)
 		return objs;
-	end = objs + min_t(size_t, end - objs, (unsigned long)copy.allocs - copy.mark);
+	end = objs + min_t(size_t, end - objs, copy.room);
 	/* For an empty list, any address will do whose page holds no object. */
 	last = __sgipool_is_end(copy.head) ? list : copy.head;
 	while (objs < end && bulk_may_follow(*objs, last, copy.gate)) {
 		last = *objs++;
 		__sgipool_relink(&copy, last, copy.link_offset);
 	}
+	copy.room -= objs - first;
 	bulk_leave(list, &copy);
+	if (cache->args.limit && objs != first)
+		sgipool_uncharge(cache, objs - first);
+	return objs;
+}
+
+/* The slab allocator reorders the array that it is given, so it gets a copy. */
+static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, void **end)
+{
+	void *run[SLAB_RUN];
+	size_t n = 0;
+
+	while (objs < end && n < SLAB_RUN && __sgipool_may_be_pooled(*objs) &&
+	       sgipool_frees_directly(cache, *objs))
+		run[n++] = *objs++;
+	if (n) {
+		__sgipool_count(cache->cpus->slab_frees, n);
+		sgipool_check_preemptible();
+		kmem_cache_free_bulk(cache->slab, n, run);
+	}
 	return objs;
 }
 
@@ -75,8 +98,16 @@ void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
 {
 	void **end = objs + n;
 
-	while ((objs = sgipool_mode(cache) ? objs : bulk_push_run(cache, objs, end)) < end)
-		__sgipool_cache_free_slow(cache, *objs++);
+	while (objs < end) {
+		unsigned long mode = sgipool_mode(cache);
+
+		if (!(mode & ~SGIPOOL_MODES_QUICK_PUSH))
+			objs = bulk_push_run(cache, objs, end);
+		else if ((mode & SGIPOOL_MODE_SLAB) && !irqs_disabled())
+			objs = bulk_slab_run(cache, objs, end);
+		if (objs < end)
+			sgipool_quick_free(cache, *objs++);
+	}
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_free_bulk);
 
@@ -92,11 +123,11 @@ static void bulk_unwind(struct sgipool_cache *cache, gfp_t gfp, size_t n, void *
 static __always_inline void **bulk_alloc_run(struct sgipool_cache *cache, gfp_t gfp, void **objs,
 					     void **end)
 {
-	void **next = __sgipool_may_pop(gfp) ? bulk_pop_run(cache, objs, end) : objs;
+	void **next = sgipool_may_pop(gfp) ? bulk_pop_run(cache, objs, end) : objs;
+	size_t bytes = sgipool_bytes_to_clear(cache, gfp);
 
-	if (__sgipool_wants_zero(gfp))
-		while (objs < next)
-			__sgipool_zero(&cache->entry, *objs++, 0, gfp);
+	while (bytes && objs < next)
+		sgipool_clear(*objs++, bytes);
 	return next;
 }
 
@@ -104,17 +135,24 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 				     void **next, void **end, unsigned long caller)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
+	struct kmem_cache *slab = sgipool_direct_slab(cache, gfp);
 
+	if (slab && sgipool_slab_reason(&req) != SGIPOOL_NO_REASON && !irqs_disabled() &&
+	    kmem_cache_alloc_bulk(slab, gfp, end - next, next)) {
+		sgipool_count_direct(cache, end - next, sgipool_reason_for(gfp));
+		return true;
+	}
 	req.caller = caller;
-	/* With a limit the gate never opens, so we have no object yet. */
+	/* With a limit, we have no object yet. */
 	req.prepaid = sgipool_mode(cache) & SGIPOOL_MODE_LIMIT;
 	if (req.prepaid && !sgipool_charge_request(&req, end - next)) {
 		atomic_long_inc(&cache->failures);
 		sgipool_request_end(&req);
 		return false;
 	}
-	while (next < end && (*next = sgipool_alloc_request(&req)))
-		next = sgipool_mode(cache) ? next + 1 : bulk_alloc_run(cache, gfp, next + 1, end);
+	while ((next = bulk_alloc_run(cache, gfp, next, end)) < end &&
+	       (*next = sgipool_alloc_request(&req)))
+		next++;
 	if (next < end && req.prepaid)
 		sgipool_uncharge(cache, end - next);
 	if (next < end)
@@ -125,8 +163,10 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 
 bool sgipool_cache_alloc_bulk(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
 {
-	void **end = objs + n, **next = bulk_alloc_run(cache, gfp, objs, end);
+	void **end = objs + n, **next = objs;
 
+	if (!cache->args.limit)
+		next = bulk_alloc_run(cache, gfp, objs, end);
 	return next == end || bulk_alloc_rest(cache, gfp, objs, next, end, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_alloc_bulk);

@@ -87,7 +87,7 @@ static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 	for_each_possible_cpu(id)
 		if (cpu_present(id) || cpu_online(id))
 			list_row(table, cache, "cpu", id,
-				 list_length(cache, sgipool_cpu_length(heap, id)));
+				 list_length(cache, sgipool_cpu_length(heap, id, NUMA_NO_NODE)));
 	for_each_online_node(id)
 		list_row(table, cache, "depot", id,
 			 list_length(cache,
@@ -143,8 +143,11 @@ static void fallback_rows(struct sgipool_table *table)
 	for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++) {
 		u64 sum = 0;
 
-		for_each_possible_cpu(cpu)
+		for_each_possible_cpu(cpu) {
 			sum += sgipool_peek(per_cpu(sgipool_fallbacks[reason], cpu));
+			if (reason == SGIPOOL_FOR_SIZE)
+				sum += sgipool_peek(per_cpu(__sgipool_passed_on, cpu));
+		}
 		sgipool_table_text(table, names[reason]);
 		sgipool_table_number(table, sum);
 	}

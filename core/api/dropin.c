@@ -44,18 +44,19 @@ static unsigned int slab_alignment(unsigned int size, unsigned int align, slab_f
 	return align;
 }
 
-struct kmem_cache *__sgipool_kmem_cache_create(const char *name, unsigned int size,
-					       unsigned int align, slab_flags_t flags,
-					       void (*ctor)(void *), const char *module)
+struct kmem_cache *__sgipool_kmem_cache_new(const char *name, unsigned int size, unsigned int align,
+					    slab_flags_t flags, void (*ctor)(void *), bool pooled,
+					    const char *module)
 {
 	struct sgipool_cache_args args = {
 		.align = slab_alignment(size, align, flags),
+		.flags = pooled ? SGIPOOL_POOLED : 0,
 		.init_once = ctor,
 	};
 	struct sgipool_cache *cache;
 
 	if (flags & SLAB_TYPESAFE_BY_RCU)
-		args.flags = SGIPOOL_TYPESAFE_BY_RCU;
+		args.flags |= SGIPOOL_TYPESAFE_BY_RCU;
 	if (flags & SLAB_RECLAIM_ACCOUNT)
 		args.flags |= SGIPOOL_RECLAIMABLE;
 	if (flags & ~(POOLED_FLAGS | SLAB_TYPESAFE_BY_RCU))
@@ -69,22 +70,22 @@ struct kmem_cache *__sgipool_kmem_cache_create(const char *name, unsigned int si
 		panic("sgipool: cannot create a cache that %s cannot do without\n", module);
 	return NULL;
 }
-EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_create);
+EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_new);
 
 #ifdef SGIPOOL_HAVE_KMEM_CACHE_ARGS
 /* The other members narrow usercopy, place the link and size sheaves. */
-struct kmem_cache *__sgipool_kmem_cache_create_args(const char *name, unsigned int size,
-						    struct kmem_cache_args *args,
-						    slab_flags_t flags, const char *module)
+struct kmem_cache *__sgipool_kmem_cache_new_args(const char *name, unsigned int size,
+						 struct kmem_cache_args *args, slab_flags_t flags,
+						 bool pooled, const char *module)
 {
-	return __sgipool_kmem_cache_create(name, size, args->align, flags, args->ctor, module);
+	return __sgipool_kmem_cache_new(name, size, args->align, flags, args->ctor, pooled, module);
 }
-EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_create_args);
+EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_new_args);
 #endif
 
 REPLACEMENT(void, kfree, const void *p)
 {
-	sgipool_free(p);
+	sgipool_quick_free_any(p, 0, false);
 }
 
 REPLACEMENT(void, kmem_cache_destroy, struct kmem_cache *handle)
@@ -108,28 +109,18 @@ REPLACEMENT(unsigned int, kmem_cache_size, struct kmem_cache *handle)
 	return is_ours(handle) ? sgipool_cache_size(cache_of(handle)) : kmem_cache_size(handle);
 }
 
-/* sgipool_cache_alloc(), but crediting the replacement's caller with the object. */
-static __always_inline void *cache_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid)
-{
-	void *obj;
-
-	if (nid == NUMA_NO_NODE && __sgipool_cache_pop(cache, 0, gfp, &obj))
-		return obj;
-	return sgipool_slow_alloc(cache, cache->entry.size, gfp, nid, _RET_IP_);
-}
-
 REPLACEMENT(void *, kmem_cache_alloc, struct kmem_cache *handle, gfp_t gfp)
 {
 	if (!is_ours(handle))
 		return kmem_cache_alloc(handle, gfp);
-	return cache_alloc(cache_of(handle), gfp, NUMA_NO_NODE);
+	return sgipool_quick_alloc(cache_of(handle), gfp, NUMA_NO_NODE, 0, false);
 }
 
 REPLACEMENT(void *, kmem_cache_alloc_node, struct kmem_cache *handle, gfp_t gfp, int nid)
 {
 	if (!is_ours(handle))
 		return kmem_cache_alloc_node(handle, gfp, nid);
-	return cache_alloc(cache_of(handle), gfp, nid);
+	return sgipool_quick_alloc(cache_of(handle), gfp, nid, 0, false);
 }
 
 /* A charged object needs its cgroup to have a list in @lru. The charge itself makes that. */
@@ -138,12 +129,17 @@ REPLACEMENT(void *, kmem_cache_alloc_lru, struct kmem_cache *handle, struct list
 {
 	struct sgipool_cache *cache = cache_of(handle);
 	struct sgipool_request req;
+	struct kmem_cache *slab;
 	void *obj;
 
 	if (!is_ours(handle))
 		return kmem_cache_alloc_lru(handle, lru, gfp);
 	if (!(gfp & __GFP_ACCOUNT) && !(sgipool_mode(cache) & SGIPOOL_MODE_SLAB))
-		return cache_alloc(cache, gfp, NUMA_NO_NODE);
+		return sgipool_quick_alloc(cache, gfp, NUMA_NO_NODE, 0, false);
+	slab = sgipool_direct_slab(cache, gfp);
+	if (slab)
+		return sgipool_passed_on(cache, kmem_cache_alloc_lru(slab, lru, gfp),
+					 sgipool_reason_for(gfp));
 	req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
 	req.lru = lru;
 	obj = sgipool_alloc_request(&req);
@@ -162,7 +158,7 @@ REPLACEMENT(sgipool_bulk_result_t, kmem_cache_alloc_bulk, struct kmem_cache *han
 REPLACEMENT(void, kmem_cache_free, struct kmem_cache *handle, void *obj)
 {
 	if (is_ours(handle))
-		sgipool_cache_free(cache_of(handle), obj);
+		sgipool_quick_free(cache_of(handle), obj);
 	else
 		kmem_cache_free(handle, obj);
 }
@@ -196,13 +192,7 @@ REPLACEMENT(void, mempool_kfree, void *p, void *size)
 
 void *__sgipool_kmalloc(size_t size, gfp_t gfp, int nid)
 {
-	void *obj;
-
-	if (nid == NUMA_NO_NODE && __sgipool_class_pop(size, gfp, &obj))
-		return obj;
-	if (nid == NUMA_NO_NODE && size > SGIPOOL_MAX_CLASS_SIZE)
-		return __sgipool_alloc_slow(size, gfp);
-	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, nid, _RET_IP_);
+	return sgipool_quick_alloc_size(size, gfp, nid);
 }
 EXPORT_SYMBOL_GPL(__sgipool_kmalloc);
 
@@ -264,7 +254,8 @@ static __always_inline bool dropin_free_rcu(void *head, void *p)
 
 	if (head && (unsigned long)p < SZ_4K)
 		p = head - (unsigned long)p;
-	pooled = sgipool_owns(p);
+	pooled = (__sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p))) ||
+		 sgipool_owns(p);
 	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_identify(p) != SGIPOOL_SLAB))
 		return false;
 

@@ -54,7 +54,7 @@ static void *realloc_in_place(struct sgipool_heap *heap, void *p, size_t size, g
 		return p;
 	if (heap->guard)
 		sgipool_guard_trim(p, size);
-	else if (__sgipool_wants_zero(gfp))
+	else if (sgipool_bytes_to_clear(heap->cache, gfp))
 		memset(p + size, 0, heap->cache->entry.size - size);
 	return p;
 }
@@ -110,6 +110,7 @@ static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
+	enum sgipool_memory memory = SGIPOOL_POOL;
 
 	if (!size) {
 		sgipool_free(p);
@@ -121,10 +122,10 @@ void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 	    !sgipool_check_single(sgipool_front, p))
 		return NULL;
 
-	if (__sgipool_is_linear(p) && __sgipool_is_pool_page(__sgipool_page(p)))
+	if (!__sgipool_may_be_pooled(p) || !sgipool_is_pool_page(__sgipool_page(p)))
+		memory = sgipool_identify_for(sgipool_front, p);
+	if (memory == SGIPOOL_POOL)
 		return realloc_pool_memory(&req, (void *)p);
-	if (sgipool_identify_for(sgipool_front, p) != SGIPOOL_SLAB)
-		return NULL;
-	return realloc_slab_memory(&req, (void *)p);
+	return memory == SGIPOOL_SLAB ? realloc_slab_memory(&req, (void *)p) : NULL;
 }
 EXPORT_SYMBOL_GPL(sgipool_realloc);

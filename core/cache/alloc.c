@@ -1,22 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slow allocation: where every call goes that the inline pop cannot serve. A large
- * kmalloc() and a light mode's pop are served at once. All else becomes a request.
+ * The slow allocation: where every call goes that no pop from this CPU's list can serve.
+ * What only needs passing on to the slab allocator goes at once. All else becomes a request.
  */
-#include "cache.h"
+#include "quick.h"
 
 /* An object that was set aside for everybody cannot satisfy these. */
 #define GFP_BEYOND_RESERVE	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
+
+/* Up to this size, plain stores clear an object sooner than a call of memset() would. */
+#define CLEAR_BY_STORES		256
+
+/* Clears the object that ends at @end, and returns it. */
+void *sgipool_clear_large(size_t bytes, void *end)
+{
+	void *obj = end - bytes;
+
+	if (bytes > CLEAR_BY_STORES)
+		return memset(obj, 0, bytes);
+	for (void *at = obj; at < end - 32; at += 32)
+		sgipool_store_zeros(at, 32);
+	sgipool_store_zeros(end - 32, 32);
+	return obj;
+}
 
 /* Prepares what a heap or the reserve gave. The slab allocator prepares its own objects. */
 static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode, void *obj)
 {
 	if (!obj)
 		return NULL;
-	if ((mode & SGIPOOL_MODE_SLAB) || !sgipool_heap_of(obj)->guard) {
-		__sgipool_zero(&req->cache->entry, obj, 0, req->gfp);
-		return obj;
-	}
+	if (mode & SGIPOOL_MODE_SLAB)
+		return sgipool_bytes_to_clear(req->cache, req->gfp) ? memset(obj, 0, req->size) : obj;
+	if (!sgipool_heap_of(obj)->guard)
+		return sgipool_clear(obj, sgipool_bytes_to_clear(req->cache, req->gfp));
 	obj = sgipool_guard_alloc(obj, req->size, req->caller);
 	return req->gfp & __GFP_ZERO ? memset(obj, 0, req->size) : obj;
 }
@@ -24,10 +40,10 @@ static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode
 static void *alloc_count(struct sgipool_cache *cache, void *obj, bool slab)
 {
 	/* The front end's slab memory is freed without a cache, so it cannot be counted. */
-	if (obj && !sgipool_is_front(cache)) {
-		sgipool_count(cache->cpus->allocs, 1);
-		sgipool_count(cache->cpus->slab_live, slab ? 1 : 0);
-	}
+	if (obj && !slab)
+		__sgipool_count(cache->cpus->allocs, 1);
+	else if (obj && !sgipool_is_front(cache))
+		__sgipool_count(cache->cpus->slab_allocs, 1);
 	return obj;
 }
 
@@ -43,9 +59,12 @@ static void *alloc_from(const struct sgipool_request *req, unsigned long mode, g
 
 static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long mode)
 {
-	void *obj = alloc_prepare(req, mode, sgipool_reserve_take(&req->cache->reserve));
+	void *obj = sgipool_reserve_take(&req->cache->reserve);
 
-	return alloc_count(req->cache, obj, mode & SGIPOOL_MODE_SLAB);
+	/* This object's free must find the inline path closed, and come to the reserve. */
+	if (obj)
+		sgipool_mode_update(req->cache);
+	return alloc_count(req->cache, alloc_prepare(req, mode, obj), mode & SGIPOOL_MODE_SLAB);
 }
 
 /* One try at every source, each as hard as @gfp says. */
@@ -55,7 +74,7 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 	void *obj = NULL;
 
 	/* The reserve is spared while memory is at hand, but comes before waiting for any. */
-	if ((mode & SGIPOOL_MODE_RESERVE) && !(gfp & GFP_BEYOND_RESERVE))
+	if (req->cache->args.reserve && !(gfp & GFP_BEYOND_RESERVE))
 		obj = alloc_from(req, mode, sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC, reason) ?:
 		      alloc_from_reserve(req, mode);
 	/*
@@ -88,27 +107,10 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 	return alloc_attempt(req, mode, req->gfp);
 }
 
-/* A pop from the real list is all that a light mode needs most of the time. */
-static __always_inline bool alloc_light(struct sgipool_cache *cache, unsigned long mode, gfp_t gfp,
-					void **obj)
+/* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
+void *sgipool_alloc_request(struct sgipool_request *req)
 {
-	/* A caller that would wait for room must not pass those that do. */
-	if ((mode & ~SGIPOOL_MODES_LIGHT) || !__sgipool_may_pop(gfp) ||
-	    (unlikely(gfp & __GFP_NOFAIL) && READ_ONCE(cache->limit.wanted)) ||
-	    !__sgipool_pop(&cache->heaps[SGIPOOL_PLAIN]->cpus->list, false, obj))
-		return false;
-	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
-	if ((mode & SGIPOOL_MODE_LIMIT) && unlikely(!sgipool_charge(cache, 1))) {
-		sgipool_heap_free(*obj);
-		sgipool_count(cache->cpus->allocs, -1);
-		return false;
-	}
-	__sgipool_zero(&cache->entry, *obj, 0, gfp);
-	return true;
-}
-
-static noinline void *alloc_in_any_mode(struct sgipool_request *req, unsigned long mode)
-{
+	unsigned long mode = sgipool_mode(req->cache) & ~(req->prepaid ? SGIPOOL_MODE_LIMIT : 0);
 	bool refused = mode & SGIPOOL_MODE_DEAD;
 	void *obj = NULL;
 
@@ -130,69 +132,94 @@ static noinline void *alloc_in_any_mode(struct sgipool_request *req, unsigned lo
 	return obj;
 }
 
-/* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
-void *sgipool_alloc_request(struct sgipool_request *req)
-{
-	unsigned long mode = sgipool_mode(req->cache) & ~(req->prepaid ? SGIPOOL_MODE_LIMIT : 0);
-	void *obj;
-
-	if (req->nid == NUMA_NO_NODE && alloc_light(req->cache, mode, req->gfp, &obj))
-		return obj;
-	return alloc_in_any_mode(req, mode);
-}
-
-static noinline void *alloc_single(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
+static noinline void *alloc_single(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 				   unsigned long caller)
 {
 	struct sgipool_request req = {
 		.cache = cache, .size = size, .gfp = gfp, .nid = nid, .caller = caller
 	};
-	void *obj = size ? alloc_in_any_mode(&req, sgipool_mode(cache)) : ZERO_SIZE_PTR;
+	void *obj = size ? sgipool_alloc_request(&req) : ZERO_SIZE_PTR;
 
 	sgipool_request_end(&req);
 	return obj;
 }
 
-noinline void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
-				  unsigned long caller)
+/* Charges an object that a quick path has popped, or else puts it back and starts again. */
+void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
+			    unsigned long caller)
 {
-	void *obj;
-
-	if (nid == NUMA_NO_NODE && alloc_light(cache, sgipool_mode(cache), gfp, &obj))
-		return obj;
-	return alloc_single(cache, size, gfp, nid, caller);
+	/* A caller that would wait for room must not pass those that do. */
+	if (!(unlikely(gfp & __GFP_NOFAIL) && READ_ONCE(cache->limit.wanted)) &&
+	    sgipool_charge(cache, 1))
+		return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+	sgipool_heap_free(obj);
+	__sgipool_count(cache->cpus->allocs, -1);
+	return alloc_single(cache, gfp, nid, cache->entry.size, caller);
 }
 
-void *__sgipool_cache_alloc_slow(struct sgipool_cache *cache, gfp_t gfp)
+static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+				   unsigned long caller)
 {
-	void *obj;
+	void *obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
 
-	if (alloc_light(cache, sgipool_mode(cache), gfp, &obj))
-		return obj;
-	return alloc_single(cache, cache->entry.size, gfp, NUMA_NO_NODE, _RET_IP_);
+	if (!obj)
+		return alloc_single(cache, gfp, nid, size, caller);
+	if (cache->args.limit)
+		return sgipool_charge_popped(cache, gfp, nid, obj, caller);
+	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 }
-EXPORT_SYMBOL_GPL(__sgipool_cache_alloc_slow);
 
-void *sgipool_cache_alloc_node(struct sgipool_cache *cache, gfp_t gfp, int nid)
+/* For slab memory that needs nothing but a count. A node spares __GFP_THISNODE its detour. */
+static noinline void *alloc_direct(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+				   unsigned long caller)
 {
-	return sgipool_slow_alloc(cache, cache->entry.size, gfp, nid, _RET_IP_);
+	gfp_t checked = nid == NUMA_NO_NODE ? gfp : gfp & ~__GFP_THISNODE;
+	struct kmem_cache *slab = sgipool_direct_slab(cache, checked);
+
+	if (slab)
+		return sgipool_passed_on(cache, kmem_cache_alloc_node(slab, gfp, nid),
+					 sgipool_reason_for(gfp));
+	if (!sgipool_is_front(cache) || !size || (checked & __GFP_THISNODE))
+		return alloc_single(cache, gfp, nid, size, caller);
+	sgipool_check_preemptible();
+	if (cache == sgipool_front)
+		return sgipool_fell_back(kmalloc_node(size, gfp, nid), SGIPOOL_FOR_SIZE);
+	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp, nid),
+				 sgipool_reason_for(gfp));
 }
-EXPORT_SYMBOL_GPL(sgipool_cache_alloc_node);
 
-void *__sgipool_alloc_slow(size_t size, gfp_t gfp)
+void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+			 unsigned long caller)
 {
-	/* In its usual mode, the front end has nothing to add to kmalloc() but a count. */
-	if (size > SGIPOOL_MAX_CLASS_SIZE && sgipool_mode(sgipool_front) == SGIPOOL_MODE_SLAB &&
-	    !(gfp & __GFP_THISNODE) && !READ_ONCE(sgipool_front->handler)) {
-		sgipool_check_preemptible();
-		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
+	unsigned long mode = READ_ONCE(cache->mode);
+
+	if ((mode & SGIPOOL_MODE_SLAB) || (gfp & ~__SGIPOOL_GFP_POOLED)) {
+		if (!(mode & ~SGIPOOL_MODES_DIRECT))
+			return alloc_direct(cache, gfp, nid, size, caller);
+	} else if (nid != NUMA_NO_NODE && nid != numa_node_id() &&
+		   !(mode & ~SGIPOOL_MODES_QUICK_POP)) {
+		return alloc_remote(cache, gfp, nid, size, caller);
 	}
-	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, NUMA_NO_NODE, _RET_IP_);
+	return alloc_single(cache, gfp, nid, size, caller);
 }
-EXPORT_SYMBOL_GPL(__sgipool_alloc_slow);
 
-void *sgipool_alloc_node(size_t size, gfp_t gfp, int nid)
+/* The two commonest reasons for slab memory each have a shortcut, if there is a @slab. */
+static __always_inline void *alloc_shortcut(struct sgipool_cache *cache, struct kmem_cache *slab,
+					    gfp_t gfp, enum sgipool_reason reason,
+					    unsigned long caller)
 {
-	return sgipool_slow_alloc(sgipool_cache_for(size), size, gfp, nid, _RET_IP_);
+	if (!slab || unlikely(gfp & cache->indirect_gfp))
+		return sgipool_slow_alloc(cache, gfp, NUMA_NO_NODE, cache->entry.size, caller);
+	return sgipool_passed_on(cache, kmem_cache_alloc(slab, gfp), reason);
 }
-EXPORT_SYMBOL_GPL(sgipool_alloc_node);
+
+/* For a cache's request that a pool object would satisfy, if this CPU's list had one. */
+void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
+{
+	return alloc_shortcut(cache, READ_ONCE(cache->backing), gfp, SGIPOOL_FOR_BACKING, caller);
+}
+
+void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
+{
+	return alloc_shortcut(cache, READ_ONCE(cache->direct), gfp, SGIPOOL_FOR_ACCOUNT, caller);
+}

@@ -2,11 +2,11 @@
 /*
  * The cache layer: what a client asked for, on top of heaps and the slab allocator.
  *
- *	inline path --> alloc.c, free.c --> plain heap, guarded heap, reserve or slab.c
- *	     ^			^
- *	     '----- mode.c -----'
+ *	inline path --> quick.h --> alloc.c, free.c --> a heap, the reserve or slab.c
+ *	     ^		   ^		   ^
+ *	     '---------- mode.c -----------'
  *
- * The inline path is open exactly while the cache's mode is 0. A free finds an object's
+ * The cache's mode says how far to the right a call must go. A free finds an object's
  * heap from its page, not from the mode, so guard may change while objects are live.
  *
  * sgipool_registry_lock comes before all other locks, and reclaim never waits for
@@ -31,12 +31,20 @@
 #define SGIPOOL_MODE_INJECT	BIT(2)	/* a failure is armed */
 #define SGIPOOL_MODE_WATCH	BIT(3)	/* sgipool_watch() is running */
 #define SGIPOOL_MODE_LIMIT	BIT(4)
-#define SGIPOOL_MODE_RESERVE	BIT(5)
+#define SGIPOOL_MODE_RESERVE	BIT(5)	/* the reserve is short */
 #define SGIPOOL_MODE_WIPE	BIT(6)	/* init_on_free */
 #define SGIPOOL_MODE_DEAD	BIT(7)	/* destroyed, but kept for its leaked objects */
+#define SGIPOOL_MODE_CLEAR	BIT(8)	/* init_on_alloc */
+#define SGIPOOL_MODE_RESCUE	BIT(9)	/* a handler or a reserve steps in when memory is short */
 
-/* With only these, the slow paths mostly come down to a pop or a push too. */
-#define SGIPOOL_MODES_LIGHT	(SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_WIPE)
+/* The bits that each path can serve. Any other closes it. */
+#define SGIPOOL_MODES_INLINE_PUSH	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_CLEAR)
+#define SGIPOOL_MODES_INLINE_POP	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_RESERVE | \
+					 SGIPOOL_MODE_WIPE)
+#define SGIPOOL_MODES_QUICK_POP		(SGIPOOL_MODES_INLINE_POP | SGIPOOL_MODE_CLEAR | \
+					 SGIPOOL_MODE_LIMIT)
+#define SGIPOOL_MODES_QUICK_PUSH	(SGIPOOL_MODES_INLINE_PUSH | SGIPOOL_MODE_LIMIT)
+#define SGIPOOL_MODES_DIRECT		(SGIPOOL_MODE_SLAB | SGIPOOL_MODE_CLEAR | SGIPOOL_MODE_WIPE)
 
 /* Why a request goes to the slab allocator. */
 enum sgipool_reason {
@@ -54,19 +62,23 @@ enum sgipool_reason {
 
 enum { SGIPOOL_PLAIN, SGIPOOL_GUARDED, SGIPOOL_NR_HEAPS };
 
-/* A cache's part of each CPU. The counters change by sgipool_count(). */
+/* A cache's part of each CPU. The counters change by __sgipool_count(). */
 struct sgipool_cache_cpu {
-	u64 allocs;			/* those that no heap counts */
-	long slab_live;
+	u64 allocs;			/* of pool objects, that no heap counts */
+	u64 slab_allocs;
+	unsigned long slab_frees;
 	unsigned long rcu_queued;
 	void *rcu_list;			/* changes atomically */
 	void *rcu_taken;		/* the collector's */
 };
 
+#define SGIPOOL_SPREAD	(-1L)
+
 struct sgipool_limit {
-	atomic_long_t charged;
+	atomic_long_t charged;		/* or SGIPOOL_SPREAD: see limit.c */
 	raw_spinlock_t lock;		/* protects the rest, and the waiters */
 	unsigned int kicks;
+	unsigned long spare;		/* while the room is spread: the part that no CPU has */
 	unsigned long wanted;		/* by all the waiters together */
 	struct list_head waiters;
 };
@@ -93,8 +105,16 @@ struct sgipool_rcu {
 
 /* Members without a remark on their protection are constant after creation. */
 struct sgipool_cache {
-	struct __sgipool_entry entry;	/* .list: sgipool_mode_update() */
-	unsigned long mode;		/* sgipool_mode_update() */
+	struct __sgipool_entry entry;	/* its lists and the next five: sgipool_mode_update() */
+	struct __sgipool_list __percpu *quick_pop;
+	struct __sgipool_list __percpu *quick_push;	/* for a limit only */
+	struct kmem_cache *direct;	/* @slab, if calls may go straight there */
+	struct kmem_cache *backing;	/* the same, if it stands in for a heap by choice */
+	unsigned long mode;
+	gfp_t indirect_gfp;		/* flags with which they may not */
+	unsigned int grains_size;	/* entry.size, rounded up to whole grains */
+	unsigned int clear_size;	/* the same under init_on_alloc, and else 0 */
+	unsigned int wipe_size;		/* entry.size, or 0 if an object's state must survive */
 	struct sgipool_heap *heaps[SGIPOOL_NR_HEAPS];	/* each is set once, or never */
 	struct sgipool_cache_cpu __percpu *cpus;
 	struct sgipool_cache *parent;	/* sgipool_front for a class, and else the cache itself */
@@ -177,6 +197,12 @@ static inline bool sgipool_is_front(const struct sgipool_cache *cache)
 	return cache->parent == sgipool_front;
 }
 
+static inline bool sgipool_is_typesafe(const struct sgipool_cache *cache)
+{
+	return (cache->args.flags & SGIPOOL_TYPESAFE_BY_RCU) ||
+	       (cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU);
+}
+
 static inline struct sgipool_cache *sgipool_cache_for(size_t size)
 {
 	return __sgipool_has_class(size) ? sgipool_classes[__sgipool_class(size)] : sgipool_front;
@@ -217,7 +243,20 @@ bool sgipool_slab_shrink(struct sgipool_cache *cache);
 bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p);
 void sgipool_slab_exit(struct sgipool_cache *cache);
 enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req);
+void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid);
 void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgipool_reason reason);
+
+/* The reason for a cache's request that no pool object can satisfy. */
+static __always_inline enum sgipool_reason sgipool_reason_for(gfp_t gfp)
+{
+	if (!(gfp & ~__SGIPOOL_GFP_POOLED))
+		return sgipool_bypass ? SGIPOOL_FOR_BYPASS : SGIPOOL_FOR_BACKING;
+	if (unlikely(gfp & __GFP_DMA))
+		return SGIPOOL_FOR_DMA;
+	if (gfp & __GFP_ACCOUNT)
+		return SGIPOOL_FOR_ACCOUNT;
+	return gfp & __GFP_THISNODE ? SGIPOOL_FOR_THISNODE : SGIPOOL_FOR_FLAGS;
+}
 
 static inline void sgipool_slab_free(const void *p)
 {
@@ -228,50 +267,47 @@ static inline void sgipool_slab_free(const void *p)
 static inline void *sgipool_fell_back(void *p, enum sgipool_reason reason)
 {
 	if (p)
-		sgipool_count(sgipool_fallbacks[reason], 1);
+		__sgipool_count(sgipool_fallbacks[reason], 1);
 	return p;
 }
 
 /* limit.c */
-void sgipool_limit_release(struct sgipool_cache *cache, unsigned long freed);
+bool sgipool_charge(struct sgipool_cache *cache, unsigned long n);
+void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n);
+void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n);
 void sgipool_limit_kick(struct sgipool_cache *cache);
 void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *waiter,
 			unsigned int kicks, unsigned int state, long timeout);
 bool sgipool_limit_leave(struct sgipool_cache *cache, struct sgipool_waiter *waiter);
 
-/* Objects are charged before they are handed out, and uncharged once they are free. */
-static __always_inline bool sgipool_charge(struct sgipool_cache *cache, long n)
+/* A CPU's credit is 0 while the limit is not spread, and else 1 more than the room that it has. */
+static __always_inline bool sgipool_take_credit(struct sgipool_cpu *cpu, long n)
 {
-	long charged = atomic_long_read(&cache->limit.charged);
+	long credit = atomic_long_read(&cpu->credit);
 
-	do {
-		if (charged + n > cache->args.limit)
-			return false;
-	} while (!atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
-	return true;
+	return likely(credit > n) && atomic_long_try_cmpxchg(&cpu->credit, &credit, credit - n);
 }
 
-static __always_inline void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
+static __always_inline bool sgipool_give_credit(struct sgipool_cpu *cpu, long n)
 {
-	if (unlikely(READ_ONCE(cache->limit.wanted))) {
-		sgipool_limit_release(cache, n);
-		return;
-	}
-	/*
-	 * A full barrier. It pairs with that of sgipool_charge(), whose caller may need the
-	 * reserve that we refilled, and with smp_mb() in sgipool_limit_wait().
-	 */
-	atomic_long_sub_return(n, &cache->limit.charged);
-	if (unlikely(READ_ONCE(cache->limit.wanted)))
-		sgipool_limit_release(cache, 0);
+	long credit = atomic_long_read(&cpu->credit);
+
+	return likely(credit) && atomic_long_try_cmpxchg(&cpu->credit, &credit, credit + n);
 }
 
 /* handler.c */
 enum sgipool_progress { SGIPOOL_NO_PROGRESS, SGIPOOL_PROGRESS, SGIPOOL_PROGRESS_BY_RCU };
 
+extern struct list_head sgipool_handler_calls;
 enum sgipool_progress sgipool_handler_call(const struct sgipool_request *req);
 void sgipool_handler_note_rcu(void);
 void sgipool_handler_forget(struct module *module);
+
+/* Needs no lock to be true inside a handler, which is where it matters. */
+static inline bool sgipool_handlers_are_running(void)
+{
+	return sgipool_peek(sgipool_handler_calls.next) != &sgipool_handler_calls;
+}
 
 /* inject.c */
 extern struct sgipool_watch *sgipool_current_watch;
@@ -285,10 +321,17 @@ bool sgipool_evict_for_memory(struct sgipool_request *req);
 
 /* alloc.c */
 void *sgipool_alloc_request(struct sgipool_request *req);
-void *sgipool_slow_alloc(struct sgipool_cache *cache, size_t size, gfp_t gfp, int nid,
+void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 			 unsigned long caller);
+void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
+void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
+void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
+			    unsigned long caller);
+void *sgipool_clear_large(size_t bytes, void *end);
 
 /* free.c */
+void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
+		       unsigned long caller);
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p);
 enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, const void *p);
 

@@ -20,7 +20,8 @@ static const char *cache_check_args(const char *name, size_t size,
 		return "the alignment is not a power of two";
 	if (args->align > KMALLOC_MAX_SIZE)
 		return "the alignment is too large";
-	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU | SGIPOOL_RECLAIMABLE))
+	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU | SGIPOOL_RECLAIMABLE |
+			    SGIPOOL_POOLED))
 		return "unknown flag";
 	if (args->limit && args->reserve > args->limit)
 		return "the reserve is above the limit";
@@ -35,11 +36,12 @@ static int cache_add_heap(struct sgipool_cache *cache, bool guarded)
 	struct sgipool_heap *heap;
 
 	/* An object whose state must survive a free has its link behind it. */
-	layout.link_offset = layout.ctor ? ALIGN(size, sizeof(long)) : 0;
+	layout.link_offset = cache->wipe_size ? 0 : ALIGN(size, sizeof(long));
 	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
 	layout.pitch = layout.stride;
 	layout.reclaimable = cache->args.flags & SGIPOOL_RECLAIMABLE;
-	layout.per_page = PAGE_SIZE / layout.stride;
+	layout.typesafe = sgipool_is_typesafe(cache);
+	sgipool_layout_choose_order(&layout);
 	guard = guarded ? sgipool_guard_create(cache->name, size, align, &layout) : NULL;
 	if (guarded && !guard)
 		return -ENOMEM;
@@ -72,7 +74,7 @@ int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 static bool cache_can_afford(struct sgipool_cache *cache, struct sgipool_heap *heap,
 			     unsigned long count)
 {
-	size_t each = heap ? PAGE_SIZE / heap->layout.per_page :
+	size_t each = heap ? (PAGE_SIZE << heap->layout.order) / sgipool_per_block(&heap->layout) :
 			     ALIGN(cache->entry.size, cache->args.align);
 	size_t pages = size_mul(count, each + sizeof(void *)) / PAGE_SIZE;
 
@@ -160,10 +162,11 @@ static const char *cache_add_memory(struct sgipool_cache *cache)
 	if (cache->entry.size && !sgipool_slab_backing(cache)) {
 		if (cache_add_heap(cache, false) || sgipool_cache_set_guard(cache, cache->guard))
 			return "no memory";
-	} else if (cache->entry.size && !sgipool_is_front(cache)) {
-		/* The front end's slab memory comes from kmalloc(). */
-		fault = sgipool_slab_init(cache);
 	}
+	/* The front end's slab memory comes from kmalloc(). */
+	if (cache->entry.size && !sgipool_is_front(cache) &&
+	    (!cache->heaps[SGIPOOL_PLAIN] || sgipool_is_typesafe(cache)))
+		fault = sgipool_slab_init(cache);
 	return fault ?: cache_fill_reserve(cache) ? "no memory for the reserve" : NULL;
 }
 
@@ -181,13 +184,13 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	cache->parent = parent ?: cache;
 	cache->args = *args;
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
-	if (args->flags & SGIPOOL_TYPESAFE_BY_RCU)
-		cache->args.slab_flags |= SLAB_TYPESAFE_BY_RCU;
 	cache->guard = sgipool_guard_all || (args->flags & SGIPOOL_GUARD);
 	cache->entry.size = size;
-	/* An object whose state must survive a free is never wiped. */
-	if (!args->init_once && !(cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU))
-		cache->entry.wipe = size;
+	/* The slab allocator does not zero an object that has a constructor. */
+	cache->indirect_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
+	cache->grains_size = ALIGN(size, __SGIPOOL_GRAIN);
+	cache->wipe_size = args->init_once || sgipool_is_typesafe(cache) ? 0 : size;
+	cache->clear_size = cache->wipe_size && want_init_on_alloc(0) ? cache->grains_size : 0;
 	raw_spin_lock_init(&cache->reserve.lock);
 	raw_spin_lock_init(&cache->limit.lock);
 	INIT_LIST_HEAD(&cache->limit.waiters);
@@ -306,6 +309,8 @@ void sgipool_caches_stop(void)
 	struct sgipool_cache *cache, *prev;
 	struct sgipool_ledger_entry one;
 
+	/* The classes go before the front end, whose last mode update must not visit them. */
+	memset(sgipool_classes, 0, sizeof(sgipool_classes));
 	list_for_each_entry_safe_reverse(cache, prev, &sgipool_registry, link)
 		cache_destroy(cache, SGIPOOL_LEAK_AT_UNLOAD);
 	list_for_each_entry_safe(cache, prev, &dead_caches, link)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slow free: where every pointer goes that the inline push declines. The page
- * says what the memory is and whose. The cache that the caller names is only checked
+ * The slow free: where every pointer goes that the inline and quick paths decline. The
+ * page says what the memory is and whose. The cache that the caller names is only checked
  * against that, and sgipool_front stands for "any".
  */
 #include "cache.h"
@@ -32,15 +32,14 @@ enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, cons
 			       "%p was leaked by a cache that is gone; ignored", p);
 	if (unlikely(memory == SGIPOOL_INVALID))
 		sgipool_report(SGIPOOL_INVALID_POINTER, cache->name, "%p %s; ignored", p,
-			       __sgipool_is_linear(p) && !page_count(virt_to_page(p)) ?
+			       __sgipool_may_be_pooled(p) && !page_count(virt_to_page(p)) ?
 			       "is in a free page: a late double free?" : "is in no allocator");
 	return memory;
 }
 
 static bool free_is_double(struct sgipool_cache *cache, unsigned long mode, const void *obj)
 {
-	return ((mode & SGIPOOL_MODE_RESERVE) &&
-		sgipool_reserve_is_headed_by(&cache->reserve, obj)) ||
+	return sgipool_reserve_is_headed_by(&cache->reserve, obj) ||
 	       (!(mode & SGIPOOL_MODE_SLAB) && sgipool_heads_a_list(obj));
 }
 
@@ -52,7 +51,19 @@ static void *free_prepare(struct sgipool_cache *cache, unsigned long mode, void 
 			       obj);
 		return NULL;
 	}
-	return mode & SGIPOOL_MODE_WIPE ? memset(obj, 0, cache->entry.wipe) : obj;
+	return mode & SGIPOOL_MODE_WIPE ? memset(obj, 0, cache->wipe_size) : obj;
+}
+
+/*
+ * Returns whether a reserve that was short has kept @obj. The inline path opens only at the
+ * free after the one that filled it, so that a repeat of that one is still caught.
+ */
+static bool free_to_reserve(struct sgipool_cache *cache, void *obj)
+{
+	if (sgipool_reserve_put(&cache->reserve, obj))
+		return true;
+	sgipool_mode_update(cache);
+	return false;
 }
 
 static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_t *size,
@@ -74,7 +85,7 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 	obj = heap->guard ? sgipool_guard_free(obj, size, caller) : free_prepare(cache, mode, obj);
 	if (!obj)
 		return;
-	if ((mode & SGIPOOL_MODE_RESERVE) && sgipool_reserve_put(&cache->reserve, obj)) {
+	if ((mode & SGIPOOL_MODE_RESERVE) && free_to_reserve(cache, obj)) {
 		/* Ageing repacks the reserve. */
 		sgipool_age_later(heap);
 	} else {
@@ -100,93 +111,52 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 			       obj);
 	if (reserved && !free_prepare(cache, mode, obj))
 		return;
-	if (!reserved || !sgipool_reserve_put(&cache->reserve, obj))
+	if (!reserved || !free_to_reserve(cache, obj))
 		sgipool_slab_free(obj);
 	if (!counted)
 		return;
-	sgipool_count(cache->cpus->slab_live, -1);
+	__sgipool_count(cache->cpus->slab_frees, 1);
 	if (mode & SGIPOOL_MODE_LIMIT)
 		sgipool_uncharge(cache, 1);
 }
 
-/* A push to the real list is all that a light mode needs most of the time. */
-static __always_inline bool free_light(struct sgipool_cache *named, void *obj)
+static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, const size_t *size,
+				      unsigned long caller)
 {
-	struct sgipool_heap *heap = sgipool_heap_of(obj);
-	struct sgipool_cache *cache = heap->cache;
+	enum sgipool_memory memory = SGIPOOL_POOL;
 	unsigned long mode = sgipool_mode(cache);
-
-	if (!mode || (mode & ~SGIPOOL_MODES_LIGHT) || heap->guard ||
-	    (named != cache && named != sgipool_front) || !sgipool_reserve_is_full(&cache->reserve))
-		return false;
-	/* Look for a double free before the wipe erases the link. The push checks its own list. */
-	if ((mode & (SGIPOOL_MODE_WIPE | SGIPOOL_MODE_RESERVE)) &&
-	    (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
-					sgipool_reserve_is_headed_by(&cache->reserve, obj)))
-		return false;
-	if (mode & SGIPOOL_MODE_WIPE)
-		memset(obj, 0, cache->entry.wipe);
-	if (!__sgipool_push(&heap->cpus->list, false, obj, __sgipool_owner_of(obj)))
-		return false;
-	if (mode & SGIPOOL_MODE_LIMIT)
-		sgipool_uncharge(cache, 1);
-	return true;
-}
-
-static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, bool pooled,
-				      const size_t *size, unsigned long caller)
-{
-	unsigned long mode = sgipool_mode(cache);
-	enum sgipool_memory memory;
 
 	if ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p))
 		return;
 	if (mode & SGIPOOL_MODE_WATCH)
 		sgipool_ledger_find(&sgipool_watched_allocs, p, true);
 
-	memory = pooled ? SGIPOOL_POOL : sgipool_identify_for(cache, p);
+	if (!__sgipool_may_be_pooled(p) || !sgipool_is_pool_page(__sgipool_page(p)))
+		memory = sgipool_identify_for(cache, p);
 	if (memory == SGIPOOL_POOL)
 		free_pool_memory(cache, p, size, caller);
 	else if (memory == SGIPOOL_SLAB)
 		free_slab_memory(cache, mode, p);
 }
 
-static noinline void free_pool_object(struct sgipool_cache *cache, void *obj, const size_t *size,
-				      unsigned long caller)
+/* Whether only its node kept a pool object from the inline path. */
+static __always_inline bool free_is_just_remote(struct sgipool_cache *named, const void *obj)
 {
-	if (!free_light(cache, obj))
-		free_in_any_mode(cache, obj, true, size, caller);
+	struct sgipool_node *node = sgipool_node_of(obj);
+	struct sgipool_heap *heap = node->heap;
+
+	return node->nid != numa_node_id() && (named == heap->cache || named == sgipool_front) &&
+	       !(READ_ONCE(heap->cache->mode) & ~SGIPOOL_MODES_INLINE_PUSH) && !heap->guard &&
+	       __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
 }
 
 /* @size is what the caller claims, or NULL. If @p is NULL, @cache may be too. */
-static __always_inline void slow_free(struct sgipool_cache *cache, void *p, const size_t *size)
+void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
+		       unsigned long caller)
 {
-	bool linear = __sgipool_is_linear(p);
-
-	if (linear && __sgipool_is_pool_page(__sgipool_page(p))) {
-		free_pool_object(cache, p, size, _RET_IP_);
-	} else if (linear && cache == sgipool_front && sgipool_mode(cache) == SGIPOOL_MODE_SLAB &&
-		   PageSlab(compound_head(__sgipool_page(p)))) {
-		sgipool_slab_free(p);
-	} else if (!ZERO_OR_NULL_PTR(p)) {
-		free_in_any_mode(cache, p, false, size, _RET_IP_);
-	}
+	if (nr_node_ids > 1 && __sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p)) &&
+	    free_is_just_remote(cache, p) && sgipool_remote_push(sgipool_node_of(p), p))
+		return;
+	if (!ZERO_OR_NULL_PTR(p))
+		free_in_any_mode(cache, p, size, caller);
 }
-
-void __sgipool_free_slow(const void *p)
-{
-	slow_free(sgipool_front, (void *)p, NULL);
-}
-EXPORT_SYMBOL_GPL(__sgipool_free_slow);
-
-void __sgipool_free_sized_slow(const void *p, size_t size)
-{
-	slow_free(sgipool_front, (void *)p, &size);
-}
-EXPORT_SYMBOL_GPL(__sgipool_free_sized_slow);
-
-void __sgipool_cache_free_slow(struct sgipool_cache *cache, void *obj)
-{
-	slow_free(cache, obj, NULL);
-}
-EXPORT_SYMBOL_GPL(__sgipool_cache_free_slow);

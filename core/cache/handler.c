@@ -18,7 +18,7 @@ struct call {
 };
 
 static DEFINE_RAW_SPINLOCK(handler_lock);
-static LIST_HEAD(calls);
+LIST_HEAD(sgipool_handler_calls);
 static DECLARE_WAIT_QUEUE_HEAD(waiters);
 
 /* Counts the calls by a hash of their task, so that other tasks' RCU frees take no lock. */
@@ -34,7 +34,7 @@ static struct call *handler_own_call(void)
 {
 	struct call *call;
 
-	list_for_each_entry(call, &calls, link)
+	list_for_each_entry(call, &sgipool_handler_calls, link)
 		if (call->task == current && call->level == interrupt_context_level())
 			return call;
 	return NULL;
@@ -83,7 +83,7 @@ enum sgipool_progress sgipool_handler_call(const struct sgipool_request *req)
 		handler = call.cache->handler;
 		if (!handler || handler_own_call())
 			return SGIPOOL_NO_PROGRESS;
-		list_add(&call.link, &calls);
+		list_add(&call.link, &sgipool_handler_calls);
 	}
 	atomic_inc(handler_callers());
 	progress = handler_run(handler, req->size, req->gfp);
@@ -108,6 +108,7 @@ static int handler_set(struct sgipool_cache *cache, struct sgipool_oom_handler *
 		WRITE_ONCE(cache->handler, handler);
 		WRITE_ONCE(cache->evicts_by_rcu, false);
 	}
+	sgipool_mode_update(cache);
 	return 0;
 }
 
@@ -120,7 +121,7 @@ static bool handler_try_remove(struct sgipool_cache *cache, struct module *modul
 		if (cache->handler_module != module)
 			return true;
 		WRITE_ONCE(cache->handler, NULL);
-		list_for_each_entry(call, &calls, link)
+		list_for_each_entry(call, &sgipool_handler_calls, link)
 			if (call->cache == cache)
 				return false;
 		cache->handler_module = NULL;
@@ -138,6 +139,7 @@ EXPORT_SYMBOL_GPL(sgipool_cache_set_oom_handler);
 void sgipool_cache_remove_oom_handler(struct sgipool_cache *cache)
 {
 	wait_event(waiters, handler_try_remove(cache, NULL));
+	sgipool_mode_update(cache);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_remove_oom_handler);
 
@@ -150,6 +152,7 @@ EXPORT_SYMBOL_GPL(__sgipool_set_oom_handler);
 void __sgipool_remove_oom_handler(struct module *module)
 {
 	wait_event(waiters, handler_try_remove(sgipool_front, module));
+	sgipool_mode_update(sgipool_front);
 }
 EXPORT_SYMBOL_GPL(__sgipool_remove_oom_handler);
 

@@ -6,18 +6,11 @@
 struct sgipool_watch *sgipool_current_watch;
 bool sgipool_watch_incomplete;
 
-static void inject_update_modes(struct sgipool_cache *cache)
-{
-	sgipool_mode_update(cache);
-	for (int i = 0; cache == sgipool_front && i < __SGIPOOL_CLASSES; i++)
-		sgipool_mode_update(sgipool_classes[i]);
-}
-
 void sgipool_fail_nth(struct sgipool_cache *cache, unsigned long n)
 {
 	cache = cache ?: sgipool_front;
 	atomic_long_set(&cache->countdown, min_t(unsigned long, n, LONG_MAX));
-	inject_update_modes(cache);
+	sgipool_mode_update(cache);
 }
 EXPORT_SYMBOL_GPL(sgipool_fail_nth);
 
@@ -25,7 +18,7 @@ static bool inject_count_down(struct sgipool_cache *cache)
 {
 	if (atomic_long_dec_if_positive(&cache->countdown))
 		return false;
-	inject_update_modes(cache);
+	sgipool_mode_update(cache);
 	return true;
 }
 

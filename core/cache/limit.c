@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The queue of tasks that wait for room under a cache's limit. A free that makes enough
+ * A cache's limit. Objects are charged before they are handed out, and uncharged once they
+ * are free. The room under the limit is kept in one of two ways:
+ *
+ *	exact	One shared word counts the charged objects. Only now can a charge fail.
+ *	spread	Each CPU has some of the room as credit, and the rest is spare. A free adds
+ *		to its CPU's credit, so no cache line moves between CPUs.
+ *
+ * The room is spread while there is plenty, and gathered when the spare runs out. Credit
+ * changes atomically, so gathering needs no help from other CPUs, and works in any context.
+ *
+ * Tasks that wait for room form a queue, and keep the count exact. A free that makes enough
  * room for the first of them hands it over directly. A waiter gets all that it asked for
  * or nothing, and so never holds a part that another needs. Until a bulk fits, callers
  * that do not wait may use the room, since they may fail only at the limit.
@@ -8,6 +18,100 @@
 #include <linux/sched/signal.h>
 
 #include "cache.h"
+
+/* Spreading and gathering visit each CPU, so they must be good for this many charges a CPU. */
+#define WORTH_SPREADING	8
+
+/* The most credit that a CPU gets at a time. */
+#define MAX_GRANT	128UL
+
+/* A cache without a heap has no credit. Any CPU's is right, so it does no harm if we move. */
+static struct sgipool_cpu *limit_cpu(struct sgipool_cache *cache)
+{
+	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
+
+	return heap ? raw_cpu_ptr(heap->cpus) : NULL;
+}
+
+static bool limit_is_spread(struct sgipool_limit *limit)
+{
+	return atomic_long_read(&limit->charged) == SGIPOOL_SPREAD;
+}
+
+static noinline void limit_spread(struct sgipool_cache *cache)
+{
+	struct sgipool_limit *limit = &cache->limit;
+	int cpu;
+
+	scoped_guard(raw_spinlock_irqsave, &limit->lock) {
+		if (limit->wanted || limit_is_spread(limit))
+			return;
+		limit->spare = cache->args.limit - atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
+		for_each_possible_cpu(cpu)
+			atomic_long_set(&per_cpu_ptr(cache->heaps[SGIPOOL_PLAIN]->cpus, cpu)->credit, 1);
+	}
+}
+
+/* Needs the lock. Whoever finds its credit gone meanwhile waits for that. */
+static void limit_gather(struct sgipool_cache *cache)
+{
+	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
+	unsigned long room = cache->limit.spare;
+	int cpu;
+
+	if (!limit_is_spread(&cache->limit))
+		return;
+	for_each_possible_cpu(cpu)
+		room += atomic_long_xchg(&per_cpu_ptr(heap->cpus, cpu)->credit, 0) - 1;
+	/* Pairs with the cmpxchg() in limit_count(), whose caller may need a refilled reserve. */
+	atomic_long_set_release(&cache->limit.charged, cache->args.limit - room);
+}
+
+/* Adds @n to the exact count. Returns the room that is left, -ENOSPC, or -EAGAIN if spread. */
+static __always_inline long limit_count(struct sgipool_cache *cache, long n)
+{
+	long charged = atomic_long_read(&cache->limit.charged);
+
+	do {
+		if (unlikely(charged == SGIPOOL_SPREAD))
+			return -EAGAIN;
+		if (charged + n > cache->args.limit)
+			return -ENOSPC;
+	} while (!atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
+	return min_t(unsigned long, cache->args.limit - (charged + n), LONG_MAX);
+}
+
+static noinline bool limit_charge_spare(struct sgipool_cache *cache, unsigned long n)
+{
+	struct sgipool_limit *limit = &cache->limit;
+	unsigned long flags, grant;
+	bool charged = true;
+
+	raw_spin_lock_irqsave(&limit->lock, flags);
+	if (limit_is_spread(limit) && limit->spare >= n) {
+		grant = min((limit->spare - n) / (2 * num_online_cpus()), MAX_GRANT);
+		limit->spare -= n + grant;
+		atomic_long_add(grant, &limit_cpu(cache)->credit);
+	} else {
+		limit_gather(cache);
+		charged = limit_count(cache, n) >= 0;
+	}
+	raw_spin_unlock_irqrestore(&limit->lock, flags);
+	return charged;
+}
+
+/* Charges @n objects, all or none, and never waits. */
+bool sgipool_charge(struct sgipool_cache *cache, unsigned long n)
+{
+	long room = limit_count(cache, n);
+
+	if (room == -EAGAIN)
+		return sgipool_take_credit(limit_cpu(cache), n) || limit_charge_spare(cache, n);
+	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && cache->heaps[SGIPOOL_PLAIN] &&
+	    !READ_ONCE(cache->limit.wanted))
+		limit_spread(cache);
+	return room >= 0;
+}
 
 static void limit_dequeue(struct sgipool_limit *limit, struct sgipool_waiter *waiter)
 {
@@ -22,21 +126,42 @@ static void limit_serve(struct sgipool_cache *cache, long freed)
 	struct sgipool_waiter *waiter, *next;
 
 	list_for_each_entry_safe(waiter, next, &limit->waiters, link) {
-		if (!sgipool_charge(cache, waiter->count - freed))
+		if (limit_count(cache, waiter->count - freed) < 0)
 			break;
 		freed = 0;
 		limit_dequeue(limit, waiter);
 		WRITE_ONCE(waiter->granted, true);
 		wake_up_process(waiter->task);
 	}
-	/* A full barrier, as in sgipool_uncharge(). */
-	atomic_long_sub_return(freed, &limit->charged);
+	if (limit_count(cache, -freed) == -EAGAIN)
+		limit->spare += freed;
 }
 
-void sgipool_limit_release(struct sgipool_cache *cache, unsigned long freed)
+static noinline void limit_release(struct sgipool_cache *cache, unsigned long freed)
 {
 	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock)
 		limit_serve(cache, freed);
+}
+
+/* For objects that this CPU's credit did not take. */
+void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n)
+{
+	/*
+	 * The count's cmpxchg() is a full barrier. It pairs with that of a charge, whose caller
+	 * may need the reserve that we refilled, and with smp_mb() in sgipool_limit_wait().
+	 */
+	if (unlikely(READ_ONCE(cache->limit.wanted)) || limit_count(cache, -n) == -EAGAIN)
+		limit_release(cache, n);
+	else if (unlikely(READ_ONCE(cache->limit.wanted)))
+		limit_release(cache, 0);
+}
+
+void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
+{
+	struct sgipool_cpu *cpu = limit_cpu(cache);
+
+	if (!cpu || !sgipool_give_credit(cpu, n))
+		sgipool_uncharge_shared(cache, n);
 }
 
 /* Wakes the waiters without serving them, because a handler might now do better. */
@@ -63,10 +188,11 @@ void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *wait
 
 	scoped_guard(raw_spinlock_irqsave, &limit->lock) {
 		if (!waiter->task) {
+			limit_gather(cache);
 			waiter->task = current;
 			list_add_tail(&waiter->link, &limit->waiters);
 			WRITE_ONCE(limit->wanted, limit->wanted + waiter->count);
-			/* Pairs with sgipool_uncharge(): it sees us, or we see its room. */
+			/* Pairs with sgipool_uncharge_shared(): it sees us, or we its room. */
 			smp_mb();
 			limit_serve(cache, 0);
 		}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A cache's mode: one word that sums up all that its calls must do beyond a pop or a
- * push. While it is not 0, the inline paths are pointed at a list whose gate never
- * opens, so they need no test of their own. The slow paths use the real lists.
+ * push. A path that cannot serve the mode is pointed at a list whose gate never opens,
+ * so it needs no test of its own. The slow paths use the real lists.
  */
 #include "cache.h"
 
@@ -14,6 +14,9 @@ struct sgipool_cache *sgipool_classes[__SGIPOOL_CLASSES] __read_mostly;
 
 struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES] __read_mostly;
 EXPORT_SYMBOL_GPL(__sgipool_class_lists);
+
+bool __sgipool_front_is_plain __read_mostly;
+EXPORT_SYMBOL_GPL(__sgipool_front_is_plain);
 
 const char __sgipool_layout;
 EXPORT_SYMBOL_GPL(__sgipool_layout);
@@ -34,8 +37,16 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	       (armed ? SGIPOOL_MODE_INJECT : 0) |
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
 	       (cache->args.limit ? SGIPOOL_MODE_LIMIT : 0) |
-	       (cache->args.reserve ? SGIPOOL_MODE_RESERVE : 0) |
-	       (want_init_on_free() && cache->entry.wipe ? SGIPOOL_MODE_WIPE : 0);
+	       (sgipool_reserve_is_full(&cache->reserve) ? 0 : SGIPOOL_MODE_RESERVE) |
+	       (want_init_on_free() && cache->wipe_size ? SGIPOOL_MODE_WIPE : 0) |
+	       (cache->clear_size ? SGIPOOL_MODE_CLEAR : 0) |
+	       (cache->args.reserve || READ_ONCE(cache->parent->handler) ? SGIPOOL_MODE_RESCUE : 0);
+}
+
+/* The list for a path that can serve the bits in @served. */
+static struct __sgipool_list __percpu *mode_list(struct sgipool_cache *cache, unsigned long served)
+{
+	return cache->mode & ~served ? &shut_list : &cache->heaps[SGIPOOL_PLAIN]->cpus->list;
 }
 
 static void mode_point_owners(struct sgipool_heap *heap, struct __sgipool_list __percpu *list)
@@ -48,24 +59,40 @@ static void mode_point_owners(struct sgipool_heap *heap, struct __sgipool_list _
 	}
 }
 
-/* The mode's only writer. Call it after changing anything that mode_of() reads. */
+static void mode_set(struct sgipool_cache *cache)
+{
+	/* Pairs with smp_load_acquire() in sgipool_mode(). */
+	smp_store_release(&cache->mode, mode_of(cache));
+	WRITE_ONCE(cache->entry.push_to, mode_list(cache, SGIPOOL_MODES_INLINE_PUSH));
+	WRITE_ONCE(cache->entry.pop_from, mode_list(cache, SGIPOOL_MODES_INLINE_POP));
+	WRITE_ONCE(cache->quick_pop, mode_list(cache, SGIPOOL_MODES_QUICK_POP));
+	WRITE_ONCE(cache->quick_push,
+		   cache->args.limit ? mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);
+	/* Pairs with READ_ONCE() in sgipool_direct_slab(). */
+	smp_store_release(&cache->direct,
+			  cache->mode & ~SGIPOOL_MODES_DIRECT ? NULL : READ_ONCE(cache->slab));
+	WRITE_ONCE(cache->backing,
+		   cache->heaps[SGIPOOL_PLAIN] || sgipool_bypass ? NULL : cache->direct);
+	if (cache->heaps[SGIPOOL_PLAIN])
+		mode_point_owners(cache->heaps[SGIPOOL_PLAIN], cache->entry.push_to);
+	if (cache->parent != cache)
+		WRITE_ONCE(__sgipool_class_lists[__sgipool_class(cache->entry.size)],
+			   cache->entry.pop_from);
+	if (!cache->entry.size)
+		WRITE_ONCE(__sgipool_front_is_plain, cache->mode == SGIPOOL_MODE_SLAB);
+}
+
+/*
+ * The mode's only writer. Call it after changing anything that mode_of() reads.
+ * The classes share the front end's handler and its countdown, so they follow it.
+ */
 void sgipool_mode_update(struct sgipool_cache *cache)
 {
-	struct sgipool_heap *plain = cache->heaps[SGIPOOL_PLAIN];
-	struct __sgipool_list __percpu *list;
-	unsigned long mode;
-
-	scoped_guard(raw_spinlock_irqsave, &mode_lock) {
-		mode = mode_of(cache);
-		list = mode ? &shut_list : &plain->cpus->list;
-		/* Pairs with smp_load_acquire() in sgipool_mode(). */
-		smp_store_release(&cache->mode, mode);
-		WRITE_ONCE(cache->entry.list, list);
-		if (plain)
-			mode_point_owners(plain, list);
-		if (cache->parent != cache)
-			WRITE_ONCE(__sgipool_class_lists[__sgipool_class(cache->entry.size)], list);
-	}
+	scoped_guard(raw_spinlock_irqsave, &mode_lock)
+		mode_set(cache);
+	for (int i = 0; cache == sgipool_front && i < __SGIPOOL_CLASSES && sgipool_classes[i]; i++)
+		scoped_guard(raw_spinlock_irqsave, &mode_lock)
+			mode_set(sgipool_classes[i]);
 }
 
 /* Frees to a new heap are slow until a mode update opens it, which a guarded one never is. */

@@ -13,7 +13,7 @@
  */
 #include <linux/wait_bit.h>
 
-#include "cache.h"
+#include "quick.h"
 
 /* A cache's backlog, for each online CPU, that counts as a flood. */
 #define FLOOD_BYTES	SZ_512K
@@ -102,7 +102,7 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 			dtor(obj);
 		if ((link & GUARDED) && !sgipool_ledger_find(&sgipool_deferred, obj, true))
 			sgipool_guard_undefer(obj);
-		sgipool_cache_free(cache, obj);
+		sgipool_quick_free(cache, obj);
 		if (dtor || count % 64 == 0)
 			cond_resched();
 	}
@@ -224,8 +224,8 @@ static void rcu_start_round(struct sgipool_cache *cache)
 }
 
 /* Returns false, and changes nothing, if @deferred heads this CPU's list already. */
-static bool rcu_enqueue(struct sgipool_cache *cache, struct deferred *deferred, unsigned long flags,
-			unsigned long obj)
+static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct deferred *deferred,
+					unsigned long flags, unsigned long obj)
 {
 	/* Any CPU's list is right, so it does no harm if we move. */
 	struct sgipool_cache_cpu *cpu = raw_cpu_ptr(cache->cpus);
@@ -233,23 +233,23 @@ static bool rcu_enqueue(struct sgipool_cache *cache, struct deferred *deferred, 
 
 	if (unlikely(first == deferred))
 		return false;
-	sgipool_count(cache->cpus->rcu_queued, 1);
+	__sgipool_count(cache->cpus->rcu_queued, 1);
 	if (!(flags & ONE_WORD))
 		deferred->obj = obj;
-	/* Until we are done, the object cannot be freed, and so neither can its cache. */
-	rcu_read_lock();
+	/* This is an RCU reader, so neither the object nor its cache goes before we are done. */
+	preempt_disable();
 	do {
 		deferred->link = (unsigned long)first | flags;
 	} while (!try_cmpxchg(&cpu->rcu_list, &first, (void *)deferred));
 	if (!first)
 		rcu_start_round(cache);
-	rcu_read_unlock();
+	preempt_enable();
 	return true;
 }
 
 /* The checks come first, since linking @head writes to the object. */
-static void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head, unsigned long flags,
-		      bool destruct, unsigned long caller)
+static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *obj, void *head,
+				       unsigned long flags, bool destruct, unsigned long caller)
 {
 	if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, obj))
 		return;
@@ -280,6 +280,23 @@ static void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head, 
 	if (!rcu_enqueue(cache, head, flags, (unsigned long)obj | (destruct ? DESTRUCT : 0)))
 		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored",
 			       obj);
+}
+
+/* An unguarded pool object needs no checks, unless a handler is running. */
+static __always_inline void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head,
+				      unsigned long flags, bool destruct, unsigned long caller)
+{
+	if (__sgipool_may_be_pooled(obj) && sgipool_is_pool_page(__sgipool_page(obj))) {
+		struct sgipool_heap *heap = sgipool_heap_of(obj);
+
+		if (likely((heap->cache == cache || cache == sgipool_front) && !heap->guard &&
+			   !(READ_ONCE(cache->mode) & SGIPOOL_MODE_GUARD) &&
+			   !sgipool_handlers_are_running() &&
+			   rcu_enqueue(heap->cache, head, flags,
+				       (unsigned long)obj | (destruct ? DESTRUCT : 0))))
+			return;
+	}
+	rcu_defer_checked(cache, obj, head, flags, destruct, caller);
 }
 
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The way to the slab allocator, for what pool pages cannot provide. A cache
- * that is never pooled has a kmem_cache of its own. A pooled one gets that when it is
- * first asked for charged memory, which kmalloc() would round up at the cgroup's cost.
- * All else uses kmalloc().
+ * that is never pooled has a kmem_cache of its own. So does a type-safe one, since
+ * kmalloc() is not. Any other gets that when it is first asked for memory that pool pages
+ * cannot be, such as charged memory, which kmalloc() would round up at the cgroup's cost.
+ * Until then, and for DMA, it uses kmalloc().
  */
 #include <linux/ctype.h>
 #include <linux/random.h>
@@ -13,16 +14,23 @@
 /* For each CPU and reason, the allocations that the slab allocator has served. */
 DEFINE_PER_CPU(u64 [SGIPOOL_NR_REASONS], sgipool_fallbacks);
 
+/* More for SGIPOOL_FOR_SIZE, which clients' inline code has counted. */
+DEFINE_PER_CPU(u64, __sgipool_passed_on);
+EXPORT_PER_CPU_SYMBOL_GPL(__sgipool_passed_on);
+
 /* Why a cache can have no heap, as debugfs shows it, or NULL. */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 {
+	bool asked = cache->args.flags & SGIPOOL_POOLED;
+
 	if (sgipool_bypass)
 		return "slab:bypass";
-	if (cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU)
+	if (sgipool_is_typesafe(cache) && (!asked || cache->args.slab_flags))
 		return "slab:typesafe";
 	if (cache->args.slab_flags)
 		return "slab:flags";
-	if (ALIGN(cache->entry.size, cache->args.align) > SGIPOOL_MAX_POOLED_SIZE)
+	if (ALIGN(cache->entry.size, cache->args.align) >
+	    (asked ? SGIPOOL_MAX_LARGE_SIZE : SGIPOOL_MAX_POOLED_SIZE))
 		return "slab:size";
 	return NULL;
 }
@@ -51,6 +59,7 @@ static void slab_create_work(struct work_struct *work)
 
 	/* Pairs with READ_ONCE() in slab_alloc_object(). If it fails, kmalloc() will do. */
 	smp_store_release(&cache->slab, slab_create(cache, 0));
+	sgipool_mode_update(cache);
 	sgipool_cache_put(cache);
 }
 
@@ -82,6 +91,8 @@ const char *sgipool_slab_init(struct sgipool_cache *cache)
 	bool guard = cache->guard && !IS_ENABLED(CONFIG_KASAN);
 	slab_flags_t flags = cache->args.slab_flags;
 
+	if (sgipool_is_typesafe(cache))
+		flags |= SLAB_TYPESAFE_BY_RCU;
 	if (guard)
 		flags |= SLAB_CONSISTENCY_CHECKS | SLAB_RED_ZONE | SLAB_STORE_USER;
 	/* The slab allocator's poison would override these two. */
@@ -115,8 +126,8 @@ bool sgipool_slab_shrink(struct sgipool_cache *cache)
 /* Whether slab memory is from one of the cache's own kmem_caches. */
 bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p)
 {
-	return sgipool_slab_owns(READ_ONCE(cache->slab), p) ||
-	       sgipool_slab_owns(cache->dma_slab, p);
+	return sgipool_slab_owns(READ_ONCE(cache->slab), virt_to_head_page(p)) ||
+	       sgipool_slab_owns(cache->dma_slab, virt_to_head_page(p));
 }
 
 void sgipool_slab_exit(struct sgipool_cache *cache)
@@ -131,20 +142,14 @@ enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req)
 	if (req->cache == sgipool_front)
 		return __sgipool_has_class(req->size) && sgipool_bypass ? SGIPOOL_FOR_BYPASS :
 									  SGIPOOL_FOR_SIZE;
-	if (unlikely(req->gfp & ~__SGIPOOL_GFP_POOLED)) {
-		if (req->gfp & __GFP_DMA)
-			return SGIPOOL_FOR_DMA;
-		if (req->gfp & __GFP_ACCOUNT)
-			return SGIPOOL_FOR_ACCOUNT;
-		return req->gfp & __GFP_THISNODE ? SGIPOOL_FOR_THISNODE : SGIPOOL_FOR_FLAGS;
-	}
-	if (likely(!(sgipool_mode(req->cache) & SGIPOOL_MODE_SLAB)))
-		return SGIPOOL_NO_REASON;
-	return sgipool_bypass ? SGIPOOL_FOR_BYPASS : SGIPOOL_FOR_BACKING;
+	if (unlikely(req->gfp & ~__SGIPOOL_GFP_POOLED) ||
+	    (sgipool_mode(req->cache) & SGIPOOL_MODE_SLAB))
+		return sgipool_reason_for(req->gfp);
+	return SGIPOOL_NO_REASON;
 }
 
 /* Before 6.11, and with slab debugging on, only powers of two are sure to be aligned. */
-static void *kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid)
+void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid)
 {
 	void *p = kmalloc_node(size, gfp, nid);
 
@@ -163,7 +168,7 @@ static void *slab_kmalloc_object(const struct sgipool_request *req, gfp_t gfp, i
 
 	if (!READ_ONCE(cache->used_kmalloc))
 		WRITE_ONCE(cache->used_kmalloc, true);
-	if ((gfp & __GFP_ACCOUNT) && !READ_ONCE(cache->slab) &&
+	if ((gfp & ~(__SGIPOOL_GFP_POOLED | __GFP_DMA)) && !READ_ONCE(cache->slab) &&
 	    !atomic_read(&cache->slab_ordered) && !atomic_xchg(&cache->slab_ordered, 1)) {
 		INIT_WORK(&cache->slab_work, slab_create_work);
 		sgipool_cache_queue_work(cache, sgipool_wq, &cache->slab_work);
@@ -178,7 +183,7 @@ static void *slab_kmalloc_object(const struct sgipool_request *req, gfp_t gfp, i
 		obj = kmem_cache_alloc_lru(kmalloc_caches[type][index], req->lru,
 					   gfp & ~__GFP_RECLAIMABLE);
 	} else {
-		obj = kmalloc_aligned(size, align, gfp, nid);
+		obj = sgipool_kmalloc_aligned(size, align, gfp, nid);
 	}
 	if (obj && cache->args.init_once)
 		cache->args.init_once(obj);
@@ -220,7 +225,7 @@ void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgip
 	if (req->old)
 		p = krealloc(req->old, req->size, gfp);
 	else if (sgipool_is_front(cache))
-		p = kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid);
+		p = sgipool_kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid);
 	else
 		p = slab_alloc_object(req, gfp, nid);
 	return p == req->old ? p : sgipool_fell_back(p, reason);

@@ -5,13 +5,11 @@
 /* The pages that the slab allocator would need for @live objects, if it packed them fully. */
 static long stats_slab_pages(struct sgipool_cache *cache, unsigned long live)
 {
-	unsigned int size = cache->entry.size;
+	const struct sgipool_layout *layout = &cache->heaps[SGIPOOL_PLAIN]->layout;
 
 	if (sgipool_is_front(cache))
-		size = kmalloc_size_roundup(size);
-	else if (cache->args.init_once)
-		size = ALIGN(size, sizeof(long)) + sizeof(long);
-	return DIV_ROUND_UP(live, PAGE_SIZE / ALIGN(size, cache->args.align));
+		return DIV_ROUND_UP(live, PAGE_SIZE / kmalloc_size_roundup(cache->entry.size));
+	return DIV_ROUND_UP(live, sgipool_per_block(layout)) << layout->order;
 }
 
 struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
@@ -20,6 +18,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	struct sgipool_stats stats = { .free = reserved };
 	struct sgipool_heap_stats sums;
 	struct sgipool_heap *heap;
+	u8 order = 0;
 	int cpu;
 
 	sgipool_for_each_heap(heap, cache) {
@@ -29,11 +28,15 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		stats.pages += sums.pages;
 		stats.allocs += sums.allocs;
 		empty += sums.empty;
-		pool_live += sums.pages * heap->layout.per_page - sums.free;
+		pool_live += sums.objects - sums.free;
+		order = max(order, heap->layout.order);
 	}
 	for_each_possible_cpu(cpu) {
-		stats.allocs += sgipool_peek(per_cpu_ptr(cache->cpus, cpu)->allocs);
-		slab_live += sgipool_peek(per_cpu_ptr(cache->cpus, cpu)->slab_live);
+		struct sgipool_cache_cpu *counts = per_cpu_ptr(cache->cpus, cpu);
+		u64 slab_allocs = sgipool_peek(counts->slab_allocs);
+
+		stats.allocs += sgipool_peek(counts->allocs) + slab_allocs;
+		slab_live += slab_allocs - sgipool_peek(counts->slab_frees);
 	}
 
 	/* Sums taken while objects move can dip below zero. */
@@ -42,8 +45,9 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	stats.live = stats.slab_live + pool_live;
 	if (!stats.pages)
 		return stats;
-	/* Short of walking the lists, we know that each object pins one page at most. */
-	stats.releasable = (u64)max_t(long, empty, stats.pages - pool_live - reserved) * PAGE_SIZE;
+	/* Short of walking the lists, we know that each object pins one block at most. */
+	empty = max_t(long, empty, stats.pages - ((pool_live + reserved) << order));
+	stats.releasable = (u64)empty * PAGE_SIZE;
 	stats.saved = (stats_slab_pages(cache, pool_live) - (s64)stats.pages) * (s64)PAGE_SIZE;
 	return stats;
 }

@@ -49,6 +49,7 @@ struct sgipool_holder {
 struct sgipool_guard {
 	const char *name;
 	void (*init_once)(void *obj);
+	bool keeps_state;		/* a free object's contents count, so it gets no poison */
 	struct sgipool_quarantine quarantine;
 	raw_spinlock_t lock;		/* to add to @holders */
 	struct list_head holders;	/* only grows, so readers need no lock */

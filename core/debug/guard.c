@@ -5,7 +5,7 @@
  *	| record | record | ... | red | object | red | red | object | red | ...
  *
  * The heap never sees a guarded object. It links the record that stands for it,
- * at the start of the page. No write to or past an object can then reach a link,
+ * at the start of the block. No write to or past an object can then reach a link,
  * so the lists stay whole whatever the client does, and the heap needs no checks.
  */
 #include <linux/poison.h>
@@ -28,24 +28,29 @@ struct record {
 	unsigned int state;
 } __aligned(__SGIPOOL_GRAIN);
 
+/* All of a guarded heap's blocks have one order. */
+static struct record *guard_first_record(const struct sgipool_heap *heap, const void *p)
+{
+	return (struct record *)PTR_ALIGN_DOWN(p, PAGE_SIZE << heap->layout.order);
+}
+
 static u8 *guard_object(const struct record *record)
 {
-	const struct sgipool_layout *layout = &sgipool_heap_of(record)->layout;
-	const struct record *first = PTR_ALIGN_DOWN(record, PAGE_SIZE);
+	const struct sgipool_heap *heap = sgipool_heap_of(record);
+	const struct record *first = guard_first_record(heap, record);
 
-	return (u8 *)first + layout->first + (record - first) * layout->pitch;
+	return (u8 *)first + heap->layout.first + (record - first) * heap->layout.pitch;
 }
 
 /* The record of the guarded object whose bytes or red zones hold @p, if there is one. */
 static struct record *guard_record(const void *p)
 {
 	const struct sgipool_heap *heap = sgipool_heap_of(p);
-	unsigned int index = ((unsigned int)offset_in_page(p) + RED_ZONE - heap->layout.first) /
-			     heap->layout.pitch;
+	struct record *first = guard_first_record(heap, p);
+	unsigned int offset = p - (void *)first + RED_ZONE - heap->layout.first;
+	unsigned int index = offset / heap->layout.pitch;
 
-	if (!heap->guard || index >= heap->layout.per_page)
-		return NULL;
-	return (struct record *)PTR_ALIGN_DOWN(p, PAGE_SIZE) + index;
+	return heap->guard && index < sgipool_per_block(&heap->layout) ? first + index : NULL;
 }
 
 static u8 guard_poison(void)
@@ -101,7 +106,7 @@ static void guard_check(struct record *record, bool freed)
 {
 	u8 *obj = guard_object(record);
 
-	if (freed && !sgipool_heap_of(obj)->guard->init_once)
+	if (freed && !sgipool_heap_of(obj)->guard->keeps_state)
 		guard_check_bytes(obj, 0, record->size, guard_poison(), SGIPOOL_USE_AFTER_FREE);
 	guard_check_bytes(obj, -RED_ZONE, 0, SLUB_RED_ACTIVE,
 			  freed ? SGIPOOL_USE_AFTER_FREE : SGIPOOL_UNDERFLOW);
@@ -126,7 +131,7 @@ void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
 	sgipool_assert(record->state != LIVE);
 	if (!first_use)
 		guard_check(record, true);
-	if (first_use || !guard->init_once) {
+	if (first_use || !guard->keeps_state) {
 		memset(obj - RED_ZONE, SLUB_RED_ACTIVE, RED_ZONE);
 		memset(obj, want_init_on_alloc(0) ? 0 : guard_poison(), size);
 		guard_set_size(record, size);
@@ -207,7 +212,7 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
 		guard_report(SGIPOOL_WRONG_SIZE, obj, "has %u bytes, but is freed with %zu",
 			     record->size, *size);
 	guard_check(record, false);
-	if (!sgipool_heap_of(obj)->guard->init_once)
+	if (!sgipool_heap_of(obj)->guard->keeps_state)
 		memset(obj, guard_poison(), record->size);
 
 	/* After a grace period, the client's call says more than the worker's. */
@@ -250,15 +255,28 @@ static void guard_record_ctor(void *record)
 	memset(record, 0, sizeof(struct record));
 }
 
-/* The last look at a page. Its records go too, since they point into this module. */
-static void guard_release_page(struct sgipool_heap *heap, void *page)
+/* The last look at a block. Its records go too, since they point into this module. */
+static void guard_release_block(struct sgipool_heap *heap, void *block)
 {
-	struct record *records = page;
+	unsigned int count = sgipool_per_block(&heap->layout);
+	struct record *records = block;
 
-	for (unsigned int i = 0; i < heap->layout.per_page; i++)
+	for (unsigned int i = 0; i < count; i++)
 		if (records[i].state == FREED)
 			guard_check(&records[i], true);
-	memset(records, 0, heap->layout.per_page * sizeof(*records));
+	memset(records, 0, count * sizeof(*records));
+}
+
+/* Returns how many objects fit a block of @layout's order, and sets where the first lies. */
+static unsigned int guard_fit(struct sgipool_layout *layout, unsigned int align)
+{
+	unsigned int bytes = PAGE_SIZE << layout->order;
+	unsigned int count = bytes / (layout->pitch + layout->stride) + 1;
+
+	do {
+		layout->first = ALIGN(--count * layout->stride + RED_ZONE, align);
+	} while (count && layout->first - RED_ZONE + count * layout->pitch > bytes);
+	return count;
 }
 
 /* Also turns @layout, that of a plain heap, into the guarded one. */
@@ -272,6 +290,7 @@ struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, 
 		return NULL;
 	guard->name = name;
 	guard->init_once = layout->ctor;
+	guard->keeps_state = layout->ctor || layout->typesafe;
 	guard->unknown = (struct sgipool_holder){ .function = "unknown", .module = "-" };
 	raw_spin_lock_init(&guard->quarantine.lock);
 	raw_spin_lock_init(&guard->lock);
@@ -279,14 +298,14 @@ struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, 
 	list_add(&guard->unknown.link, &guard->holders);
 
 	layout->ctor = guard_record_ctor;
-	layout->release = guard_release_page;
+	layout->release = guard_release_block;
 	layout->link_offset = offsetof(struct record, link);
 	layout->stride = sizeof(struct record);
 	layout->pitch = ALIGN(size + 2 * RED_ZONE, align);
-	layout->per_page = PAGE_SIZE / (layout->pitch + layout->stride) + 1;
-	do {
-		layout->first = ALIGN(--layout->per_page * layout->stride + RED_ZONE, align);
-	} while (layout->first - RED_ZONE + layout->per_page * layout->pitch > PAGE_SIZE);
+	for (layout->order = 0; !guard_fit(layout, align);)
+		layout->order++;
+	layout->objects[layout->order] = guard_fit(layout, align);
+	layout->min_order = layout->order;
 	return guard;
 }
 

@@ -9,6 +9,9 @@
  * owner: it could land after a task has read the gate and before it has shut it, and
  * the task would then put the old owner back.
  *
+ * Objects that the CPU frees to another node, or asks for from one, gather on its remote
+ * list. That serves one node at a time, and trades whole batches with that node's depot.
+ *
  * A gate can also be parked. It then holds its owner without __SGIPOOL_OPEN.
  *
  *	       ageing, from any CPU             ageing, a grace period later
@@ -27,17 +30,23 @@
 #define IPI_TRIES	8
 
 /* One call's sorting cannot empty more pages than this, so releasing keeps up. */
-#define RELEASE_PER_CALL	(SGIPOOL_SORT_BUDGET / (SGIPOOL_COST_OF_EMPTYING + 1) + 2)
+#define RELEASE_PER_CALL(order)								\
+	((SGIPOOL_SORT_BUDGET /								\
+	  (1 + SGIPOOL_COST_OF_REFILING + (SGIPOOL_COST_OF_RELEASING << (order))) + 2) << (order))
 
 /* A single allocation in the middle of a mass free should not slow much of the rest. */
 #define EVACUATE_PER_ALLOC	8U
 
+/* A remote list changes node once so many calls in a row were for others. */
+#define REMOTE_PATIENCE	32
+
 /* What a drain has taken from a CPU. */
 struct drained {
 	struct sgipool_heap *heap;
-	struct sgipool_node *node;
-	void *list;
-	void *spare;
+	int nid;			/* whose objects to take, or NUMA_NO_NODE for all */
+	bool keep_remote;
+	bool done;
+	void *lists[3];			/* each of one node, or NULL */
 };
 
 static struct sgipool_node *gate_node(unsigned long gate)
@@ -45,7 +54,7 @@ static struct sgipool_node *gate_node(unsigned long gate)
 	return (struct sgipool_node *)(gate & ~__SGIPOOL_OPEN);
 }
 
-/* Shuts the gate if it still holds @gate. Its barrier pairs with cpu_drain_remote()'s release. */
+/* Shuts the gate if it still holds @gate. Its barrier pairs with cpu_drain_parked()'s release. */
 static bool cpu_seize(struct sgipool_cpu *cpu, unsigned long gate)
 {
 	unsigned long shut = (unsigned long)&cpu->list;
@@ -95,27 +104,46 @@ static void *cpu_swap_list(struct sgipool_heap *heap, struct sgipool_cpu *cpu, v
 {
 	sgipool_assert(length <= heap->batch && __sgipool_is_end(head) == !length);
 	swap(cpu->list.head, head);
-	cpu->list.mark = cpu->list.allocs - (heap->batch - length);
+	cpu->list.room = heap->batch - length;
 	return head;
 }
 
-static struct drained cpu_detach(struct sgipool_cpu *cpu, struct sgipool_node *owner)
+/* The caller must have the gate of CPU number @id. */
+static void cpu_detach(struct drained *drained, int id)
 {
-	struct sgipool_heap *heap = owner->heap;
-	struct drained drained = {
-		heap, owner, cpu_swap_list(heap, cpu, heap->end, 0), cpu->spare ?: heap->end
-	};
+	struct sgipool_heap *heap = drained->heap;
+	struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
+	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 
-	cpu->spare = NULL;
-	cpu->refills = 0;
-	cpu->scattered = false;
-	return drained;
+	if (drained->nid == NUMA_NO_NODE || drained->nid == cpu->nid) {
+		drained->lists[0] = cpu_swap_list(heap, cpu, heap->end, 0);
+		drained->lists[1] = cpu->spare;
+		cpu->spare = NULL;
+		cpu->refills = 0;
+		cpu->scattered = false;
+	}
+	if (remote && remote->length && !drained->keep_remote &&
+	    (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
+		drained->lists[2] = remote->head;
+		*remote = (struct sgipool_remote){};
+	}
+	drained->done = true;
 }
 
-static void cpu_defer(struct drained drained)
+static void cpu_defer(const struct drained *drained)
 {
-	sgipool_pages_defer(drained.node, drained.list);
-	sgipool_pages_defer(drained.node, drained.spare);
+	for (int i = 0; i < ARRAY_SIZE(drained->lists); i++)
+		if (drained->lists[i] && !__sgipool_is_end(drained->lists[i]))
+			sgipool_pages_defer(sgipool_node_of(drained->lists[i]), drained->lists[i]);
+}
+
+/* Moves this CPU's list and its spare to the inbox. A third batch would take too long. */
+static void cpu_drop_lists(struct sgipool_heap *heap)
+{
+	struct drained drained = { heap, NUMA_NO_NODE, .keep_remote = true };
+
+	cpu_detach(&drained, smp_processor_id());
+	cpu_defer(&drained);
 }
 
 /* The node that serves a request for @nid, which may be any number. */
@@ -187,14 +215,104 @@ static void *cpu_install(struct sgipool_node *node, const struct sgipool_batch *
 	return obj;
 }
 
+/* Counts a call for another node. Returns whether that made the list give up its objects. */
+static noinline bool cpu_remote_missed(struct sgipool_heap *heap, struct sgipool_remote *remote)
+{
+	struct sgipool_remote old = *remote;
+
+	if (++remote->misses < REMOTE_PATIENCE)
+		return false;
+	*remote = (struct sgipool_remote){};
+	sgipool_pages_defer(heap->nodes[old.nid], old.head);
+	return true;
+}
+
+/* Whether the remote list is @nid's, or empty. */
+static __always_inline bool cpu_remote_serves(struct sgipool_heap *heap,
+					      struct sgipool_remote *remote, int nid)
+{
+	return likely(remote->nid == nid) || !remote->length || cpu_remote_missed(heap, remote);
+}
+
+/* Pops from this CPU's remote list, if that has objects of node @nid. */
+void *sgipool_remote_pop(struct sgipool_heap *heap, int nid)
+{
+	struct sgipool_remote *remote;
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = heap->remotes ? cpu_enter(heap, &owner) : NULL;
+	void *obj = NULL;
+
+	if (!cpu)
+		return NULL;
+	remote = this_cpu_ptr(heap->remotes);
+	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
+		obj = remote->head;
+		remote->head = sgipool_next(heap, obj);
+		remote->length--;
+		remote->misses = 0;
+		__sgipool_link(obj, heap->layout.link_offset)->link = 0;
+		cpu->list.allocs++;
+	}
+	cpu_leave(cpu, owner);
+	return obj;
+}
+
+/* Pushes to this CPU's remote list, if that has room and other objects of @obj's node. */
+bool sgipool_remote_push(struct sgipool_node *node, void *obj)
+{
+	struct sgipool_heap *heap = node->heap;
+	struct sgipool_remote *remote;
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(heap, &owner);
+	bool fits;
+
+	if (!cpu)
+		return false;
+	remote = this_cpu_ptr(heap->remotes);
+	fits = remote->length - 1U < heap->batch - 1 && remote->nid == node->nid && node != owner &&
+	       owner->nid == numa_node_id() && remote->head != obj;
+	if (fits) {
+		sgipool_set_next(heap, obj, remote->head);
+		*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
+	}
+	cpu_leave(cpu, owner);
+	return fits;
+}
+
+/* Makes a batch this CPU's remote list, if that is empty. */
+static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_batch *batch)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(node->heap, &owner);
+	struct sgipool_remote *remote;
+	bool empty;
+
+	if (!cpu)
+		return false;
+	remote = this_cpu_ptr(node->heap->remotes);
+	empty = !remote->length;
+	if (empty)
+		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
+	cpu_leave(cpu, owner);
+	return empty;
+}
+
+/* How many objects to fetch for another node's sake. The list may be serving a third one. */
+static unsigned int cpu_remote_want(struct sgipool_heap *heap)
+{
+	if (sgipool_peek(raw_cpu_ptr(heap->remotes)->length))
+		return 1;
+	return max(heap->batch / 4, SGIPOOL_FIRST_REFILL);
+}
+
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
 	int home = sgipool_home(nid);
 	bool local = nid == NUMA_NO_NODE || home == sgipool_home(NUMA_NO_NODE);
+	unsigned int want = local ? 1 : cpu_remote_want(heap);
+	void *obj = local ? cpu_pop(heap, home, &want) : sgipool_remote_pop(heap, home);
 	struct sgipool_batch batch;
 	struct sgipool_node *node;
-	unsigned int want = 1;
-	void *obj = local ? cpu_pop(heap, home, &want) : NULL;
 
 	if (obj)
 		return obj;
@@ -208,39 +326,30 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 		return obj;
 
 	obj = sgipool_batch_pop(heap, &batch);
-	sgipool_pages_defer(node, batch.head);
+	if (batch.length && (local || node->nid != home || !cpu_install_remote(node, &batch)))
+		sgipool_pages_defer(node, batch.head);
 	atomic64_inc(&node->allocs);
 	return obj;
 }
 
 /*
- * Makes room on a full list. Sorting a whole batch into its pages would take too long
- * for one call, so if the depot has no room, only the list's first objects go.
- * Returns how many did.
+ * Shortens a full list for which the depot has no room. Sorting a whole batch into its
+ * blocks would take too long for one call, so only the first objects go. Returns how many.
  */
-static unsigned int cpu_spill(struct sgipool_cpu *cpu, struct sgipool_node *node)
+static unsigned int cpu_shed(struct sgipool_node *node, void **list)
 {
-	void *spare = cpu->spare, *head = cpu->list.head;
 	int budget = SGIPOOL_SORT_BUDGET;
 	unsigned int sorted;
+	void *head = *list;
 
 	/* sgipool_heads_a_list() must not find here what others can already allocate. */
-	WRITE_ONCE(cpu->spare, NULL);
-	if (!spare || sgipool_depot_push(node, spare)) {
-		cpu->spare = cpu_swap_list(node->heap, cpu, node->heap->end, 0);
-		return 0;
-	}
-	WRITE_ONCE(cpu->spare, spare);
-	WRITE_ONCE(cpu->list.head, node->heap->end);
-
+	WRITE_ONCE(*list, node->heap->end);
 	/* The inbox and a depot that is being emptied share the budget. */
 	if (READ_ONCE(node->pages.inbox_length) ||
 	    (READ_ONCE(node->depot.length) && sgipool_depot_refused(node, 0)))
 		budget /= 4;
 	sorted = sgipool_pages_sort(node, &head, budget);
-	cpu->list.head = head;
-	cpu->list.mark -= sorted;
-	cpu->scattered = true;
+	WRITE_ONCE(*list, head);
 
 	if (budget != SGIPOOL_SORT_BUDGET) {
 		if (READ_ONCE(node->pages.inbox_length))
@@ -252,24 +361,69 @@ static unsigned int cpu_spill(struct sgipool_cpu *cpu, struct sgipool_node *node
 	return sorted;
 }
 
-/* A home object has met a remote owner. Returns the owner from now on. */
+/* Offers the depot the full batch at *@list, and leaves NULL there if it goes. */
+static bool cpu_offer(struct sgipool_node *node, void **list)
+{
+	void *head = *list;
+
+	/* As in cpu_shed(). */
+	WRITE_ONCE(*list, NULL);
+	if (sgipool_depot_push(node, head))
+		return true;
+	WRITE_ONCE(*list, head);
+	return false;
+}
+
+/* Pushes to the list. Returns whether making room there took objects to their blocks. */
+static bool cpu_push(struct sgipool_cpu *cpu, struct sgipool_node *node, void *obj)
+{
+	bool shed = !cpu->list.room && cpu->spare && !cpu_offer(node, &cpu->spare);
+
+	if (shed) {
+		cpu->list.room += cpu_shed(node, &cpu->list.head);
+		cpu->scattered = true;
+		cpu->seen_allocs = cpu->list.allocs;
+	} else if (!cpu->list.room) {
+		cpu->spare = cpu_swap_list(node->heap, cpu, node->heap->end, 0);
+	}
+	cpu->list.room--;
+	__sgipool_relink(&cpu->list, obj, cpu->list.link_offset);
+	return shed;
+}
+
+/* The same for a remote list that is empty, or @node's already. */
+static bool cpu_push_remote(struct sgipool_remote *remote, struct sgipool_node *node, void *obj)
+{
+	bool full = remote->length == node->heap->batch;
+	bool shed = full && !cpu_offer(node, &remote->head);
+
+	if (full)
+		remote->length -= shed ? cpu_shed(node, &remote->head) : remote->length;
+	sgipool_set_next(node->heap, obj, remote->length ? remote->head : node->heap->end);
+	*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
+	return shed;
+}
+
+/* @node's object has met another owner. If @node is home, it becomes the owner where it can. */
 static noinline struct sgipool_node *cpu_go_home(struct sgipool_cpu *cpu,
 						 struct sgipool_node *owner,
-						 struct sgipool_node *home)
+						 struct sgipool_node *node)
 {
+	if (node->nid != sgipool_home(NUMA_NO_NODE))
+		return owner;
 	if (!in_task())
 		cpu->stranded = true;
-	if (!in_task() || sgipool_task_has_policy(home->nid))
+	if (!in_task() || sgipool_task_has_policy(node->nid))
 		return owner;
-	cpu_defer(cpu_detach(cpu, owner));
-	cpu->nid = home->nid;
-	return home;
+	cpu_drop_lists(node->heap);
+	cpu->nid = node->nid;
+	return node;
 }
 
 /*
- * After a free to an evacuating page, returns how many more pages to evacuate: some for each
+ * After a free to an evacuating block, returns how many more blocks to evacuate: some for each
  * allocation since the last look. The first that shows allocations also drops what a mass
- * free left on the lists, since each of those objects would keep a page of its own.
+ * free left on the lists, since each of those objects would keep a block of its own.
  */
 static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *owner)
 {
@@ -278,78 +432,91 @@ static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *ow
 	cpu->seen_allocs += allocs;
 	if (!allocs || !cpu->scattered)
 		return min(allocs * EVACUATE_PER_ALLOC, SGIPOOL_EVACUATE_PAGES);
-	cpu_defer(cpu_detach(cpu, owner));
+	cpu_drop_lists(owner->heap);
 	return 0;
 }
 
 void sgipool_heap_free(void *obj)
 {
 	struct sgipool_node *node = sgipool_node_of(obj), *owner;
-	struct sgipool_cpu *cpu = cpu_enter(node->heap, &owner);
-	bool listed = false, sorted = true;
+	struct sgipool_heap *heap = node->heap;
+	struct sgipool_cpu *cpu = cpu_enter(heap, &owner);
+	bool listed = false, shed = false;
+	struct sgipool_remote *remote;
 	unsigned int evacuate = 0;
 	long excess;
 
 	if (cpu) {
-		if (unlikely(node != owner) && node->nid == sgipool_home(NUMA_NO_NODE))
+		if (unlikely(node != owner) && owner->nid != numa_node_id())
 			owner = cpu_go_home(cpu, owner, node);
-		listed = __sgipool_owner_of(obj) == sgipool_owner_word(&owner->owner);
-		if (listed) {
-			sorted = __sgipool_is_full(&cpu->list) && cpu_spill(cpu, node);
-			__sgipool_relink(&cpu->list, obj, cpu->list.link_offset);
-			if (sorted)
-				cpu->seen_allocs = cpu->list.allocs;
-		} else if (node == owner && !__sgipool_is_end(cpu->list.head)) {
+		listed = __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
+		if (node != owner) {
+			remote = this_cpu_ptr(heap->remotes);
+			listed = listed && cpu_remote_serves(heap, remote, node->nid);
+			shed = listed && cpu_push_remote(remote, node, obj);
+		} else if (listed) {
+			shed = cpu_push(cpu, node, obj);
+		} else if (!__sgipool_is_end(cpu->list.head)) {
 			evacuate = cpu_compact(cpu, owner);
 		}
 		cpu_leave(cpu, owner);
 	}
+	if (listed && !shed)
+		return;
 	if (!listed)
 		sgipool_pages_put_one(obj);
-	if (!sorted)
-		return;
 
 	excess = READ_ONCE(node->pages.empty) - SGIPOOL_EMPTY_PAGES;
 	if (excess > 0)
-		sgipool_pages_release(node, min_t(long, excess, listed ? RELEASE_PER_CALL : 2));
+		sgipool_pages_release(node, min_t(long, excess,
+						  shed ? RELEASE_PER_CALL(heap->layout.order) : 2));
 	sgipool_pages_evacuate(node, evacuate);
 }
 
 /* Whether @obj is plainly free already. Needs no lock, since a live object heads no list. */
 bool sgipool_heads_a_list(const void *obj)
 {
-	struct sgipool_node *node = sgipool_node_of(obj);
-	struct sgipool_cpu *cpu = raw_cpu_ptr(node->heap->cpus);
+	struct sgipool_heap *heap = sgipool_heap_of(obj);
+	struct sgipool_remote *remote = heap->remotes ? raw_cpu_ptr(heap->remotes) : NULL;
+	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
 
 	return sgipool_peek(cpu->list.head) == obj || sgipool_peek(cpu->spare) == obj ||
-	       sgipool_page_is_headed_by(obj);
+	       (remote && sgipool_peek(remote->head) == obj) || sgipool_page_is_headed_by(heap, obj);
 }
 
-/* Within bounds always, and exact while that CPU leaves the heap alone. */
-unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int id)
+/*
+ * How many objects of node @nid, or with NUMA_NO_NODE of any, a CPU has. Within bounds
+ * always, and exact while that CPU leaves the heap alone.
+ */
+unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int id, int nid)
 {
+	struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-	long room = (unsigned long)sgipool_peek(cpu->list.allocs) - sgipool_peek(cpu->list.mark);
+	unsigned int length = 0;
 
-	return heap->batch - clamp_t(long, room, 0, heap->batch) +
-	       (sgipool_peek(cpu->spare) ? heap->batch : 0);
+	if (nid == NUMA_NO_NODE || nid == sgipool_peek(cpu->nid))
+		length = heap->batch - max(sgipool_peek(cpu->list.room), 0) +
+			 (sgipool_peek(cpu->spare) ? heap->batch : 0);
+	if (remote && (nid == NUMA_NO_NODE || nid == sgipool_peek(remote->nid)))
+		length += sgipool_peek(remote->length);
+	return length;
 }
 
 /* Drains a list into the inbox and parks it at home, if its gate still holds @gate. */
-static bool cpu_drain_remote(struct sgipool_heap *heap, int id, unsigned long gate)
+static bool cpu_drain_parked(struct sgipool_heap *heap, int id, unsigned long gate)
 {
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-	struct drained drained;
+	struct drained drained = { heap, NUMA_NO_NODE };
 
 	scoped_guard(raw_spinlock, &heap->drain_lock) {
 		if (!cpu_seize(cpu, gate))
 			return false;
-		drained = cpu_detach(cpu, gate_node(gate));
+		cpu_detach(&drained, id);
 		cpu->stranded = false;
 		cpu->nid = sgipool_home(cpu_to_node(id));
 		/* Pairs with cmpxchg() in cpu_seize(), which must see the empty lists. */
 		smp_store_release(&cpu->list.gate, (unsigned long)heap->nodes[cpu->nid]);
-		cpu_defer(drained);
+		cpu_defer(&drained);
 	}
 	return true;
 }
@@ -367,14 +534,14 @@ bool sgipool_cpu_age(struct sgipool_heap *heap, int id)
 		cmpxchg(&cpu->list.gate, gate, gate & ~__SGIPOOL_OPEN);
 		return true;
 	}
-	return !cpu_drain_remote(heap, id, gate);
+	return !cpu_drain_parked(heap, id, gate);
 }
 
 /* For a CPU that is offline, or a heap that nobody uses any more. */
 void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int id)
 {
 	/* Only ageing can change the gate meanwhile. */
-	while (!cpu_drain_remote(heap, id, READ_ONCE(per_cpu_ptr(heap->cpus, id)->list.gate)))
+	while (!cpu_drain_parked(heap, id, READ_ONCE(per_cpu_ptr(heap->cpus, id)->list.gate)))
 		cpu_relax();
 }
 
@@ -386,21 +553,23 @@ static void cpu_drain_ipi(void *data)
 
 	if (!cpu_seize(cpu, gate))
 		return;
-	*drained = cpu_detach(cpu, gate_node(gate));
+	cpu_detach(drained, smp_processor_id());
 	/* Open or parked, the gate goes back as it was. Pairs with cmpxchg() in cpu_seize(). */
 	smp_store_release(&cpu->list.gate, gate);
 }
 
-/* Drains a CPU's lists into the inbox at once. It needs no help from that CPU's scheduler. */
-void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int id)
+/*
+ * Drains a CPU's objects of node @nid, or with NUMA_NO_NODE all, into the inboxes at once.
+ * It needs no help from that CPU's scheduler.
+ */
+void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int id, int nid)
 {
-	struct drained drained = { heap };
+	struct drained drained = { heap, nid };
 
-	for (int i = 0; i < IPI_TRIES && !drained.node && sgipool_cpu_length(heap, id); i++) {
+	for (int i = 0; i < IPI_TRIES && !drained.done && sgipool_cpu_length(heap, id, nid); i++) {
 		scoped_guard(raw_spinlock, &heap->drain_lock) {
 			smp_call_function_single(id, cpu_drain_ipi, &drained, true);
-			if (drained.node)
-				cpu_defer(drained);
+			cpu_defer(&drained);
 		}
 	}
 }

@@ -8,7 +8,7 @@
  * CPU, the sender notes where each eighth of a batch begins, and the receiver
  * prefetches those segments in parallel.
  */
-#include "heap.h"
+#include "block.h"
 
 static void depot_mark_segments(const struct sgipool_heap *heap, struct sgipool_slot *slot)
 {
@@ -133,7 +133,7 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 /* Whether the node has so few objects that one CPU's lists could hold them all. */
 static bool depot_is_needless(struct sgipool_node *node)
 {
-	return READ_ONCE(node->pages.count) * node->heap->layout.per_page <= 2 * node->heap->batch;
+	return READ_ONCE(node->pages.objects) <= 2 * node->heap->batch;
 }
 
 /* Without a ring the depot is simply full, so this may fail. */
@@ -185,32 +185,32 @@ static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gf
 					     unsigned int want, struct sgipool_batch *batch)
 {
 	struct sgipool_node *node;
-	struct page *page = NULL;
+	struct page *block = NULL;
 
 	if (nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch))
 		return heap->nodes[nid];
 
 	/*
 	 * Only the page allocator knows which node the policy, the cpuset and the distances
-	 * lead to. Its page answers that, and goes back if we have objects there already.
+	 * lead to. Its block answers that, and goes back if we have objects there already.
 	 */
 	if (nr_online_nodes > 1) {
-		page = sgipool_page_alloc(heap, sgipool_gfp_nowait(gfp), nid);
-		node = page ? heap->nodes[page_to_nid(page)] :
-			      depot_find_anywhere(heap, want, batch);
-		if (!page && node)
+		block = sgipool_block_alloc(heap, sgipool_gfp_nowait(gfp), nid);
+		node = block ? heap->nodes[page_to_nid(block)] :
+			       depot_find_anywhere(heap, want, batch);
+		if (!block && node)
 			return node;
-		if (page && node_take(node, want, batch)) {
-			__free_page(page);
+		if (block && node_take(node, want, batch)) {
+			sgipool_block_discard(block);
 			return node;
 		}
 	}
-	page = page ?: sgipool_page_alloc(heap, gfp, nid);
-	/* Reclaim may have drained other CPUs' lists without emptying a page. */
-	if (!page)
+	block = block ?: sgipool_block_alloc(heap, gfp, nid);
+	/* Reclaim may have drained other CPUs' lists without emptying a block. */
+	if (!block)
 		return depot_find_anywhere(heap, want, batch);
-	node = heap->nodes[page_to_nid(page)];
-	sgipool_pages_grow(node, page, gfp, want, batch);
+	node = heap->nodes[page_to_nid(block)];
+	sgipool_pages_grow(node, block, gfp, want, batch);
 	return node;
 }
 

@@ -15,6 +15,7 @@ static void heap_free(struct sgipool_heap *heap)
 			kfree(heap->nodes[nid]->depot.ring);
 		kfree(heap->nodes[nid]);
 	}
+	free_percpu(heap->remotes);
 	free_percpu(heap->cpus);
 	kfree(heap);
 }
@@ -55,13 +56,17 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->next_ipi = jiffies;
 	raw_spin_lock_init(&heap->drain_lock);
 	INIT_LIST_HEAD(&heap->active);
-	heap->batch = min(SGIPOOL_BATCH_OBJECTS, SGIPOOL_BATCH_BYTES / layout->pitch);
+	heap->batch = clamp(SGIPOOL_BATCH_BYTES / layout->pitch, SGIPOOL_FIRST_REFILL,
+			    SGIPOOL_BATCH_OBJECTS);
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
 				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
 	heap->cpus = alloc_percpu(struct sgipool_cpu);
+	heap->remotes = nr_node_ids > 1 ? alloc_percpu(struct sgipool_remote) : NULL;
+	if (!heap->cpus || (nr_node_ids > 1 && !heap->remotes))
+		goto free;
 	for_each_node(id) {
 		heap->nodes[id] = heap_create_node(heap, id);
-		if (!heap->nodes[id] || !heap->cpus)
+		if (!heap->nodes[id])
 			goto free;
 	}
 	for_each_possible_cpu(id)
@@ -91,7 +96,7 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 
 	lockdep_assert_held(&heap->drain_lock);
 	for_each_possible_cpu(id) {
-		stats.free += sgipool_cpu_length(heap, id);
+		stats.free += sgipool_cpu_length(heap, id, NUMA_NO_NODE);
 		stats.allocs += sgipool_peek(per_cpu_ptr(heap->cpus, id)->list.allocs);
 	}
 	for_each_node(id) {
@@ -104,6 +109,7 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 		scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
 			stats.pages += node->pages.count;
 			stats.empty += node->pages.empty;
+			stats.objects += node->pages.objects;
 			stats.free += node->pages.free + node->pages.inbox_length;
 		}
 	}

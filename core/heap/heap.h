@@ -2,10 +2,11 @@
 /*
  * The heap layer: free objects of one size, and the pages that they lie in.
  *
- *	heap --> for each CPU:	a list and a spare batch		(cpu.c)
+ *	heap --> for each CPU:	a list, a spare batch, and a list of
+ *				some other node's objects		(cpu.c)
  *	     --> for each node:	a depot of full batches			(depot.c)
- *				pages, each with its own list, and an
- *				inbox of objects on their way to those	(page.c)
+ *				blocks of pages, each with its own list,
+ *				and an inbox of objects bound for those	(page.c)
  *
  * Every free object is on exactly one list, and lies in a page of its heap. A
  * batch holds objects of one node only. validate.c checks both.
@@ -22,7 +23,7 @@
 
 #include "../../include/fast.h"
 
-/* A CPU has two batches at most, so it keeps no more than 512 objects or 64 KiB. */
+/* A batch has the fewer objects of these two, but at least a first refill's. */
 #define SGIPOOL_BATCH_OBJECTS	256U
 #define SGIPOOL_BATCH_BYTES	SZ_32K
 
@@ -37,18 +38,21 @@
 /* About as many cache misses as a core can have in flight, and one line of pointers. */
 #define SGIPOOL_SEGMENTS	8
 
+/* The largest block. As for the slab allocator, higher orders are too often unavailable. */
+#define SGIPOOL_MAX_ORDER	PAGE_ALLOC_COSTLY_ORDER
+
 /* Empty pages that a node keeps until the next ageing, to spare the page allocator. */
 #define SGIPOOL_EMPTY_PAGES	(SZ_2M >> PAGE_SHIFT)
 
 /*
- * One call returns this many objects to their pages at most, at about 27 instructions
- * each. A page that changes lists counts as more objects, and one that may be released too.
+ * One call returns this many objects to their blocks at most, at about 27 instructions each.
+ * A block that changes lists counts as more objects, and so does each page that runs empty.
  */
 #define SGIPOOL_SORT_BUDGET	106
 #define SGIPOOL_COST_OF_REFILING	4
-#define SGIPOOL_COST_OF_EMPTYING	7
+#define SGIPOOL_COST_OF_RELEASING	3
 
-/* The most pages that one step marks for evacuation. Each changes lists. */
+/* The most blocks that one step marks for evacuation. Each changes lists. */
 #define SGIPOOL_EVACUATE_PAGES	24U
 
 /* An unused list or batch survives two periods at most. */
@@ -73,16 +77,25 @@ struct sgipool_batch {
 	unsigned int length;
 };
 
-/* The gate protects all of this. One cache line, so that an unused heap stays small. */
+/* The gate protects all but @credit. One cache line, so that an unused heap stays small. */
 struct sgipool_cpu {
 	struct __sgipool_list list;
 	void *spare;			/* a full batch, or NULL */
+	atomic_long_t credit;		/* the cache layer's, here to share the line */
 	u16 seen_allocs;		/* list.allocs at the last look for fragmentation */
 	u16 nid;			/* the owner's, for others to read while the gate is shut */
 	u8 refills;			/* each doubles the size of the next */
 	bool scattered;			/* it holds what a mass free left behind */
 	bool stranded;			/* only interrupts have met its remote owner */
 } ____cacheline_aligned;
+
+/* Up to a batch of objects of a node that is not the list's. The CPU's gate protects them. */
+struct sgipool_remote {
+	void *head;			/* no object unless there is a @length */
+	u16 length;
+	u16 misses;			/* calls for other nodes since the last for this one */
+	int nid;
+};
 
 /* A full batch, which begins at starts[0]. The other pointers are optional: see depot.c. */
 struct sgipool_slot {
@@ -100,7 +113,7 @@ struct sgipool_depot {
 	struct sgipool_slot *ring;	/* only while the node has enough pages to need it */
 };
 
-/* How full a page is, in the order in which refills use them. */
+/* How full a block is, in the order in which refills use them. */
 enum sgipool_fill {
 	SGIPOOL_DENSE,
 	SGIPOOL_SPARSE,			/* at least half free */
@@ -111,11 +124,12 @@ enum sgipool_fill {
 };
 
 struct sgipool_pages {
-	raw_spinlock_t lock;		/* protects the rest, and each page's free list */
-	unsigned int evacuating;	/* these three count pages */
-	unsigned long count;
+	raw_spinlock_t lock;		/* protects the rest, and each block's free list */
+	unsigned int evacuating;	/* blocks */
+	unsigned long count;		/* these two count pages */
 	unsigned long empty;
-	unsigned long free;		/* objects on the pages' own lists */
+	unsigned long objects;		/* live or free */
+	unsigned long free;		/* objects on the blocks' own lists */
 	unsigned long inbox_length;
 	void *inbox;			/* what a call had no time to return to the pages */
 	struct list_head lists[SGIPOOL_NR_FILLS];
@@ -154,24 +168,28 @@ struct sgipool_reserve {
 };
 
 /*
- * How a heap divides a page. It links @per_page entries, @stride bytes apart from the
- * page's start. In a plain heap those are the client's objects. In a guarded one they
+ * How a heap divides a block. It links entries that lie @stride bytes apart from the
+ * block's start. In a plain heap those are the client's objects. In a guarded one they
  * are records that stand for them, and the objects lie further on.
  */
 struct sgipool_layout {
-	unsigned int per_page;
+	u16 objects[SGIPOOL_MAX_ORDER + 1];	/* in a block of each order */
 	unsigned int stride;
 	unsigned int link_offset;
 	unsigned int first;		/* offset of the client's first object */
 	unsigned int pitch;		/* distance between the client's objects */
+	u8 order;			/* of the blocks that it asks for first */
+	u8 min_order;			/* and last */
 	bool reclaimable;		/* its pages count as reclaimable slab */
-	void (*ctor)(void *obj);	/* runs on each entry of a new page */
-	void (*release)(struct sgipool_heap *heap, void *page);
+	bool typesafe;			/* they go back only after an RCU grace period */
+	void (*ctor)(void *obj);	/* runs on each entry of a new block */
+	void (*release)(struct sgipool_heap *heap, void *block);
 };
 
 /* Constant after creation, except from @drain_lock to @hotplug. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
+	struct sgipool_remote __percpu *remotes;	/* NULL if only one node is possible */
 	struct sgipool_layout layout;
 	unsigned long secret;
 	void *end;			/* ends each list */
@@ -193,6 +211,16 @@ struct sgipool_heap {
 };
 
 enum sgipool_memory { SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_ORPHAN, SGIPOOL_INVALID };
+
+static inline unsigned int sgipool_per_block(const struct sgipool_layout *layout)
+{
+	return layout->objects[layout->order];
+}
+
+static __always_inline bool sgipool_is_pool_page(const struct page *page)
+{
+	return page_ref_count(page) > __SGIPOOL_PAGE_BIAS / 2;
+}
 
 static inline struct sgipool_node *sgipool_node_of(const void *obj)
 {
@@ -273,14 +301,16 @@ void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
 #define sgipool_for_each_active(heap) \
 	for ((heap) = NULL; ((heap) = sgipool_active_next(heap, false));)
 
-/* page.c */
+/* block.c */
+void sgipool_update_linear_size(void);
+void sgipool_layout_choose_order(struct sgipool_layout *layout);
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
-struct sgipool_batch sgipool_page_list(struct page *page);
-bool sgipool_page_is_headed_by(const void *obj);
+
+/* page.c */
+bool sgipool_page_is_headed_by(struct sgipool_heap *heap, const void *obj);
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
-struct page *sgipool_page_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
-void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp, unsigned int want,
+void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch);
 unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most);
 void sgipool_pages_put_one(void *obj);
@@ -304,10 +334,12 @@ void sgipool_cpu_init(struct sgipool_heap *heap, int cpu);
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_heap_free(void *obj);
 bool sgipool_heads_a_list(const void *obj);
-unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu);
+bool sgipool_remote_push(struct sgipool_node *node, void *obj);
+void *sgipool_remote_pop(struct sgipool_heap *heap, int nid);
+unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu, int nid);
 bool sgipool_cpu_age(struct sgipool_heap *heap, int cpu);
 void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int cpu);
-void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int cpu);
+void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int cpu, int nid);
 
 /* quarantine.c */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj);
@@ -338,6 +370,7 @@ unsigned long sgipool_heap_shrink(struct sgipool_heap *heap);
 struct sgipool_heap_stats {
 	unsigned long pages;
 	unsigned long empty;		/* pages */
+	unsigned long objects;		/* live or free */
 	unsigned long free;		/* objects on the heap's lists */
 	u64 allocs;
 };

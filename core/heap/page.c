@@ -1,120 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The bottom tier: pages, each with one owner and its own free list.
+ * The bottom tier: a node's blocks of pages, each with its own free list.
  *
- * Objects fill the whole page, so what we know about it lives in struct page:
- *
- *	private		its owner, one of the two in a struct sgipool_node
- *	lru		its place on the owner's list for how full it is
- *	index		its free list: see below
- *	_refcount	raised by __SGIPOOL_PAGE_BIAS
- *
- * A CPU hands out next what was freed last, so a page with one live object can stay
- * in use for ever. To compact such pages, we evacuate them: they get the node's second
+ * A CPU hands out next what was freed last, so a block with one live object can stay
+ * in use for ever. To compact such blocks, we evacuate them: they get the node's second
  * owner, which is in no gate. Their frees then miss the inline path and come back
- * here, until the page is empty or a refill needs it.
+ * here, until the block is empty or a refill needs it.
  */
-#include "heap.h"
+#include "block.h"
 
-/*
- * A page's list is one word. With the tail known, lists join in constant time.
- *
- *	| length | the tail's offset, in grains | the head's offset, in bytes |
- */
-#define OFFSET_MASK	(~PAGE_MASK & -__SGIPOOL_GRAIN)
-#define TAIL_SHIFT	(PAGE_SHIFT - const_ilog2(__SGIPOOL_GRAIN))
-#define LENGTH_SHIFT	(PAGE_SHIFT + TAIL_SHIFT)
+/* Blocks released between two chances for an interrupt. */
+#define RELEASE_AT_ONCE	16
 
-static_assert(PAGE_SIZE / __SGIPOOL_GRAIN <= ULONG_MAX >> LENGTH_SHIFT,
-	      "too many objects in a page");
-
-/* Pages released between two chances for an interrupt. */
-#define RELEASE_AT_ONCE	16UL
-
-/* The most pages that one refill takes objects from. */
-#define TAKE_PAGES	20
+/* The most blocks that one refill takes objects from. */
+#define TAKE_BLOCKS	20
 
 /* A node with fewer pages is not worth compacting. */
 #define COMPACT_FROM	32
 
-/* While nothing is allocated, only one page in this many is evacuated. */
+/* While nothing is allocated, only one block in this many is evacuated. */
 #define PROBE_SHARE	32
 
-/* page->index was renamed in newer kernels. folio->index works in all. */
-static unsigned long page_list_get(struct page *page)
+bool sgipool_page_is_headed_by(struct sgipool_heap *heap, const void *obj)
 {
-	return READ_ONCE(((struct folio *)page)->index);
+	unsigned long word = block_word(block_of(obj));
+
+	return word >> block_length_shift(&heap->layout) &&
+	       !((word ^ (unsigned long)obj) & block_offset_mask(&heap->layout));
 }
 
-static void page_list_set(struct page *page, unsigned long list)
+static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int free,
+					unsigned int objects)
 {
-	WRITE_ONCE(((struct folio *)page)->index, list);
-}
+	enum sgipool_fill fill = free < objects / 2 ? SGIPOOL_DENSE : SGIPOOL_SPARSE;
 
-static unsigned long page_list_make(const void *head, const void *tail, unsigned long length)
-{
-	return length << LENGTH_SHIFT | ((unsigned long)tail & OFFSET_MASK) << TAIL_SHIFT |
-	       ((unsigned long)head & OFFSET_MASK);
-}
-
-/* A snapshot, which needs no lock. Unlike other batches, it has no end mark. */
-static __always_inline struct sgipool_batch page_list_unpack(struct page *page)
-{
-	unsigned long list = page_list_get(page);
-
-	return (struct sgipool_batch){
-		.head = page_address(page) + (list & OFFSET_MASK),
-		.tail = page_address(page) + (list >> TAIL_SHIFT & OFFSET_MASK),
-		.length = list >> LENGTH_SHIFT,
-	};
-}
-
-struct sgipool_batch sgipool_page_list(struct page *page)
-{
-	return page_list_unpack(page);
-}
-
-bool sgipool_page_is_headed_by(const void *obj)
-{
-	unsigned long list = page_list_get(__sgipool_page(obj));
-
-	return list >> LENGTH_SHIFT && !((list ^ (unsigned long)obj) & OFFSET_MASK);
-}
-
-/* Which allocator any address belongs to. */
-enum sgipool_memory sgipool_identify(const void *p)
-{
-	struct page *page;
-
-	if (!__sgipool_is_linear(p) && (ZERO_OR_NULL_PTR(p) || !virt_addr_valid(p)))
-		return SGIPOOL_INVALID;
-	page = virt_to_page(p);
-	if (__sgipool_is_pool_page(page))
-		return SGIPOOL_POOL;
-	/* A large kmalloc() is a compound page without a slab. */
-	if (PageSlab(compound_head(page)) || (PageHead(page) && !offset_in_page(p)))
-		return SGIPOOL_SLAB;
-	return page_ref_count(page) > SGIPOOL_ORPHAN_BIAS / 2 ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
-}
-
-/* The client's object that starts at or before @p in a pool page, or NULL. */
-void *sgipool_object_start(const void *p)
-{
-	const struct sgipool_layout *layout = &sgipool_heap_of(p)->layout;
-	unsigned int offset = offset_in_page(p) - layout->first;
-
-	if (offset >= layout->per_page * layout->pitch)
-		return NULL;
-	return (void *)p - offset % layout->pitch;
-}
-
-static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int free)
-{
-	unsigned int per_page = node->heap->layout.per_page;
-	enum sgipool_fill fill = free < per_page / 2 ? SGIPOOL_DENSE : SGIPOOL_SPARSE;
-
-	sgipool_assert(free <= per_page);
-	return &node->pages.lists[!free ? SGIPOOL_FULL : free == per_page ? SGIPOOL_EMPTY : fill];
+	sgipool_assert(free <= objects);
+	return &node->pages.lists[!free ? SGIPOOL_FULL : free == objects ? SGIPOOL_EMPTY : fill];
 }
 
 /*
@@ -135,27 +56,22 @@ static void pages_account(struct sgipool_node *node, long count, long empty)
 				    (count - reclaimable) * (long)PAGE_SIZE);
 }
 
-/* Inline frees read the word without the lock, and either owner is right for them. */
-static void page_set_owner(struct page *page, const struct sgipool_owner *owner)
+/* Files a block under its new number of @free objects, which ends any evacuation. */
+static noinline void pages_refile(struct sgipool_node *node, struct page *block, unsigned int free,
+				  unsigned int objects)
 {
-	WRITE_ONCE(page->private, sgipool_owner_word(owner));
-}
-
-/* Files a page under its new number of @free objects, which ends any evacuation. */
-static noinline void page_refile(struct sgipool_node *node, struct page *page, unsigned int free)
-{
-	if (unlikely(page_private(page) != sgipool_owner_word(&node->owner))) {
-		page_set_owner(page, &node->owner);
+	if (unlikely(page_private(block) != sgipool_owner_word(&node->owner))) {
+		block_set_owner(block, &node->owner);
 		WRITE_ONCE(node->pages.evacuating, node->pages.evacuating - 1);
 	}
-	list_move(&page->lru, pages_list_for(node, free));
+	list_move(&block->lru, pages_list_for(node, free, objects));
 }
 
-/* Appends up to @want of a page's objects to @batch. Returns how many stay. */
-static unsigned int page_take(struct sgipool_heap *heap, struct page *page, unsigned int want,
-			      struct sgipool_batch *batch)
+/* Appends up to @want of a block's objects to @batch. Returns how many stay. */
+static unsigned int pages_take_block(struct sgipool_heap *heap, struct page *block,
+				     unsigned int want, struct sgipool_batch *batch)
 {
-	struct sgipool_batch list = page_list_unpack(page);
+	struct sgipool_batch list = block_list(&heap->layout, block);
 
 	sgipool_assert(list.length && want);
 	if (batch->length)
@@ -164,19 +80,20 @@ static unsigned int page_take(struct sgipool_heap *heap, struct page *page, unsi
 		batch->head = list.head;
 
 	if (want >= list.length) {
-		want = list.length;
 		batch->tail = list.tail;
-		page_list_set(page, 0);
-	} else {
-		batch->tail = sgipool_skip(heap, list.head, want - 1);
-		page_list_set(page, page_list_make(sgipool_next(heap, batch->tail), list.tail,
-						   list.length - want));
+		batch->length += list.length;
+		block_set_word(block, block_order(block));
+		return 0;
 	}
+	batch->tail = sgipool_skip(heap, list.head, want - 1);
 	batch->length += want;
-	return list.length - want;
+	list.head = sgipool_next(heap, batch->tail);
+	list.length -= want;
+	block_set_list(&heap->layout, block, list);
+	return list.length;
 }
 
-/* The fullest pages go first, so that the emptier ones get the chance to drain. */
+/* The fullest blocks go first, so that the emptier ones get the chance to drain. */
 static struct page *pages_fullest(struct sgipool_pages *pages)
 {
 	for (int fill = 0; fill < SGIPOOL_FULL; fill++)
@@ -201,18 +118,21 @@ static void pages_take_inbox(struct sgipool_node *node, unsigned int want,
 static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 			      struct sgipool_batch *batch)
 {
-	struct page *page;
+	const struct sgipool_layout *layout = &node->heap->layout;
+	struct page *block;
 	long was_empty = 0;
 
 	batch->length = 0;
-	for (int i = 0; i < TAKE_PAGES && (page = pages_fullest(&node->pages)); i++) {
-		unsigned int length = page_list_get(page) >> LENGTH_SHIFT;
+	for (int i = 0; i < TAKE_BLOCKS && (block = pages_fullest(&node->pages)); i++) {
+		unsigned int length = block_word(block) >> block_length_shift(layout);
+		unsigned int objects = block_objects(layout, block);
 
-		/* Splitting a page's list means walking it, so only the first may be split. */
+		/* Splitting a block's list means walking it, so only the first may be split. */
 		if (batch->length && batch->length + length > want)
 			break;
-		was_empty += length == node->heap->layout.per_page;
-		page_refile(node, page, page_take(node->heap, page, want, batch));
+		if (length == objects)
+			was_empty += BIT(block_order(block));
+		pages_refile(node, block, pages_take_block(node->heap, block, want, batch), objects);
 	}
 	WRITE_ONCE(node->pages.free, node->pages.free - batch->length);
 	if (was_empty)
@@ -236,96 +156,91 @@ bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgi
 	return batch->length;
 }
 
-/* The page will serve every caller, so it never comes from the emergency reserves. */
-struct page *sgipool_page_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
-{
-	gfp |= __GFP_NOMEMALLOC | __GFP_NOWARN | (heap->layout.reclaimable ? __GFP_RECLAIMABLE : 0);
-	sgipool_check_preemptible();
-	/* Only the first of these follows the task's memory policy. */
-	return nid == NUMA_NO_NODE ? alloc_pages(gfp, 0) : alloc_pages_node(nid, gfp, 0);
-}
-
-static void page_format(struct sgipool_node *node, struct page *page)
-{
-	const struct sgipool_layout layout = node->heap->layout;
-	const unsigned long secret = node->heap->secret;
-	void *first = page_address(page), *obj;
-	void *last = first + (layout.per_page - 1) * layout.stride;
-
-	for (obj = first; layout.ctor && obj <= last; obj += layout.stride)
-		layout.ctor(obj);
-	for (obj = first; obj < last; obj += layout.stride)
-		__sgipool_link(obj, layout.link_offset)->link =
-			(unsigned long)(obj + layout.stride) ^ secret;
-
-	page_list_set(page, page_list_make(first, last, layout.per_page));
-	page_set_owner(page, &node->owner);
-	page_ref_add(page, __SGIPOOL_PAGE_BIAS);
-}
-
-/* Makes a batch of 1 to @want objects from a new @page, and from more if they are at hand. */
-void sgipool_pages_grow(struct sgipool_node *node, struct page *page, gfp_t gfp, unsigned int want,
+/* Makes a batch of 1 to @want objects from a new @block, and from more if they are at hand. */
+void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch)
 {
 	struct sgipool_heap *heap = node->heap;
-	unsigned int count = 0, left;
+	unsigned int pages = 0, left;
 	LIST_HEAD(fresh);
 
 	gfp = sgipool_gfp_nowait(gfp) | __GFP_THISNODE;
-	/* Objects are left over only if there is a single page. */
+	/* Objects are left over only if there is a single block. */
 	batch->length = 0;
 	do {
-		page_format(node, page);
-		left = page_take(heap, page, want, batch);
-		list_add(&page->lru, &fresh);
-		count++;
-	} while (batch->length + heap->layout.per_page <= want &&
-		 (page = sgipool_page_alloc(heap, gfp, node->nid)));
+		sgipool_block_format(node, block);
+		left = pages_take_block(heap, block, want, batch);
+		list_add(&block->lru, &fresh);
+		pages += BIT(block_order(block));
+	} while (batch->length + sgipool_per_block(&heap->layout) <= want &&
+		 (block = sgipool_block_alloc(heap, gfp, node->nid)));
 	sgipool_set_next(heap, batch->tail, heap->end);
 
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
-		list_splice(&fresh, pages_list_for(node, left));
+		list_splice(&fresh, pages_list_for(node, left, batch->length + left));
 		WRITE_ONCE(node->pages.free, node->pages.free + left);
-		pages_account(node, count, 0);
+		WRITE_ONCE(node->pages.objects, node->pages.objects + batch->length + left);
+		pages_account(node, pages, 0);
 	}
 }
 
-/*
- * Moves objects from the front of the list at *@head to their pages, and returns how
- * many. That is @most, or fewer if pages change lists. A @head of NULL means the inbox.
- */
-unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most)
+/* @single is a constant: each block is one page. Returns the number of objects moved. */
+static __always_inline int pages_sort(struct sgipool_node *node, void **head, int most,
+				      unsigned int *emptied, bool single)
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
-	const unsigned long per_page = layout->per_page, offset = layout->link_offset;
-	const unsigned long secret = node->heap->secret;
-	struct sgipool_pages *pages = &node->pages;
-	int count = 0, emptied = 0;
-	unsigned long flags;
-	void *obj;
+	const unsigned long mask = block_offset_mask(layout), shift = block_length_shift(layout);
+	const unsigned long secret = node->heap->secret, offset = layout->link_offset;
+	unsigned long objects = layout->objects[0];
+	void *obj = *head;
+	int count;
 
-	raw_spin_lock_irqsave(&pages->lock, flags);
-	for (obj = head ? *head : pages->inbox; !__sgipool_is_end(obj) && count < most; count++) {
+	for (count = 0; !__sgipool_is_end(obj) && count < most; count++) {
 		union __sgipool_object *link = __sgipool_link(obj, offset);
-		struct page *page = __sgipool_page(obj);
-		unsigned long list = page_list_get(page) + BIT(LENGTH_SHIFT);
-		unsigned long length = list >> LENGTH_SHIFT, here = (unsigned long)obj;
+		struct page *block = single ? __sgipool_page(obj) : block_of(obj);
+		unsigned long word = block_word(block) + BIT(shift), length = word >> shift;
 		/* The bits in which the old head and the new differ. */
-		unsigned long change = (list ^ here) & OFFSET_MASK;
+		unsigned long change = (word ^ (unsigned long)obj) & mask;
+		void *here = obj;
 
 		sgipool_assert(sgipool_node_of(obj) == node);
 		obj = (void *)(link->link ^ secret);
-		link->link = here ^ change ^ secret;
-		page_list_set(page, list ^ change);
-		if (likely(length != 1 && length != per_page / 2 && length != per_page))
+		link->link = (unsigned long)here ^ change ^ secret;
+		block_set_word(block, word ^ change);
+		if (!single) {
+			objects = layout->objects[word & BLOCK_ORDER_MASK];
+			most--;
+		}
+		if (likely(length != 1 && length != objects / 2 && length != objects))
 			continue;
 		if (length == 1)
-			page_list_set(page, page_list_make((void *)here, (void *)here, 1));
-		page_refile(node, page, length);
-		most -= length == per_page ? SGIPOOL_COST_OF_EMPTYING : SGIPOOL_COST_OF_REFILING;
-		emptied += length == per_page;
+			block_set_list(layout, block, (struct sgipool_batch){ here, here, 1 });
+		pages_refile(node, block, length, objects);
+		most -= SGIPOOL_COST_OF_REFILING;
+		if (length == objects) {
+			*emptied += single ? 1 : BIT(block_order(block));
+			most -= SGIPOOL_COST_OF_RELEASING << (single ? 0 : block_order(block));
+		}
 	}
-	WRITE_ONCE(*(head ?: &pages->inbox), obj);
+	WRITE_ONCE(*head, obj);
+	return count;
+}
+
+/*
+ * Moves objects from the front of the list at *@head to their blocks, and returns how
+ * many. That is @most, or fewer if blocks change lists. A @head of NULL means the inbox.
+ */
+unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most)
+{
+	struct sgipool_pages *pages = &node->pages;
+	unsigned int count, emptied = 0;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pages->lock, flags);
+	if (node->heap->layout.order)
+		count = pages_sort(node, head ?: &pages->inbox, most, &emptied, false);
+	else
+		count = pages_sort(node, head ?: &pages->inbox, most, &emptied, true);
 	WRITE_ONCE(pages->inbox_length, pages->inbox_length - (head ? 0 : count));
 	WRITE_ONCE(pages->free, pages->free + count);
 	if (emptied)
@@ -367,21 +282,23 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head)
 	sgipool_age_later(node->heap);
 }
 
-/* Whether over a quarter of the objects on the node's pages in use are free. */
+/* Whether over a quarter of the objects in the node's blocks in use are free. */
 bool sgipool_pages_are_fragmented(struct sgipool_node *node)
 {
-	long per_page = node->heap->layout.per_page, empty = READ_ONCE(node->pages.empty);
-	long used = READ_ONCE(node->pages.count) - empty;
+	const struct sgipool_layout *layout = &node->heap->layout;
+	long empty = READ_ONCE(node->pages.empty);
+	long idle = empty * sgipool_per_block(layout) >> layout->order;
 
-	return used >= COMPACT_FROM &&
-	       (long)READ_ONCE(node->pages.free) - empty * per_page > used * per_page / 4;
+	return (long)READ_ONCE(node->pages.count) - empty >= COMPACT_FROM &&
+	       (long)READ_ONCE(node->pages.free) - idle >
+	       ((long)READ_ONCE(node->pages.objects) - idle) / 4;
 }
 
 /*
- * Evacuates up to @n sparse pages of a fragmented node. Returns whether it found any.
+ * Evacuates up to @n sparse blocks of a fragmented node. Returns whether it found any.
  *
  * Evacuation moves no object. It pays only while freed objects are being replaced, and
- * in a mass free it would just slow every call. So with an @n of 0 only a few pages are
+ * in a mass free it would just slow every call. So with an @n of 0 only a few blocks are
  * evacuated, as probes: their frees come back here, and show when allocation resumes.
  */
 bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
@@ -389,7 +306,7 @@ bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
 	struct sgipool_pages *pages = &node->pages;
 	struct list_head *sparse = &pages->lists[SGIPOOL_SPARSE];
 
-	if (!n && READ_ONCE(pages->evacuating) <
+	if (!n && (unsigned long)READ_ONCE(pages->evacuating) << node->heap->layout.order <
 		  (READ_ONCE(pages->count) - READ_ONCE(pages->empty)) / PROBE_SHARE)
 		n = 2;
 	if (!n || !sgipool_pages_are_fragmented(node) || sgipool_peek(sparse->next) == sparse)
@@ -397,91 +314,65 @@ bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
 
 	scoped_guard(raw_spinlock_irqsave, &pages->lock) {
 		for (; n && !list_empty(sparse); n--) {
-			struct page *page = list_last_entry(sparse, struct page, lru);
+			struct page *block = list_last_entry(sparse, struct page, lru);
 
-			page_set_owner(page, &node->evacuator);
-			list_move_tail(&page->lru, &pages->lists[SGIPOOL_EVACUATING]);
+			block_set_owner(block, &node->evacuator);
+			list_move_tail(&block->lru, &pages->lists[SGIPOOL_EVACUATING]);
 			WRITE_ONCE(pages->evacuating, pages->evacuating + 1);
 		}
 	}
 	return true;
 }
 
-/* Takes a page from its owner, and leaves it with @bias. */
-static void page_disown(struct sgipool_heap *heap, struct page *page, int bias)
-{
-	if (heap->layout.release)
-		heap->layout.release(heap, page_address(page));
-	page_ref_sub(page, __SGIPOOL_PAGE_BIAS - bias);
-	set_page_private(page, 0);
-	page_list_set(page, 0);
-}
-
-static void page_release(struct sgipool_heap *heap, struct page *page)
-{
-	sgipool_assert(page_list_get(page) >> LENGTH_SHIFT == heap->layout.per_page);
-	/* Someone gave an object to kfree() as well, which took our reference. */
-	if (page_ref_count(page) <= __SGIPOOL_PAGE_BIAS) {
-		page_disown(heap, page, SGIPOOL_ORPHAN_BIAS);
-		return;
-	}
-	page_disown(heap, page, 0);
-	sgipool_check_preemptible();
-	__free_page(page);
-}
-
-/* Gives up to @count empty pages to the page allocator, oldest first. Returns how many. */
-unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count)
+/* Moves the oldest empty blocks, about @count pages of them, to @doomed. Returns their pages. */
+static long pages_take_empty(struct sgipool_node *node, long count, struct list_head *doomed)
 {
 	struct sgipool_pages *pages = &node->pages;
-	unsigned long flags, released, now = 1;
-	struct list_head *link;
-	LIST_HEAD(doomed);
+	struct list_head *empty = &pages->lists[SGIPOOL_EMPTY], *link = empty;
+	long taken = 0, objects = 0;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pages->lock, flags);
+	for (int i = 0; i < RELEASE_AT_ONCE && taken < count && link->prev != empty; i++) {
+		link = link->prev;
+		taken += BIT(block_order(list_entry(link, struct page, lru)));
+		objects += block_objects(&node->heap->layout, list_entry(link, struct page, lru));
+	}
+	if (taken)
+		list_bulk_move_tail(doomed, link, empty->prev);
+	WRITE_ONCE(pages->free, pages->free - objects);
+	WRITE_ONCE(pages->objects, pages->objects - objects);
+	pages_account(node, -taken, -taken);
+	raw_spin_unlock_irqrestore(&pages->lock, flags);
+	return taken;
+}
+
+/* Releases empty blocks, oldest first, until @count pages have gone. Returns how many did. */
+unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count)
+{
+	unsigned long released, now = 1;
+	struct page *block, *next;
 
 	/* Do not chase pages that other CPUs keep emptying. */
-	count = min(count, READ_ONCE(pages->empty));
+	count = min(count, READ_ONCE(node->pages.empty));
 	for (released = 0; now && released < count; released += now) {
-		raw_spin_lock_irqsave(&pages->lock, flags);
-		now = min3(count - released, pages->empty, RELEASE_AT_ONCE);
-		link = &pages->lists[SGIPOOL_EMPTY];
-		for (unsigned long i = 0; i < now; i++)
-			link = link->prev;
-		if (now)
-			list_bulk_move_tail(&doomed, link, pages->lists[SGIPOOL_EMPTY].prev);
-		WRITE_ONCE(pages->free, pages->free - now * node->heap->layout.per_page);
-		pages_account(node, -now, -now);
-		raw_spin_unlock_irqrestore(&pages->lock, flags);
+		LIST_HEAD(doomed);
 
-		for (link = doomed.next; link != &doomed;) {
-			struct page *page = list_entry(link, struct page, lru);
-
-			link = link->next;
-			page_release(node->heap, page);
-		}
-		INIT_LIST_HEAD(&doomed);
+		now = pages_take_empty(node, count - released, &doomed);
+		list_for_each_entry_safe(block, next, &doomed, lru)
+			sgipool_block_release(node->heap, block);
 	}
 	return released;
 }
 
-/*
- * The pages that a dying heap still has hold leaked objects, so they are never freed.
- * A smaller bias marks them, by which even a later sgipool.ko knows them as orphans.
- * They go on counting as unreclaimable slab.
- */
 void sgipool_pages_abandon(struct sgipool_node *node)
 {
-	struct page *page, *next;
+	struct page *block, *next;
 
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++) {
-		list_for_each_entry_safe(page, next, &node->pages.lists[fill], lru) {
-			list_del(&page->lru);
-			page_disown(node->heap, page, SGIPOOL_ORPHAN_BIAS);
-			if (node->heap->layout.reclaimable) {
-				mod_node_page_state(page_pgdat(page), NR_SLAB_RECLAIMABLE_B,
-						    -(long)PAGE_SIZE);
-				mod_node_page_state(page_pgdat(page), NR_SLAB_UNRECLAIMABLE_B,
-						    PAGE_SIZE);
-			}
+		list_for_each_entry_safe(block, next, &node->pages.lists[fill], lru) {
+			list_del(&block->lru);
+			sgipool_block_abandon(node->heap, block);
 			cond_resched();
 		}
 	}

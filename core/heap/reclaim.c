@@ -74,10 +74,7 @@ static unsigned long reclaim_reserve(struct sgipool_heap *heap)
 /* How many of @node's objects an IPI may fetch from a CPU. An isolated one gets none. */
 static unsigned int reclaim_cpu_length(struct sgipool_node *node, int cpu)
 {
-	if (sgipool_peek(per_cpu_ptr(node->heap->cpus, cpu)->nid) != node->nid ||
-	    sgipool_cpu_is_isolated(cpu))
-		return 0;
-	return sgipool_cpu_length(node->heap, cpu);
+	return sgipool_cpu_is_isolated(cpu) ? 0 : sgipool_cpu_length(node->heap, cpu, node->nid);
 }
 
 /* Returns whether the heap has nothing left that a later call would find. */
@@ -94,7 +91,7 @@ static bool reclaim_age(struct sgipool_heap *heap)
 		/* A list in use may never get to its last objects, each of which can pin a page. */
 		if (reclaim_cpu_length(node, id) > 2 * SGIPOOL_FIRST_REFILL &&
 		    sgipool_pages_are_fragmented(node))
-			sgipool_cpu_drain_by_ipi(heap, id);
+			sgipool_cpu_drain_by_ipi(heap, id, NUMA_NO_NODE);
 	}
 	reclaim_shared_lists(heap, true);
 	for_each_node(id) {
@@ -145,7 +142,7 @@ unsigned long sgipool_heap_shrink(struct sgipool_heap *heap)
 	int cpu;
 
 	for_each_online_cpu(cpu)
-		sgipool_cpu_drain_by_ipi(heap, cpu);
+		sgipool_cpu_drain_by_ipi(heap, cpu, NUMA_NO_NODE);
 	pages = reclaim_shared_lists(heap, false);
 	return pages + reclaim_reserve(heap);
 }
@@ -160,22 +157,23 @@ unsigned long sgipool_reclaim_all(void)
 	return pages;
 }
 
-/* The most that draining could return. Each object on a list may be all that pins its page. */
+/* The most that draining could return. Each object on a list may be all that pins its block. */
 static unsigned long reclaim_count_node(struct sgipool_node *node)
 {
 	struct sgipool_heap *heap = node->heap;
-	unsigned long listed, objects, per_page = heap->layout.per_page;
+	unsigned long listed, pages, objects = READ_ONCE(node->pages.objects);
 	int cpu;
 
-	if (!READ_ONCE(node->pages.count))
+	if (!objects)
 		return 0;
 	listed = READ_ONCE(node->depot.length) * heap->batch + READ_ONCE(node->pages.inbox_length) +
 		 sgipool_quarantine_length(heap);
 	for_each_online_cpu(cpu)
 		listed += reclaim_cpu_length(node, cpu);
-	objects = min((listed + READ_ONCE(node->pages.empty)) * per_page,
-		      listed + READ_ONCE(node->pages.free));
-	return objects / per_page * (PAGE_SIZE / UNIT);
+	pages = div64_ul((u64)(listed + READ_ONCE(node->pages.free)) * READ_ONCE(node->pages.count),
+			 objects);
+	pages = min(pages, (listed << heap->layout.order) + READ_ONCE(node->pages.empty));
+	return pages * (PAGE_SIZE / UNIT);
 }
 
 static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
@@ -208,7 +206,7 @@ static unsigned long reclaim_scan_node(struct sgipool_node *node, unsigned long 
 		sgipool_quarantine_drain(heap, false);
 		for_each_online_cpu(cpu)
 			if (reclaim_cpu_length(node, cpu))
-				sgipool_cpu_drain_by_ipi(heap, cpu);
+				sgipool_cpu_drain_by_ipi(heap, cpu, node->nid);
 		released = reclaim_node(node);
 		if (!released)
 			WRITE_ONCE(heap->next_ipi, jiffies + IPI_BACKOFF);
@@ -262,7 +260,7 @@ void sgipool_reclaim_remove(struct sgipool_heap *heap)
 	cpuhp_state_remove_instance_nocalls(hotplug_state, &heap->hotplug);
 	sgipool_heap_pause(heap);
 	for_each_possible_cpu(cpu)
-		if (sgipool_cpu_length(heap, cpu))
+		if (sgipool_cpu_length(heap, cpu, NUMA_NO_NODE))
 			sgipool_cpu_drain_unused(heap, cpu);
 	reclaim_shared_lists(heap, false);
 	sgipool_heap_resume(heap, true);
@@ -270,6 +268,7 @@ void sgipool_reclaim_remove(struct sgipool_heap *heap)
 
 int sgipool_reclaim_start(void)
 {
+	sgipool_update_linear_size();
 	INIT_DELAYED_WORK(&sgipool_ageing, reclaim_ageing_work);
 	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
 	sgipool_reclaim_wq = alloc_workqueue("sgipool", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
@@ -290,4 +289,6 @@ void sgipool_reclaim_stop(void)
 	cancel_delayed_work_sync(&sgipool_ageing);
 	if (sgipool_reclaim_wq)
 		destroy_workqueue(sgipool_reclaim_wq);
+	/* For the blocks of type-safe heaps. */
+	rcu_barrier();
 }

@@ -2,7 +2,7 @@
 /* A debug build's check of a whole heap, which nobody may allocate from or free to meanwhile. */
 #include <linux/xarray.h>
 
-#include "heap.h"
+#include "block.h"
 
 struct walk {
 	struct sgipool_heap *heap;
@@ -18,10 +18,17 @@ static bool validate(struct walk *walk, bool holds, const char *fault)
 	return !walk->fault;
 }
 
+static bool validate_is_entry(const struct sgipool_layout *layout, void *obj)
+{
+	unsigned long offset = obj - page_address(block_of(obj));
+
+	return offset % layout->stride == 0 &&
+	       offset / layout->stride < block_objects(layout, block_of(obj));
+}
+
 /* Returns whether it is safe to follow @obj's link. A @node of NULL means any of the heap's. */
 static bool validate_object(struct walk *walk, struct sgipool_node *node, void *obj)
 {
-	const struct sgipool_layout *layout = &walk->heap->layout;
 	unsigned long index = (unsigned long)obj / __SGIPOOL_GRAIN;
 
 	walk->objects++;
@@ -29,8 +36,7 @@ static bool validate_object(struct walk *walk, struct sgipool_node *node, void *
 	return validate(walk, sgipool_identify(obj) == SGIPOOL_POOL &&
 			(node ? sgipool_node_of(obj) == node : sgipool_heap_of(obj) == walk->heap),
 			"a list leads to a page of another owner") &&
-	       validate(walk, offset_in_page(obj) % layout->stride == 0 &&
-			offset_in_page(obj) / layout->stride < layout->per_page,
+	       validate(walk, validate_is_entry(&walk->heap->layout, obj),
 			"a list leads to an address that is no object") &&
 	       validate(walk, xa_insert(&walk->seen, index, xa_mk_value(0),
 					GFP_NOWAIT | __GFP_NOWARN) != -EBUSY,
@@ -45,49 +51,52 @@ static void validate_batch(struct walk *walk, struct sgipool_node *node, void *o
 	validate(walk, obj == walk->heap->end && !length, "a list is not as long as its count");
 }
 
-static unsigned int validate_page(struct walk *walk, struct sgipool_node *node, struct page *page,
-				  enum sgipool_fill fill)
+static unsigned int validate_block(struct walk *walk, struct sgipool_node *node, struct page *block,
+				   enum sgipool_fill fill)
 {
-	unsigned int per_page = walk->heap->layout.per_page;
-	struct sgipool_batch list = sgipool_page_list(page);
+	struct sgipool_owner *owner = fill == SGIPOOL_EVACUATING ? &node->evacuator : &node->owner;
+	struct sgipool_batch list = block_list(&walk->heap->layout, block);
 	void *obj = list.head, *last = list.tail;
 
 	for (unsigned int i = 0; i < list.length && validate_object(walk, node, obj); i++) {
-		validate(walk, __sgipool_page(obj) == page, "a page's list leaves the page");
+		validate(walk, block_of(obj) == block, "a block's list leaves the block");
 		last = obj;
 		obj = sgipool_next(walk->heap, obj);
 	}
-	validate(walk, last == list.tail, "a page's list does not end at its tail");
+	validate(walk, last == list.tail, "a block's list does not end at its tail");
 	validate(walk, (fill == SGIPOOL_FULL) == !list.length &&
-		 (fill == SGIPOOL_EMPTY) == (list.length == per_page),
-		 "a page is filed under the wrong fill");
-	validate(walk, page_private(page) ==
-		 sgipool_owner_word(fill == SGIPOOL_EVACUATING ? &node->evacuator : &node->owner),
-		 "a page has the wrong owner");
+		 (fill == SGIPOOL_EMPTY) == (list.length == block_objects(&walk->heap->layout, block)),
+		 "a block is filed under the wrong fill");
+	for (unsigned int i = 0; i < BIT(block_order(block)); i++)
+		validate(walk, page_private(block + i) == sgipool_owner_word(owner) &&
+			 block_order(block + i) == block_order(block),
+			 "a page has the wrong owner or order");
 	return list.length;
 }
 
 static void validate_node(struct walk *walk, struct sgipool_node *node)
 {
-	unsigned long count = 0, empty = 0, free = 0, evacuating = 0;
+	unsigned long count = 0, empty = 0, objects = 0, free = 0, evacuating = 0;
 	struct sgipool_depot *depot = &node->depot;
-	struct page *page;
+	struct page *block;
 
 	for (unsigned int i = depot->oldest; i != depot->oldest + depot->length; i++)
 		validate_batch(walk, node, depot->ring[i % SGIPOOL_DEPOT_SLOTS].starts[0],
 			       walk->heap->batch);
 	validate_batch(walk, node, node->pages.inbox, node->pages.inbox_length);
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++) {
-		list_for_each_entry(page, &node->pages.lists[fill], lru) {
-			free += validate_page(walk, node, page, fill);
-			empty += fill == SGIPOOL_EMPTY;
+		list_for_each_entry(block, &node->pages.lists[fill], lru) {
+			free += validate_block(walk, node, block, fill);
+			objects += block_objects(&walk->heap->layout, block);
+			empty += fill == SGIPOOL_EMPTY ? BIT(block_order(block)) : 0;
 			evacuating += fill == SGIPOOL_EVACUATING;
-			count++;
+			count += BIT(block_order(block));
 			cond_resched();
 		}
 	}
 	validate(walk, count == node->pages.count && empty == node->pages.empty &&
-		 free == node->pages.free && evacuating == node->pages.evacuating,
+		 objects == node->pages.objects && free == node->pages.free &&
+		 evacuating == node->pages.evacuating,
 		 "a node's counts disagree with its pages");
 }
 
@@ -102,12 +111,15 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	sgipool_heap_pause(heap);
 	for_each_possible_cpu(id) {
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+		struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
 		unsigned int spare = cpu->spare ? heap->batch : 0;
 		struct sgipool_node *owner = (void *)(cpu->list.gate & ~__SGIPOOL_OPEN);
 
 		validate(&walk, !__sgipool_is_shut(&cpu->list), "a gate was left shut");
-		validate_batch(&walk, owner, cpu->list.head, sgipool_cpu_length(heap, id) - spare);
+		validate_batch(&walk, owner, cpu->list.head, heap->batch - cpu->list.room);
 		validate_batch(&walk, owner, cpu->spare ?: heap->end, spare);
+		if (remote && remote->length)
+			validate_batch(&walk, heap->nodes[remote->nid], remote->head, remote->length);
 	}
 	for_each_node(id)
 		validate_node(&walk, heap->nodes[id]);

@@ -14,8 +14,8 @@ slow_calls() {
 load
 client create
 mount -t tracefs trace $tracing
-echo 'p __sgipool_cache_alloc_slow' >>$tracing/kprobe_events
-echo 'p __sgipool_cache_free_slow' >>$tracing/kprobe_events
+echo 'p sgipool_slow_alloc' >>$tracing/kprobe_events
+echo 'p sgipool_slow_free' >>$tracing/kprobe_events
 echo 1 >$tracing/events/kprobes/enable
 
 # CPUs 2 and 3 have no memory.

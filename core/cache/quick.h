@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The quick paths: what the module tries before the slow allocation and the slow free.
+ * Each is a pop, a push or a call of the slab allocator, with the little that some modes
+ * add to it. They serve the calls that are not inline, and those that missed inline.
+ */
+#ifndef _SGIPOOL_QUICK_H
+#define _SGIPOOL_QUICK_H
+
+#include "cache.h"
+
+/* Clears a constant number of @bytes. The barrier keeps a loop of these from becoming memset(). */
+static __always_inline void sgipool_store_zeros(void *to, size_t bytes)
+{
+	__builtin_memset(__builtin_assume_aligned(to, __SGIPOOL_GRAIN), 0, bytes);
+	barrier();
+}
+
+/* Clears an object's last @grains, a constant number. Each store indexes, so no sum is made. */
+static __always_inline void sgipool_store_last_zeros(void *obj, size_t bytes, int grains)
+{
+#pragma GCC unroll 4
+	for (; grains; grains--) {
+		((u64 *)(obj + bytes))[-grains] = 0;
+		OPTIMIZER_HIDE_VAR(bytes);
+	}
+}
+
+/*
+ * Clears whole grains of a pool object, and returns it. Stores from its start and stores
+ * up to its end may overlap, which costs less than a loop or a call would.
+ */
+static __always_inline void *sgipool_clear(void *obj, size_t bytes)
+{
+	if (bytes > 64) {
+		if (bytes > 80)
+			return sgipool_clear_large(bytes, obj + bytes);
+		sgipool_store_last_zeros(obj, bytes, 2);
+		sgipool_store_zeros(obj, 32);
+		sgipool_store_zeros(obj + 32, 32);
+	} else if (likely(bytes >= 32)) {
+		sgipool_store_zeros(obj, 32);
+		sgipool_store_last_zeros(obj, bytes, 4);
+	} else if (bytes) {
+		sgipool_store_zeros(obj, 8);
+		sgipool_store_zeros(obj + bytes / 16 * 8, 8);
+		sgipool_store_last_zeros(obj, bytes, 1);
+	}
+	return obj;
+}
+
+static __always_inline size_t sgipool_bytes_to_clear(const struct sgipool_cache *cache, gfp_t gfp)
+{
+	return gfp & __GFP_ZERO ? cache->grains_size : cache->clear_size;
+}
+
+static __always_inline bool sgipool_may_pop(gfp_t gfp)
+{
+	__sgipool_might_alloc(gfp);
+	return likely(!(gfp & ~__SGIPOOL_GFP_POOLED));
+}
+
+/*
+ * An allocation that a pool object would satisfy. Finds preemption off, and turns it on.
+ * @size is what a caller of the front end asked for, and else 0. @class and @may_zero,
+ * whether @gfp can have __GFP_ZERO, are constants.
+ */
+static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+						  size_t size, bool class, bool may_zero)
+{
+	struct __sgipool_list *list = raw_cpu_ptr(READ_ONCE(cache->quick_pop));
+	void *obj;
+
+	if (unlikely(!__sgipool_pop(list, class, &obj))) {
+		preempt_enable();
+		if (!class && nid == NUMA_NO_NODE)
+			return sgipool_alloc_unlisted(cache, gfp, _RET_IP_);
+		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
+	}
+	preempt_enable();
+	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
+	if (!class && cache->args.limit &&
+	    unlikely(!sgipool_take_credit(container_of(list, struct sgipool_cpu, list), 1)))
+		return sgipool_charge_popped(cache, gfp, nid, obj, _RET_IP_);
+	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, may_zero ? gfp : 0));
+}
+
+static __always_inline void *sgipool_quick_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid,
+						 size_t size, bool class)
+{
+	if (sgipool_may_pop(gfp) && (nid == NUMA_NO_NODE || nid == numa_node_id())) {
+		preempt_disable();
+		return sgipool_alloc_pinned(cache, gfp, nid, size, class, true);
+	}
+	if (!class && nid == NUMA_NO_NODE && (gfp & __GFP_ACCOUNT))
+		return sgipool_charged_alloc(cache, gfp, _RET_IP_);
+	return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
+}
+
+static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, int nid)
+{
+	if (likely(__sgipool_has_class(size)))
+		return sgipool_quick_alloc(sgipool_classes[__sgipool_class(size)], gfp, nid, size,
+					   true);
+	return sgipool_slow_alloc(sgipool_front, gfp, nid, size, _RET_IP_);
+}
+
+/* The cache's kmem_cache, if a request that no pool object serves may go straight there. */
+static __always_inline struct kmem_cache *sgipool_direct_slab(struct sgipool_cache *cache, gfp_t gfp)
+{
+	return unlikely(gfp & cache->indirect_gfp) ? NULL : READ_ONCE(cache->direct);
+}
+
+/* Counts @n objects from the direct slab. */
+static __always_inline void sgipool_count_direct(struct sgipool_cache *cache, size_t n,
+						 enum sgipool_reason reason)
+{
+	sgipool_check_preemptible();
+	__sgipool_count(cache->cpus->slab_allocs, n);
+	__sgipool_count(sgipool_fallbacks[reason], n);
+}
+
+/* Counts what the direct slab gave, and returns it. */
+static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void *obj,
+					       enum sgipool_reason reason)
+{
+	if (likely(obj))
+		sgipool_count_direct(cache, 1, reason);
+	else
+		atomic_long_inc(&cache->failures);
+	return obj;
+}
+
+/* Whether @obj, which is in the linear map, may go straight back to the cache's kmem_cache. */
+static __always_inline bool sgipool_frees_directly(struct sgipool_cache *cache, const void *obj)
+{
+	struct folio *folio = page_folio(__sgipool_page(obj));
+
+	return folio_test_slab(folio) && sgipool_slab_owns(READ_ONCE(cache->direct), &folio->page);
+}
+
+/*
+ * What is left of a free after a push has missed. Finds preemption off, and turns it on.
+ * @owner is from __sgipool_cache_push().
+ */
+static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, void *obj,
+						unsigned long owner)
+{
+	struct __sgipool_list *list;
+
+	if (owner & __SGIPOOL_OPEN) {
+		list = raw_cpu_ptr(READ_ONCE(cache->quick_push));
+		if (likely(__sgipool_push(list, obj, owner))) {
+			preempt_enable();
+			if (unlikely(!sgipool_give_credit(container_of(list, struct sgipool_cpu, list),
+							  1)))
+				sgipool_uncharge_shared(cache, 1);
+			return;
+		}
+	}
+	preempt_enable();
+	if (__sgipool_may_be_pooled(obj) && sgipool_frees_directly(cache, obj)) {
+		__sgipool_count(cache->cpus->slab_frees, 1);
+		sgipool_slab_free(obj);
+	} else {
+		sgipool_slow_free(cache, obj, NULL, _RET_IP_);
+	}
+}
+
+static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void *obj)
+{
+	unsigned long owner;
+
+	preempt_disable();
+	if (likely(__sgipool_cache_push(cache, obj, &owner)))
+		preempt_enable();
+	else
+		sgipool_free_pinned(cache, obj, owner);
+}
+
+/* A free that names no cache. @size is what the caller claims, if it is @sized. */
+static __always_inline void sgipool_quick_free_any(const void *p, size_t size, bool sized)
+{
+	if (!__sgipool_may_be_pooled(p)) {
+		if (ZERO_OR_NULL_PTR(p))
+			return;
+	} else if (sgipool_is_pool_page(__sgipool_page(p))) {
+		unsigned long owner = __sgipool_owner_of(p);
+		bool pushed;
+
+		preempt_disable();
+		pushed = __sgipool_push(raw_cpu_ptr(READ_ONCE(__sgipool_owner(owner)->list)), p,
+					owner);
+		preempt_enable();
+		if (pushed)
+			return;
+	} else if (data_race(__sgipool_front_is_plain) &&
+		   folio_test_slab(page_folio(__sgipool_page(p)))) {
+		sgipool_slab_free(p);
+		return;
+	}
+	if (sized)
+		sgipool_slow_free(sgipool_front, (void *)p, &size, _RET_IP_);
+	else
+		sgipool_slow_free(sgipool_front, (void *)p, NULL, _RET_IP_);
+}
+
+#endif /* _SGIPOOL_QUICK_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A block's life, from the page allocator and back. Its pages are split apart, since the
+ * tail of a compound page could hold neither an owner nor a bias.
+ */
+#include "block.h"
+
+/* A larger block must give this many more objects in a thousand to be worth asking for. */
+#define WORTHWHILE_GAIN	18
+
+unsigned long __sgipool_linear_size __read_mostly;
+EXPORT_SYMBOL_GPL(__sgipool_linear_size);
+
+/* Memory hotplug may extend the linear map at any time. */
+void sgipool_update_linear_size(void)
+{
+	unsigned long size = (unsigned long)READ_ONCE(high_memory) - PAGE_OFFSET;
+
+	if (READ_ONCE(__sgipool_linear_size) != size)
+		WRITE_ONCE(__sgipool_linear_size, size);
+}
+
+/* Fills in the orders and the numbers of objects for a plain heap with @layout's stride. */
+void sgipool_layout_choose_order(struct sgipool_layout *layout)
+{
+	unsigned int order, best = 0;
+
+	layout->min_order = get_order(layout->stride);
+	for (order = 0; order <= SGIPOOL_MAX_ORDER; order++) {
+		layout->objects[order] = (PAGE_SIZE << order) / layout->stride;
+		layout->order = order;
+		if (layout->objects[order] > ULONG_MAX >> block_length_shift(layout))
+			break;
+		best = layout->objects[order] << (SGIPOOL_MAX_ORDER - order);
+	}
+	for (order = layout->min_order; order < SGIPOOL_MAX_ORDER; order++)
+		if ((layout->objects[order] << (SGIPOOL_MAX_ORDER - order)) *
+		    (1000 + WORTHWHILE_GAIN) >= best * 1000)
+			break;
+	layout->order = order;
+}
+
+/* Which allocator any address belongs to. */
+enum sgipool_memory sgipool_identify(const void *p)
+{
+	struct page *page;
+
+	if (!__sgipool_may_be_pooled(p) && (ZERO_OR_NULL_PTR(p) || !virt_addr_valid(p)))
+		return SGIPOOL_INVALID;
+	page = virt_to_page(p);
+	if (sgipool_is_pool_page(page))
+		return SGIPOOL_POOL;
+	/* A large kmalloc() is a compound page without a slab. */
+	if (PageSlab(compound_head(page)) || (PageHead(page) && !offset_in_page(p)))
+		return SGIPOOL_SLAB;
+	return page_ref_count(page) > SGIPOOL_ORPHAN_BIAS / 2 ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
+}
+
+/* The client's object that starts at or before @p in a pool page, or NULL. */
+void *sgipool_object_start(const void *p)
+{
+	const struct sgipool_layout *layout = &sgipool_heap_of(p)->layout;
+	unsigned int order = block_order(__sgipool_page(p));
+	unsigned int offset = ((unsigned long)p & ((PAGE_SIZE << order) - 1)) - layout->first;
+
+	if (offset >= layout->objects[order] * layout->pitch)
+		return NULL;
+	return (void *)p - offset % layout->pitch;
+}
+
+/*
+ * Only the smallest order may reclaim, or use the atomic reserves. The block will serve
+ * every caller, so it never comes from the emergency reserves.
+ */
+struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
+{
+	const struct sgipool_layout *layout = &heap->layout;
+	struct page *block = NULL;
+	int order;
+
+	gfp |= __GFP_NOMEMALLOC | __GFP_NOWARN | (layout->reclaimable ? __GFP_RECLAIMABLE : 0);
+	sgipool_check_preemptible();
+	for (order = layout->order; !block && order >= layout->min_order; order--) {
+		gfp_t now = order == layout->min_order ? gfp :
+							 sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM;
+
+		/* Only the first of these follows the task's memory policy. */
+		block = nid == NUMA_NO_NODE ? alloc_pages(now, order) :
+					      alloc_pages_node(nid, now, order);
+	}
+	if (block)
+		block_set_word(block, order + 1);
+	return block;
+}
+
+/* Returns a block that was never formatted. */
+void sgipool_block_discard(struct page *block)
+{
+	__free_pages(block, block_order(block));
+}
+
+void sgipool_block_format(struct sgipool_node *node, struct page *block)
+{
+	const struct sgipool_layout layout = node->heap->layout;
+	const unsigned long secret = node->heap->secret;
+	unsigned int order = block_order(block), objects = node->heap->layout.objects[order];
+	void *first = page_address(block), *last = first + (objects - 1) * layout.stride, *obj;
+
+	for (obj = first; layout.ctor && obj <= last; obj += layout.stride)
+		layout.ctor(obj);
+	for (obj = first; obj < last; obj += layout.stride)
+		__sgipool_link(obj, layout.link_offset)->link =
+			(unsigned long)(obj + layout.stride) ^ secret;
+
+	sgipool_update_linear_size();
+	if (order)
+		split_page(block, order);
+	for (unsigned int i = 0; i < BIT(order); i++) {
+		block_set_word(block + i, order);
+		page_ref_add(block + i, __SGIPOOL_PAGE_BIAS);
+	}
+	block_set_owner(block, &node->owner);
+	block_set_list(&layout, block, (struct sgipool_batch){ first, last, objects });
+}
+
+/* Takes a block from its owner. With @leaked, each page keeps an orphan's bias. */
+static void block_disown(struct sgipool_heap *heap, struct page *block, bool leaked)
+{
+	if (heap->layout.release)
+		heap->layout.release(heap, page_address(block));
+	for (struct page *page = block + BIT(block_order(block)); page-- != block;) {
+		/* A count this low means that kfree() was given an object, and took our reference. */
+		bool orphan = leaked || page_ref_count(page) <= __SGIPOOL_PAGE_BIAS;
+
+		page_ref_sub(page, __SGIPOOL_PAGE_BIAS - (orphan ? SGIPOOL_ORPHAN_BIAS : 0));
+		set_page_private(page, 0);
+	}
+}
+
+static void block_free(struct page *block)
+{
+	struct page *end = block + BIT(block_order(block));
+
+	for (struct page *page = block; page < end; page++) {
+		block_set_word(page, 0);
+		if (likely(page_ref_count(page) <= SGIPOOL_ORPHAN_BIAS / 2))
+			__free_page(page);
+	}
+}
+
+static void block_free_rcu(struct rcu_head *head)
+{
+	block_free(container_of(head, struct page, rcu_head));
+}
+
+/* A type-safe block keeps its contents until the readers that may still look at it are done. */
+void sgipool_block_release(struct sgipool_heap *heap, struct page *block)
+{
+	sgipool_assert(block_list(&heap->layout, block).length ==
+		       block_objects(&heap->layout, block));
+	block_disown(heap, block, false);
+	sgipool_check_preemptible();
+	if (heap->layout.typesafe)
+		call_rcu(&block->rcu_head, block_free_rcu);
+	else
+		block_free(block);
+}
+
+/*
+ * A block that a dying heap still has holds leaked objects, so it is never freed. A smaller
+ * bias marks its pages, by which even a later sgipool.ko knows them as orphans. They go on
+ * counting as unreclaimable slab.
+ */
+void sgipool_block_abandon(struct sgipool_heap *heap, struct page *block)
+{
+	long bytes = PAGE_SIZE << block_order(block);
+
+	block_disown(heap, block, true);
+	if (heap->layout.reclaimable) {
+		mod_node_page_state(page_pgdat(block), NR_SLAB_RECLAIMABLE_B, -bytes);
+		mod_node_page_state(page_pgdat(block), NR_SLAB_UNRECLAIMABLE_B, bytes);
+	}
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the heap layer keeps in struct page. A block is 1, 2, 4 or 8 pages that are divided
+ * into objects together. Objects fill all of it, so what we know about it lives here:
+ *
+ *	private		in each page: its owner, one of the two in a struct sgipool_node
+ *	_refcount	in each page: raised by __SGIPOOL_PAGE_BIAS
+ *	index		in each page: the block's order; in the first, its free list too
+ *	lru		in the first: its place on the owner's list for how full it is
+ *
+ * The list and the order share one word. With the tail known, lists join in constant time.
+ *
+ *	| length | the tail's offset, in grains | the head's offset, in grains | order |
+ *
+ * The offsets are the low bits of the objects' addresses.
+ */
+#ifndef _SGIPOOL_BLOCK_H
+#define _SGIPOOL_BLOCK_H
+
+#include "heap.h"
+
+#define BLOCK_ORDER_MASK	(__SGIPOOL_GRAIN - 1UL)
+
+static_assert(SGIPOOL_MAX_ORDER <= BLOCK_ORDER_MASK);
+
+/* The bits in an offset. A 32-bit word has none to spare, and so no constant will do. */
+static inline unsigned int block_offset_bits(const struct sgipool_layout *layout)
+{
+	return PAGE_SHIFT + (BITS_PER_LONG == 64 ? SGIPOOL_MAX_ORDER : layout->order);
+}
+
+static inline unsigned long block_offset_mask(const struct sgipool_layout *layout)
+{
+	return BIT(block_offset_bits(layout)) - __SGIPOOL_GRAIN;
+}
+
+static inline unsigned int block_tail_shift(const struct sgipool_layout *layout)
+{
+	return block_offset_bits(layout) - const_ilog2(__SGIPOOL_GRAIN);
+}
+
+static inline unsigned int block_length_shift(const struct sgipool_layout *layout)
+{
+	return block_offset_bits(layout) + block_tail_shift(layout);
+}
+
+/* page->index was renamed in newer kernels. folio->index works in all. */
+static inline unsigned long block_word(const struct page *page)
+{
+	return READ_ONCE(((const struct folio *)page)->index);
+}
+
+static inline void block_set_word(struct page *page, unsigned long word)
+{
+	WRITE_ONCE(((struct folio *)page)->index, word);
+}
+
+static inline unsigned int block_order(const struct page *page)
+{
+	return block_word(page) & BLOCK_ORDER_MASK;
+}
+
+/* The first page of @p's block. The page allocator aligns a block to its size. */
+static __always_inline struct page *block_of(const void *p)
+{
+	struct page *page = __sgipool_page(p);
+
+	return page - ((unsigned long)p >> PAGE_SHIFT & (BIT(block_order(page)) - 1));
+}
+
+static __always_inline void block_set_list(const struct sgipool_layout *layout, struct page *block,
+					   struct sgipool_batch list)
+{
+	unsigned long mask = block_offset_mask(layout);
+
+	block_set_word(block, (unsigned long)list.length << block_length_shift(layout) |
+			      ((unsigned long)list.tail & mask) << block_tail_shift(layout) |
+			      ((unsigned long)list.head & mask) | block_order(block));
+}
+
+/* A snapshot, which needs no lock. Unlike other batches, it has no end mark. */
+static __always_inline struct sgipool_batch block_list(const struct sgipool_layout *layout,
+						       struct page *block)
+{
+	unsigned long word = block_word(block), mask = block_offset_mask(layout);
+	void *base = (void *)((unsigned long)page_address(block) & ~mask);
+
+	return (struct sgipool_batch){
+		.head = base + (word & mask),
+		.tail = base + (word >> block_tail_shift(layout) & mask),
+		.length = word >> block_length_shift(layout),
+	};
+}
+
+static inline unsigned int block_objects(const struct sgipool_layout *layout,
+					 const struct page *block)
+{
+	return layout->objects[block_order(block)];
+}
+
+/* Inline frees read the word without the lock, and either owner is right for them. */
+static inline void block_set_owner(struct page *block, const struct sgipool_owner *owner)
+{
+	for (struct page *page = block + BIT(block_order(block)); page-- != block;)
+		WRITE_ONCE(page->private, sgipool_owner_word(owner));
+}
+
+struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
+void sgipool_block_discard(struct page *block);
+void sgipool_block_format(struct sgipool_node *node, struct page *block);
+void sgipool_block_release(struct sgipool_heap *heap, struct page *block);
+void sgipool_block_abandon(struct sgipool_heap *heap, struct page *block);
+
+#endif /* _SGIPOOL_BLOCK_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A constant size above the classes goes from the call site straight to kmalloc(), for as
+ * long as the front end has nothing to add but a count. Nothing here is for clients to
+ * call. The drop-in header reads this too, so it includes next to nothing.
+ */
+#ifndef _SGIPOOL_LARGE_H
+#define _SGIPOOL_LARGE_H
+
+#include <linux/types.h>
+
+#define __SGIPOOL_GRAIN		8
+#define __SGIPOOL_CLASSES	16
+
+extern bool __sgipool_front_is_plain;
+
+/* PREEMPT_RT and __GFP_THISNODE need checks that only the module makes. */
+#define __sgipool_passes_on(size, gfp)							\
+	(__builtin_constant_p(size) && (size) > __SGIPOOL_CLASSES * __SGIPOOL_GRAIN &&	\
+	 !IS_ENABLED(CONFIG_PREEMPT_RT) && !((gfp) & __GFP_THISNODE) &&			\
+	 likely(data_race(__sgipool_front_is_plain)))
+
+#endif /* _SGIPOOL_LARGE_H */
