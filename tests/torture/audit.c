@@ -49,7 +49,7 @@ static void audit_cache(struct target *target, const char *caches)
 	if (!target->bulk_failed)
 		expect(target, "allocs", table_sum(caches, target->name, "allocs"), census.allocs);
 	pages = table_sum(caches, target->name, "pages");
-	if (census.pooled > pages * (PAGE_SIZE / target->size))
+	if (census.pooled > pages * PAGE_SIZE / target->size)
 		complain(target->name, "%ld objects cannot fit in %ld pages", census.pooled, pages);
 }
 

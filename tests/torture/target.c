@@ -21,6 +21,10 @@ struct target targets[] = {
 	{ "torture-slab", 600 },
 	{ "torture-slab-reserve", 600, { .reserve = 200 }, .within_reserve = true },
 	{ "torture-typesafe", 64, { .flags = SGIPOOL_TYPESAFE_BY_RCU, .init_once = mark_once } },
+	{ "torture-block", 456 },
+	{ "torture-pooled", 1096, { .flags = SGIPOOL_POOLED, .limit = 500 } },
+	{ "torture-pooled-typesafe", 600,
+	  { .flags = SGIPOOL_POOLED | SGIPOOL_TYPESAFE_BY_RCU, .init_once = mark_once } },
 };
 
 const unsigned int nr_targets = ARRAY_SIZE(targets);
