@@ -4,8 +4,10 @@
  *
  *	main.c		picks the rows, lets the sides take turns, logs the results
  *	workloads.c	what is timed or counted
+ *	paths.c		the same, for the kinds of cache and call that path.h describes
  *	memory.c	what is weighed, and the scales
  *	loops.c		the inner loops, compiled once for each side and size
+ *	path_*.c	those of the paths, compiled once for each way of calling
  *	client_*.c	the example client, compiled once for each allocator
  *	side.c		a side's cache, and single calls for work that is not measured
  */
@@ -13,7 +15,10 @@
 #define _BENCH_H
 
 #include <linux/prandom.h>
+#include <linux/timekeeping.h>
+#include <linux/timex.h>
 
+#include "path.h"
 #include "sgipool.h"
 
 #define MILLION		1000000
@@ -66,6 +71,8 @@ struct run {
 	enum side side;
 	unsigned int size;
 	const struct loops *loops;
+	const struct calls *calls;	/* these two for a path, in place of @loops */
+	const struct recipe *recipe;
 	void *cache;
 
 	void **objs;		/* room for a million */
@@ -76,6 +83,7 @@ struct run {
 	void *text;		/* for the example client */
 	size_t text_size;
 
+	bool masked;		/* cross-cpu runs each batch with interrupts off */
 	bool count_cycles;
 	u64 min_ops;		/* a sample repeats its workload up to this many */
 	u64 ops;		/* one is an allocation and its free */
@@ -90,6 +98,11 @@ struct run {
  * @sides: A mask of those that can run it.
  * @size: Its only size, if @one_size is set.
  * @one_size: It ignores the sizes that were asked for.
+ * @sizes: If set, those that it runs at whatever was asked for, up to a 0.
+ * @calls: For a path, sgipool's side. The other is always &slub_calls.
+ * @recipe: For a path, its cache.
+ * @two_nodes: It needs a CPU with memory on another node.
+ * @counts_all: It counts every task's instructions, which takes a machine with one CPU.
  * @fresh: Each sample needs a new cache.
  * @lengthy: It gets a third of the rounds.
  * @single_call: Too short for most clocks, so it is timed only if asked for by name.
@@ -103,6 +116,11 @@ struct workload {
 	unsigned int sides;
 	unsigned int size;
 	bool one_size;
+	const unsigned int *sizes;
+	const struct calls *calls;
+	struct recipe recipe;
+	bool two_nodes;
+	bool counts_all;
 	bool fresh;
 	bool lengthy;
 	bool single_call;
@@ -111,9 +129,10 @@ struct workload {
 	bool weighs_live;
 };
 
-/* Ends with an entry that has no name. */
-extern const struct workload workloads[];
+/* Each ends with an entry that has no name. */
+extern const struct workload workloads[], paths[];
 
+unsigned int far_cpu(void);
 void density(struct run *run);
 void churn(struct run *run);
 long system_free_bytes(void);
@@ -126,6 +145,21 @@ void side_shrink(struct run *run);
 bool side_add(struct run *run, size_t size);
 void side_remove(struct run *run, size_t slot);
 void side_release(struct run *run);
+
+static inline u64 now(const struct run *run)
+{
+	return run->count_cycles ? get_cycles() : ktime_get_ns();
+}
+
+static inline void start(struct run *run)
+{
+	run->cost -= now(run);
+}
+
+static inline void stop(struct run *run)
+{
+	run->cost += now(run);
+}
 
 static inline u32 random_below(struct run *run, u32 limit)
 {

@@ -4,12 +4,22 @@
 #define _BENCH_COMPAT_H
 
 #include <linux/slab.h>
+#include <linux/tick.h>
 #include <linux/version.h>
 
 #ifdef SLAB_NO_MERGE
 #define BENCH_NO_MERGE		SLAB_NO_MERGE
 #else
 #define BENCH_NO_MERGE		SLAB_NOLEAKTRACE
+#endif
+
+/* Counting all of kfree_rcu()'s work needs the idle time, and a destroy that waits for it. */
+#if defined(CONFIG_NO_HZ_COMMON) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#define BENCH_CAN_COUNT_ALL	true
+#define bench_idle_us()		get_cpu_idle_time_us(raw_smp_processor_id(), NULL)
+#else
+#define BENCH_CAN_COUNT_ALL	false
+#define bench_idle_us()		0
 #endif
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)

@@ -22,10 +22,13 @@
 #include "compat.h"
 
 #define MAX_ROUNDS	31
-#define MAX_NAMES	32
+#define MAX_NAMES	64
 #define MAX_TEXT	SZ_1M
 
 #define refuse(...)	({ pr_err(__VA_ARGS__); -EINVAL; })
+
+#define for_each_workload(workload) \
+	for ((workload) = workloads; (workload); (workload) = next_workload(workload))
 
 enum measure { TIME, INSTRUCTIONS, MEMORY };
 
@@ -85,6 +88,13 @@ struct row {
 	s64 samples[MAX_ROUNDS];
 	unsigned int nr_samples;
 };
+
+static const struct workload *next_workload(const struct workload *workload)
+{
+	if (workload[1].name)
+		return workload + 1;
+	return workload->calls ? NULL : paths;
+}
 
 static void log_row(const struct workload *workload, const struct row *row)
 {
@@ -172,6 +182,9 @@ static int measure_rows(const struct workload *workload, unsigned int size)
 		rows[n] = (struct row){ .run = blank };
 		rows[n].run.side = side;
 		rows[n].run.size = size;
+		if (workload->calls)
+			rows[n].run.calls = side == SIDE_CACHE ? workload->calls : &slub_calls;
+		rows[n].run.recipe = &workload->recipe;
 		rows[n++].run.loops = loops_for(side, size);
 	}
 	if (measure == MEMORY)
@@ -192,6 +205,10 @@ static int measure_rows(const struct workload *workload, unsigned int size)
 static bool is_wanted(const struct workload *workload)
 {
 	if ((workload->weighs_live && measure != MEMORY) || (workload->two_cpus && nr_cpus < 2))
+		return false;
+	if ((workload->two_nodes && far_cpu() >= nr_cpu_ids) ||
+	    (workload->counts_all && (measure != INSTRUCTIONS || num_online_cpus() > 1 ||
+				      !BENCH_CAN_COUNT_ALL)))
 		return false;
 	if (!nr_workloads)
 		return measure == INSTRUCTIONS || !workload->single_call;
@@ -221,17 +238,20 @@ static int measure_all(void)
 	unsigned int i;
 	int err = 0;
 
-	for (workload = workloads; workload->name && !err; workload++)
+	for_each_workload(workload)
 		if (workload->needs_text && is_wanted(workload))
 			err = read_text();
 	if (err)
 		return err;
 	pr_info("run %s %s %d\n", measure_name, utsname()->release, want_init_on_alloc(0));
-	for (workload = workloads; workload->name && !err; workload++) {
-		if (!is_wanted(workload))
+	for_each_workload(workload) {
+		if (err || !is_wanted(workload))
 			continue;
 		if (workload->one_size)
 			err = measure_rows(workload, workload->size);
+		else if (workload->sizes)
+			for (i = 0; workload->sizes[i] && !err; i++)
+				err = measure_rows(workload, workload->sizes[i]);
 		else
 			for (i = 0; i < nr_sizes && !err; i++)
 				err = measure_rows(workload, sizes[i]);
@@ -249,10 +269,10 @@ static int check_names(void)
 	if (measure < 0)
 		return refuse("there is no measure '%s'\n", measure_name);
 	for (i = 0; i < nr_workloads; i++) {
-		for (workload = workloads; workload->name; workload++)
+		for_each_workload(workload)
 			if (!strcmp(workload->name, picked_workloads[i]))
 				break;
-		if (!workload->name)
+		if (!workload)
 			return refuse("there is no workload '%s'\n", picked_workloads[i]);
 	}
 	sides = nr_sides ? 0 : ALL_SIDES;

@@ -13,6 +13,10 @@ int side_open(struct run *run)
 	char name[32];
 
 	snprintf(name, sizeof(name), "bench-%u", serial++);
+	if (run->calls) {
+		run->cache = run->calls->create(name, run->size, run->recipe);
+		return run->cache ? 0 : -ENOMEM;
+	}
 	switch (run->side) {
 	case SIDE_CACHE:
 		run->cache = sgipool_cache_create(name, run->size, NULL);
@@ -34,7 +38,9 @@ int side_open(struct run *run)
 
 void side_close(struct run *run)
 {
-	if (run->side == SIDE_CACHE)
+	if (run->calls)
+		run->calls->destroy(run->cache);
+	else if (run->side == SIDE_CACHE)
 		sgipool_cache_destroy(run->cache);
 	else if (run->side == SIDE_EMPTY)
 		kfree(run->cache);
@@ -74,8 +80,10 @@ bool side_add(struct run *run, size_t size)
 /* Frees a live object, and moves the last one into its slot. */
 void side_remove(struct run *run, size_t slot)
 {
-	/* A replacement that failed has left its slot empty. */
-	if (run->objs[slot])
+	/* Outside the paths, a replacement that failed has left its slot empty. */
+	if (run->calls)
+		run->calls->drain(run->cache, run->objs + slot, 1);
+	else if (run->objs[slot])
 		side_free(run->side, run->cache, run->objs[slot]);
 	run->objs[slot] = run->objs[--run->live];
 	breathe(run);

@@ -2,8 +2,6 @@
 /* The workloads. None knows which side it runs: it sees only that side's loops. */
 #include <linux/interrupt.h>
 #include <linux/sort.h>
-#include <linux/timekeeping.h>
-#include <linux/timex.h>
 #include <linux/workqueue.h>
 
 #include "bench.h"
@@ -17,21 +15,6 @@
 #define RING		8
 /* A million objects take this many at a time, with a chance to schedule between. */
 #define COLD_STEP	10000
-
-static u64 now(const struct run *run)
-{
-	return run->count_cycles ? get_cycles() : ktime_get_ns();
-}
-
-static void start(struct run *run)
-{
-	run->cost -= now(run);
-}
-
-static void stop(struct run *run)
-{
-	run->cost += now(run);
-}
 
 /* Measures steps of @n operations, after one that undoes the other sides' turns. */
 static __always_inline void repeat(struct run *run, bool (*step)(struct run *run, size_t n),
@@ -312,6 +295,18 @@ static void **ring_slot(struct run *run, unsigned long batch)
 	return run->objs + batch % RING * SMALL_BATCH;
 }
 
+static void mask_if(bool masked)
+{
+	if (masked)
+		local_irq_disable();
+}
+
+static void unmask_if(bool masked)
+{
+	if (masked)
+		local_irq_enable();
+}
+
 static void consume(struct partner *partner)
 {
 	struct run *run = &partner->run;
@@ -322,7 +317,9 @@ static void consume(struct partner *partner)
 		/* Both pair with the releases in cross_cpu(). */
 		finished = smp_load_acquire(&partner->finished);
 		while (batch < smp_load_acquire(&partner->filled)) { /* see above */
+			mask_if(run->masked);
 			run->loops->drain_read(run->cache, ring_slot(run, batch), SMALL_BATCH);
+			unmask_if(run->masked);
 			/* Hands the slot back to cross_cpu(). */
 			smp_store_release(&partner->drained, ++batch);
 		}
@@ -340,12 +337,15 @@ static void await_drained(struct partner *partner, long batches)
 static void cross_cpu(struct run *run)
 {
 	struct partner *partner = start_partner(run, consume);
+	fill_fn *fill = run->masked ? run->loops->fill_atomic : run->loops->fill;
 	long batch = 0;
 
 	start(run);
 	for (; run->ops < run->min_ops; run->ops += SMALL_BATCH) {
 		await_drained(partner, batch + 1 - RING);
-		run->failed = !run->loops->fill(run->cache, ring_slot(run, batch), SMALL_BATCH);
+		mask_if(run->masked);
+		run->failed = !fill(run->cache, ring_slot(run, batch), SMALL_BATCH);
+		unmask_if(run->masked);
 		if (run->failed)
 			break;
 		/* Hands the slot to consume(). */
@@ -356,6 +356,12 @@ static void cross_cpu(struct run *run)
 	await_drained(partner, batch);
 	stop(run);
 	flush_work(&partner->work);
+}
+
+static void irqs_off_cross_cpu(struct run *run)
+{
+	run->masked = true;
+	cross_cpu(run);
 }
 
 static void aged_cross_cpu(struct run *run)
@@ -486,6 +492,7 @@ const struct workload workloads[] = {
 	{ "softirq",        softirq,        ALL_SIDES },
 	{ "irqs-off-256",   irqs_off_256,   UNLESS_RT, ONLY(56) },
 	{ "irqs-off-8192",  irqs_off_8192,  UNLESS_RT, ONLY(56) },
+	{ "irqs-off-cross-cpu", irqs_off_cross_cpu, UNLESS_RT, ONLY(56), .two_cpus = true },
 	{ "batch-64",       batch_64,       CACHES },
 	{ "bulk",           bulk,           CACHES },
 	{ "cold",           cold,           ALL_SIDES, .fresh = true, .lengthy = true },
