@@ -5,6 +5,7 @@
  *
  *	run MEASURE KERNEL-RELEASE INIT-ON-ALLOC
  *	row WORKLOAD SIZE SIDE OPERATIONS SAMPLE...
+ *	path WORKLOAD SIZE SIDE OPERATIONS SAMPLE...
  *
  * A sample is in nanoseconds or cycles. For memory there are up to two, in bytes:
  * what is held at once, and after the wait.
@@ -103,8 +104,8 @@ static void log_row(const struct workload *workload, const struct row *row)
 
 	for (i = 0; i < row->nr_samples; i++)
 		length += scnprintf(text + length, sizeof(text) - length, " %lld", row->samples[i]);
-	pr_info("row %s %u %s %llu%s\n", workload->name, row->run.size, side_names[row->run.side],
-		measure == MEMORY ? 1 : row->run.ops, text);
+	pr_info("%s %s %u %s %llu%s\n", workload->calls ? "path" : "row", workload->name,
+		row->run.size, side_names[row->run.side], measure == MEMORY ? 1 : row->run.ops, text);
 }
 
 /* In one round, every side gets the same random numbers. */

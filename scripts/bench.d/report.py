@@ -86,6 +86,10 @@ def publish(results: Results, docs: Path) -> None:
 def check(results: Results) -> bool:
     judged = [pair for pair in targets(results) if pair[0].measure != "time"]
     absent = [measure for measure in ("instructions", "memory") if not results.of(measure)]
+    if {series.init_on_alloc for series in results.of("instructions")} != {False, True}:
+        absent.append("instructions, both with and without init_on_alloc")
+    if not results.code:
+        absent.append("code")
     passed = sum(target.holds for _, target in judged)
     failed = len(judged) - passed + len(absent)
     print(tables.join([tables.loss_table(results), tables.target_table(judged)]))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-LINE = re.compile(r"sgipool_bench: (run|row|code|host) (.*)")
+LINE = re.compile(r"sgipool_bench: (run|row|path|code|host) (.*)")
 MEASURES = ("instructions", "time", "memory")
 MIXED = 0
 HEADLINE_SIZE = 56
@@ -17,6 +17,18 @@ MAX_CLASS_SIZE = 128
 RIVALS = {"kmem_cache": "sgipool_cache", "tuned": "sgipool_cache", "kmalloc": "sgipool_alloc"}
 SIX = ("pairs", "batch-256", "batch-8192", "shuffled", "replace", "mixed")
 SEVEN = (*SIX, "cross-cpu")
+# The timed mean's rows, without the effect of UML's interrupt masking.
+UNMASKED = ("pairs", "irqs-off-256", "irqs-off-8192", "replace", "mixed", "irqs-off-cross-cpu")
+# The paths on which sgipool only passes its calls on to the slab allocator.
+PASSED_ON = ("above-128", "above-128-dropin", "charged", "charged-dropin", "slab-backed")
+# Each kind of call site, with its symbol on sgipool and on SLUB.
+SITES = (
+    ("cache allocation", "sgipool_cache_alloc", "kmem_cache_alloc"),
+    ("cache free", "sgipool_cache_free", "kmem_cache_free"),
+    ("allocation of a constant size", "sgipool_alloc_56", "kmalloc_56"),
+    ("allocation of a variable size", "sgipool_alloc_size", "kmalloc_size"),
+    ("free", "sgipool_free", "kfree"),
+)
 
 
 class Figure(NamedTuple):
@@ -60,10 +72,13 @@ class Series:
     kernel: str
     init_on_alloc: bool
     rows: dict[Row, dict[str, list[float]]] = field(default_factory=dict)
+    paths: set[Row] = field(default_factory=set)
 
     @property
     def title(self) -> str:
-        return f"{self.measure}, Linux {self.kernel}" + ", init_on_alloc=1" * self.init_on_alloc
+        if not self.kernel:
+            return self.measure
+        return f"{self.measure}, Linux {self.kernel}" + f", init_on_alloc={self.init_on_alloc:d}"
 
     def cost(self, row: Row, side: str) -> Figure | None:
         samples = self.rows.get(row, {}).get(side)
@@ -76,11 +91,17 @@ class Series:
         ratios = [theirs / ours for theirs, ours in pairs if ours > 0]
         return Figure.of(ratios) if ratios else None
 
+    def added(self, row: Row, rival: str) -> float | None:
+        """What sgipool costs beyond SLUB."""
+        ours, theirs = self.cost(row, RIVALS[rival]), self.cost(row, rival)
+        return ours.median - theirs.median if ours and theirs else None
+
     def pooled_ratios(self) -> Iterator[tuple[Row, str, Figure]]:
         """Every comparison of throughput in which sgipool does not just call kmalloc()."""
         for row in self.rows:
             for rival in RIVALS:
                 passed_on = rival == "kmalloc" and row.size > MAX_CLASS_SIZE
+                passed_on |= row.workload in PASSED_ON
                 if not passed_on and not row.is_slowest and (ratio := self.ratio(row, rival)):
                     yield row, rival, ratio
 
@@ -115,7 +136,7 @@ class Results:
             self.host = " ".join(words)
         elif kind == "code":
             symbol, size = words
-            site = symbol.removesuffix(".cold")
+            site = symbol.replace(".cold", "")
             self.code[site] = self.code.get(site, 0) + int(size)
         elif kind == "run":
             measure, kernel, init_on_alloc = words
@@ -127,6 +148,8 @@ class Results:
             workload, size, side, operations, first, *rest = words
             samples = [int(sample) / int(operations) for sample in (first, *rest)]
             sides = self._current.rows.setdefault(Row(workload, int(size)), {})
+            if kind == "path":
+                self._current.paths.add(Row(workload, int(size)))
             # Memory's samples are at once and after the wait, so a repeat replaces them.
             earlier = [] if self._current.measure == "memory" else sides.get(side, [])
             sides[side] = earlier + samples
@@ -134,4 +157,6 @@ class Results:
             raise ValueError("no 'run' line precedes it")
 
     def of(self, *measures: str) -> list[Series]:
-        return [s for measure in measures for s in self.series.values() if s.measure == measure]
+        """The series of these measures, with the kernel's default of clearing objects first."""
+        ordered = sorted(self.series.values(), key=lambda series: not series.init_on_alloc)
+        return [s for measure in measures for s in ordered if s.measure == measure]

@@ -3,16 +3,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from results import MAX_CLASS_SIZE, RIVALS, Figure, Results, Row, Series
+from results import PASSED_ON, RIVALS, SITES, Figure, Results, Row, Series
 from targets import Target
 
-SITES = (
-    ("cache allocation", "sgipool_cache_alloc", "kmem_cache_alloc"),
-    ("cache free", "sgipool_cache_free", "kmem_cache_free"),
-    ("allocation of a constant size", "sgipool_alloc_56", "kmalloc_56"),
-    ("allocation of a variable size", "sgipool_alloc_size", "kmalloc_size"),
-    ("free", "sgipool_free", "kfree"),
-)
 SIDES = ("sgipool_cache", "kmem_cache", "tuned", "sgipool_alloc", "kmalloc")
 UNITS = {"instructions": "Instructions", "time": "Nanoseconds"}
 KIB = 1024
@@ -71,7 +64,7 @@ def target_table(judged: Iterable[tuple[Series, Target]]) -> str:
         ]
         for series, target in judged
     ]
-    caption = "SLUB's cost over sgipool's at 56 bytes, and sgipool's pages over SLUB's"
+    caption = "SLUB's cost over sgipool's, sgipool's pages over SLUB's, and bytes of code"
     return table(caption, ["measure", "target", "figure", "floor", "goal", "verdict"], rows, 2)
 
 
@@ -81,7 +74,7 @@ def speed_table(series: Series) -> str:
         header += [side, "ratio"] if side in RIVALS else [side]
     rows = []
     for row in series.rows:
-        if row.is_slowest:
+        if row.is_slowest or row in series.paths:
             continue
         cells = [*label(row), show_cost(series.cost(row, "empty"))]
         for side in SIDES:
@@ -93,14 +86,15 @@ def speed_table(series: Series) -> str:
     return table(caption, header, rows)
 
 
-def passed_on_table(series: Series) -> str:
+def path_table(series: Series) -> str:
     rows = []
-    for row in series.rows:
-        ours, theirs = (series.cost(row, side) for side in ("sgipool_alloc", "kmalloc"))
-        if row.size > MAX_CLASS_SIZE and row.workload in ("pairs", "batch-256") and ours and theirs:
-            rows.append([*label(row), f"{ours.median - theirs.median:+.1f}"])
-    caption = f"{UNITS[series.measure]} that the front end adds to kmalloc and kfree together"
-    return table(f"{caption}, {kernel(series)}", ["workload", "size", "added"], rows)
+    for row in filter(series.paths.__contains__, series.rows):
+        costs = [show_cost(series.cost(row, side)) for side in ("sgipool_cache", "kmem_cache")]
+        added = series.added(row, "kmem_cache") if row.workload in PASSED_ON else None
+        ratio = show_ratio(series.ratio(row, "kmem_cache"))
+        rows.append([*label(row), *costs, ratio, "" if added is None else f"{added:+.0f}"])
+    caption = f"{UNITS[series.measure]} for an allocation and its free, {kernel(series)}"
+    return table(caption, ["path", "size", "sgipool", "SLUB", "ratio", "added"], rows)
 
 
 def slowest_table(series: Series) -> str:
@@ -127,12 +121,12 @@ def memory_table(series: Series, live: bool) -> str:
 
 def code_table(code: dict[str, int]) -> str:
     rows = [
-        [name, str(code[ours]), str(code[theirs]), f"{code[ours] - code[theirs]:+}"]
+        [name, str(code[ours]), str(code.get(f"{ours}_out_of_line", "")), str(code[theirs])]
         for name, ours, theirs in SITES
         if ours in code and theirs in code
     ]
     caption = "Bytes of x86-64 code in a function with one call site"
-    return table(caption, ["call", "sgipool", "SLUB", "growth"], rows)
+    return table(caption, ["call", "sgipool", "out of line", "SLUB"], rows)
 
 
 def loss_table(results: Results) -> str:
@@ -154,7 +148,7 @@ def sections(results: Results) -> dict[str, str]:
         "time": join(map(speed_table, results.of("time"))),
         "idle": join(memory_table(series, live=False) for series in weighed),
         "live": join(memory_table(series, live=True) for series in weighed),
-        "passed-on": join(map(passed_on_table, counted)),
+        "paths": join(map(path_table, results.of("instructions", "time"))),
         "slowest": join(map(slowest_table, results.of("instructions", "time"))),
         "code": code_table(results.code),
         "losses": loss_table(results),

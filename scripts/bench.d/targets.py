@@ -5,14 +5,38 @@ from collections.abc import Iterator
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from results import MIXED, RIVALS, SEVEN, SIX, Results, Row, Series, headline
+from results import MIXED, PASSED_ON, RIVALS, SEVEN, SITES, SIX, UNMASKED
+from results import Results, Row, Series, headline
 
 # The most pages that sgipool may take, as a share of the rival's.
 DENSITY = (
     (Row("density-mixed", MIXED), "kmalloc", 0.90),
     (Row("density-40", 40), "kmalloc", 0.65),
     (Row("density-104", 104), "kmem_cache", 1.02),
+    *((Row("density-large", size), "kmem_cache", 1.02) for size in (456, 1096, 2056, 3000)),
+    *((Row("density-init-once", size), "kmem_cache", 1.02) for size in (512, 4096)),
 )
+
+# For each path with the kernel's default settings: its sizes, its ratio's floor and its goal.
+PATHS = (
+    ("plain", (56, 64, 72), 2.8, 4),
+    ("dropin", (56, 72), 2.3, 3),
+    ("reserve", (56,), 2.4, 3),
+    ("limit-65536", (56,), 2.4, 3),
+    ("near-limit", (56,), 1.0, 1.5),
+    # The first release's inline code took 57 instructions even with init_on_alloc=0.
+    ("init-once", (56,), 3.5, None),
+    ("typesafe", (56,), 2.4, 3),
+    ("typesafe-dropin", (56,), 2.0, 2.7),
+    ("rcu", (56,), 1.5, 3),
+    ("from-far-node", (56,), 1.0, 2),
+    ("freed-far-away", (56,), 1.0, 2),
+)
+LARGE_SIZES = (600, 1024, 2048, 3000, 4096)
+
+# The bytes of a function with one inline call. A cache's free misses that, and must not grow.
+SITE_BYTES = 130
+CACHE_FREE_BYTES = 144
 
 
 class Target(NamedTuple):
@@ -38,7 +62,8 @@ class Target(NamedTuple):
             return "MISSED"
         if self.goal is None:
             return "met"
-        return "goal met" if self.figure >= self.goal else "floor met"
+        reached = self.figure <= self.goal if self.at_most else self.figure >= self.goal
+        return "goal met" if reached else "floor met"
 
 
 def headline_ratio(series: Series, workload: str) -> float | None:
@@ -69,9 +94,31 @@ def worst_other(series: Series, judged: tuple[str, ...]) -> Target:
     return Target(f"lowest of {len(others)} other rows ({where})", figure, 1.0, 2)
 
 
+def path_target(series: Series, row: Row, floor: float, goal: float | None) -> Target:
+    ratio = series.ratio(row, "kmem_cache")
+    return Target(f"{row.workload}, {row.size}", ratio and ratio.median, floor, goal)
+
+
+def default_targets(series: Series) -> Iterator[Target]:
+    yield Target("mean of the six", mean_ratio(series, SIX), 3.0, 5)
+    for workload, sizes, floor, goal in PATHS:
+        yield from (path_target(series, Row(workload, size), floor, goal) for size in sizes)
+    for workload in PASSED_ON:
+        row = next((row for row in series.paths if row.workload == workload), Row(workload, 0))
+        floor, goal = (30, 10) if workload.startswith("above-128") else (60, 20)
+        added = series.added(row, "kmem_cache")
+        yield Target(f"instructions added, {workload}", added, floor, goal, at_most=True)
+    yield worst_other(series, SIX)
+
+
 def instruction_targets(series: Series) -> Iterator[Target]:
+    if series.init_on_alloc:
+        yield from default_targets(series)
+        return
     for workload in SIX:
-        yield Target(workload, headline_ratio(series, workload), 2.0, 4)
+        floor, goal = (3.9, 5) if workload == "pairs" else (2.0, 4)
+        yield Target(workload, headline_ratio(series, workload), floor, goal)
+    yield from (path_target(series, Row("large", size), 2.4, 4) for size in LARGE_SIZES)
     yield Target("mean of the six", mean_ratio(series, SIX), 3.0, 5)
     yield worst_other(series, SIX)
     yield Target("bulk, against kmem_cache's", headline_ratio(series, "bulk"), 1.0)
@@ -82,9 +129,11 @@ def instruction_targets(series: Series) -> Iterator[Target]:
 
 def time_targets(series: Series) -> Iterator[Target]:
     for workload in SEVEN:
-        yield Target(workload, headline_ratio(series, workload), 1.5, 3)
+        floor, goal = (2.5, 4) if workload in ("mixed", "cross-cpu") else (1.5, 3)
+        yield Target(workload, headline_ratio(series, workload), floor, goal)
     unshuffled = tuple(workload for workload in SEVEN if workload != "shuffled")
-    yield Target("mean without shuffled", mean_ratio(series, unshuffled), 2.5, 4)
+    yield Target("mean without shuffled", mean_ratio(series, unshuffled), 3.5, 5)
+    yield Target("the same, without UML's masking", mean_ratio(series, UNMASKED), 1.0, 3.5)
     yield worst_other(series, SEVEN)
     figure = quotient(headline_ratio(series, "apart"), headline_ratio(series, "batch-256"))
     yield Target("ratio on two CPUs apart, over that on one", figure, 0.9)
@@ -96,11 +145,20 @@ def memory_targets(series: Series) -> Iterator[Target]:
     for row, rival, most in DENSITY:
         sides = series.rows.get(row, {})
         ours, theirs = (sides.get(side, [None])[0] for side in (RIVALS[rival], rival))
-        yield Target(f"{row.workload}, of {rival}'s", quotient(ours, theirs), most, at_most=True)
+        name = f"{row.workload}, {row.size or 'mixed'}, of {rival}'s"
+        yield Target(name, quotient(ours, theirs), most, at_most=True)
+
+
+def code_targets(code: dict[str, int]) -> Iterator[Target]:
+    for name, ours, theirs in SITES:
+        floor = CACHE_FREE_BYTES if ours == "sgipool_cache_free" else SITE_BYTES
+        yield Target(name, code.get(ours), floor, SITE_BYTES, at_most=True)
+        call = code.get(f"{ours}_out_of_line")
+        extra = call - code[theirs] if call and theirs in code else None
+        yield Target(f"{name}, out of line, beyond SLUB's", extra, 16, at_most=True)
 
 
 def targets(results: Results) -> Iterator[tuple[Series, Target]]:
-    """The floors for instructions are set for a kernel that does not clear each object."""
     by_measure = {
         "instructions": instruction_targets,
         "time": time_targets,
@@ -108,5 +166,7 @@ def targets(results: Results) -> Iterator[tuple[Series, Target]]:
     }
     for measure, judge in by_measure.items():
         for series in results.of(measure):
-            if measure != "instructions" or not series.init_on_alloc:
-                yield from ((series, target) for target in judge(series))
+            yield from ((series, target) for target in judge(series))
+    if results.code:
+        sizes = Series("code", "", False)
+        yield from ((sizes, target) for target in code_targets(results.code))
