@@ -17,8 +17,8 @@
  *	depot	For each node, a bounded stack of full batches. It carries
  *	 |	bursts, and objects that one CPU allocates and another frees,
  *	 |	at a constant cost for each batch.
- *	pages	Each has one owner and its own free list. Only here are objects
- *		sorted by page, which is what lets a page go back.
+ *	pages	In blocks of one to eight, each with one owner and its own free list.
+ *		Only here are objects sorted by block, which lets a block go back.
  *
  * Giving memory back
  * ------------------
@@ -34,22 +34,23 @@
  * the list's gate shut. An interrupt finds that if it lands inside a pop or a push,
  * and then deals with the pages directly.
  *
- * Everything special hides behind the same exit. While a cache's mode is not 0, its
- * callers get a gate that never opens, and the slow path does the extra work around
+ * Everything special hides behind the same exit. While a cache's mode asks for more than a
+ * pop or a push, its callers get a gate that never opens. Clearing and a limit then cost
+ * a quick path a few instructions, and for all else the slow path does the extra work around
  * the same tiers. So a compiled client can be switched to guard, and a plain cache's
  * inline code pays for no feature. The page, never a size or a cache that the caller
  * names, says whose an object is, so a mistaken free cannot mix two caches.
  *
  * What pool pages cannot provide comes from the slab allocator and goes back to
- * it: large objects, charged or DMA memory, and the last attempt when no page is
+ * it: very large objects, charged or DMA memory, and the last attempt when no page is
  * to be had. Only the slab allocator uses the kernel's emergency reserves.
  *
  * The layers
  * ----------
  * Each calls only those below it, and has a header with its structures and locks.
  *
- *	core/api/	bulk calls, realloc, arrays, the drop-in, debugfs
- *	core/cache/	modes, the slow allocation and free, limits, handlers, RCU
+ *	core/api/	single and bulk calls, realloc, arrays, the drop-in, debugfs
+ *	core/cache/	modes, the quick and slow paths, limits, handlers, RCU
  *	core/debug/	guard and reports
  *	core/heap/	the three tiers and reclaim, which know nothing of caches
  *
@@ -57,12 +58,15 @@
  * --------
  *	ageing		the periodic return of memory that has gone unused
  *	batch		a list that moves between tiers as one pointer
+ *	block		1, 2, 4 or 8 pages that are divided into objects together
  *	cache		what a client allocates from: a plain heap, and a guarded one
  *			on demand, or no heap if the slab allocator backs it
  *	charge		to count an object against its cache's limit
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
+ *	credit		a CPU's share of the room under a limit
+ *	direct		passed on to the slab allocator with nothing but a count
  *	drain		to return a list's objects to their pages
- *	evacuate	to keep a sparse page's freed objects from being reused
+ *	evacuate	to keep a sparse block's freed objects from being reused
  *	evict		to throw something out to make room
  *	front end	sgipool_alloc() and its like: the classes, and kmalloc() above them
  *	gate		the word that says whose a CPU's list is, or that it is in use
@@ -77,10 +81,12 @@
  *	owner		one heap's share of one node, which its pages there point to
  *	park		to close a gate from another CPU, until its own CPU next needs it
  *	pool page	a page of a heap
+ *	quick path	a pop or a push in the module, with the little that some modes add
  *	refill, spill	a batch coming to a CPU's list, and leaving it
  *	release		to give an empty page to the page allocator
+ *	remote list	a CPU's objects of another node
  *	reserve		objects set aside for when memory is short
- *	sort		to move each object of a list to its own page's list
+ *	sort		to move each object of a list to its own block's list
  *	stranded	a list of a remote node, which only interrupts have used of late
  */
 #include <linux/oom.h>

@@ -33,8 +33,8 @@
  *    and waits only for those that have read a gate and not yet left it.
  *  - An interrupt always tries to unpark. One that declines acts as at a shut gate.
  *  - The slow pop stands for the inline one too, which makes the same accesses
- *    but leaves the spare and a parked gate alone. One length stands for a list's
- *    two counters.
+ *    but leaves the spare and a parked gate alone. One length stands for a list's room.
+ *  - A CPU's remote list is left out. It is one more list behind the same gate.
  *  - Clients make no mistakes. Link encoding, debug modes and CPU hotplug are
  *    left out.
  *
