@@ -84,7 +84,7 @@ static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, v
 	size_t n = 0;
 
 	while (objs < end && n < SLAB_RUN && __sgipool_may_be_pooled(*objs) &&
-	       sgipool_frees_directly(cache, *objs))
+	       sgipool_is_from(READ_ONCE(cache->direct), *objs))
 		run[n++] = *objs++;
 	if (n) {
 		__sgipool_count(cache->cpus->slab_frees, n);
@@ -99,13 +99,13 @@ void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
 	void **end = objs + n;
 
 	while (objs < end) {
-		unsigned long mode = sgipool_mode(cache);
+		void **from = objs;
 
-		if (!(mode & ~SGIPOOL_MODES_QUICK_PUSH))
+		if (!(sgipool_mode(cache) & ~SGIPOOL_MODES_QUICK_PUSH))
 			objs = bulk_push_run(cache, objs, end);
-		else if ((mode & SGIPOOL_MODE_SLAB) && !irqs_disabled())
+		if (objs < end && READ_ONCE(cache->direct) && !irqs_disabled())
 			objs = bulk_slab_run(cache, objs, end);
-		if (objs < end)
+		if (objs == from)
 			sgipool_quick_free(cache, *objs++);
 	}
 }
@@ -144,7 +144,7 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 	}
 	req.caller = caller;
 	/* With a limit, we have no object yet. */
-	req.prepaid = sgipool_mode(cache) & SGIPOOL_MODE_LIMIT;
+	req.prepaid = cache->args.limit && !(sgipool_mode(cache) & SGIPOOL_MODE_DEAD);
 	if (req.prepaid && !sgipool_charge_request(&req, end - next)) {
 		atomic_long_inc(&cache->failures);
 		sgipool_request_end(&req);

@@ -73,6 +73,12 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 	enum sgipool_reason reason = sgipool_slab_reason(req);
 	void *obj = NULL;
 
+	/* Before a refill. A cache with RCU frees on their way has a user. */
+	if (atomic_read(&req->cache->users) && reason == SGIPOOL_NO_REASON &&
+	    gfpflags_allow_blocking(gfp) &&
+	    !sgipool_cpu_length(sgipool_heap_for(req->cache, mode), raw_smp_processor_id(),
+				NUMA_NO_NODE))
+		sgipool_rcu_throttle(req->cache);
 	/* The reserve is spared while memory is at hand, but comes before waiting for any. */
 	if (req->cache->args.reserve && !(gfp & GFP_BEYOND_RESERVE))
 		obj = alloc_from(req, mode, sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC, reason) ?:
@@ -82,9 +88,6 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 	 * beyond that, it gets from the slab allocator, which keeps such memory from others.
 	 */
 	if (!obj && reason == SGIPOOL_NO_REASON) {
-		/* A cache with RCU frees on their way has a user. */
-		if (atomic_read(&req->cache->users) && gfpflags_allow_blocking(gfp))
-			sgipool_rcu_throttle(req->cache);
 		obj = alloc_from(req, mode, sgipool_gfp_noretry(gfp) &
 				 ~(gfp & __GFP_MEMALLOC ? __GFP_DIRECT_RECLAIM : 0), reason);
 		reason = SGIPOOL_FOR_NO_PAGE;
@@ -144,13 +147,18 @@ static noinline void *alloc_single(struct sgipool_cache *cache, gfp_t gfp, int n
 	return obj;
 }
 
+/* Charges one object if there is room. A caller that would wait must not pass those that do. */
+static bool alloc_try_charge(struct sgipool_cache *cache, gfp_t gfp)
+{
+	return !(unlikely(gfp & __GFP_NOFAIL) && READ_ONCE(cache->limit.wanted)) &&
+	       sgipool_charge(cache, 1);
+}
+
 /* Charges an object that a quick path has popped, or else puts it back and starts again. */
 void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
 			    unsigned long caller)
 {
-	/* A caller that would wait for room must not pass those that do. */
-	if (!(unlikely(gfp & __GFP_NOFAIL) && READ_ONCE(cache->limit.wanted)) &&
-	    sgipool_charge(cache, 1))
+	if (alloc_try_charge(cache, gfp))
 		return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 	sgipool_heap_free(obj);
 	__sgipool_count(cache->cpus->allocs, -1);
@@ -160,8 +168,10 @@ void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, voi
 static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 				   unsigned long caller)
 {
-	void *obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
+	void *obj = NULL;
 
+	if ((unsigned int)nid < nr_node_ids)
+		obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
 	if (!obj)
 		return alloc_single(cache, gfp, nid, size, caller);
 	if (cache->args.limit)
@@ -169,23 +179,28 @@ static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int n
 	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 }
 
-/* For slab memory that needs nothing but a count. A node spares __GFP_THISNODE its detour. */
-static noinline void *alloc_direct(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
-				   unsigned long caller)
+/*
+ * Slab memory from the cache's own kmem_cache, while there is room and memory is at hand.
+ * If not, the request goes the whole way, to the limit's queue, the reserve and the handler.
+ */
+static noinline void *alloc_nearly_direct(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					  size_t size, unsigned long caller)
 {
-	gfp_t checked = nid == NUMA_NO_NODE ? gfp : gfp & ~__GFP_THISNODE;
-	struct kmem_cache *slab = sgipool_direct_slab(cache, checked);
+	bool rescue = READ_ONCE(cache->mode) & SGIPOOL_MODE_RESCUE;
+	struct kmem_cache *slab = READ_ONCE(cache->slab);
+	void *obj;
 
-	if (slab)
-		return sgipool_passed_on(cache, kmem_cache_alloc_node(slab, gfp, nid),
-					 sgipool_reason_for(gfp));
-	if (!sgipool_is_front(cache) || !size || (checked & __GFP_THISNODE))
+	if (!slab || (gfp & cache->indirect_gfp & ~__GFP_THISNODE) ||
+	    (cache->args.limit && !alloc_try_charge(cache, gfp)))
 		return alloc_single(cache, gfp, nid, size, caller);
-	sgipool_check_preemptible();
-	if (cache == sgipool_front)
-		return sgipool_fell_back(kmalloc_node(size, gfp, nid), SGIPOOL_FOR_SIZE);
-	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp, nid),
-				 sgipool_reason_for(gfp));
+	might_alloc(gfp);
+	obj = kmem_cache_alloc_node(slab, rescue ? sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC : gfp,
+				    sgipool_slab_node(gfp, nid));
+	if (unlikely(!obj) && cache->args.limit)
+		sgipool_uncharge(cache, 1);
+	if (unlikely(!obj) && rescue)
+		return alloc_single(cache, gfp, nid, size, caller);
+	return sgipool_passed_on(cache, obj, sgipool_reason_for(gfp));
 }
 
 void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
@@ -194,8 +209,8 @@ void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t
 	unsigned long mode = READ_ONCE(cache->mode);
 
 	if ((mode & SGIPOOL_MODE_SLAB) || (gfp & ~__SGIPOOL_GFP_POOLED)) {
-		if (!(mode & ~SGIPOOL_MODES_DIRECT))
-			return alloc_direct(cache, gfp, nid, size, caller);
+		if (!(mode & ~SGIPOOL_MODES_NEARLY_DIRECT))
+			return alloc_nearly_direct(cache, gfp, nid, size, caller);
 	} else if (nid != NUMA_NO_NODE && nid != numa_node_id() &&
 		   !(mode & ~SGIPOOL_MODES_QUICK_POP)) {
 		return alloc_remote(cache, gfp, nid, size, caller);
@@ -222,4 +237,17 @@ void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned lo
 void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
 {
 	return alloc_shortcut(cache, READ_ONCE(cache->direct), gfp, SGIPOOL_FOR_ACCOUNT, caller);
+}
+
+/* The same for the front end: a size above the classes, or a class's charged memory. */
+void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
+			    unsigned long caller)
+{
+	if ((READ_ONCE(cache->mode) & ~SGIPOOL_MODES_DIRECT) || (gfp & cache->indirect_gfp))
+		return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
+	sgipool_check_preemptible();
+	if (cache == sgipool_front)
+		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
+	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp, NUMA_NO_NODE),
+				 SGIPOOL_FOR_ACCOUNT);
 }

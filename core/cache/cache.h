@@ -45,6 +45,8 @@
 					 SGIPOOL_MODE_LIMIT)
 #define SGIPOOL_MODES_QUICK_PUSH	(SGIPOOL_MODES_INLINE_PUSH | SGIPOOL_MODE_LIMIT)
 #define SGIPOOL_MODES_DIRECT		(SGIPOOL_MODE_SLAB | SGIPOOL_MODE_CLEAR | SGIPOOL_MODE_WIPE)
+#define SGIPOOL_MODES_NEARLY_DIRECT	(SGIPOOL_MODES_DIRECT | SGIPOOL_MODE_LIMIT | \
+					 SGIPOOL_MODE_RESCUE)
 
 /* Why a request goes to the slab allocator. */
 enum sgipool_reason {
@@ -258,6 +260,12 @@ static __always_inline enum sgipool_reason sgipool_reason_for(gfp_t gfp)
 	return gfp & __GFP_THISNODE ? SGIPOOL_FOR_THISNODE : SGIPOOL_FOR_FLAGS;
 }
 
+/* The slab allocator takes "no node" to mean any, even with __GFP_THISNODE. */
+static inline int sgipool_slab_node(gfp_t gfp, int nid)
+{
+	return nid == NUMA_NO_NODE && (gfp & __GFP_THISNODE) ? sgipool_home(nid) : nid;
+}
+
 static inline void sgipool_slab_free(const void *p)
 {
 	sgipool_check_preemptible();
@@ -325,6 +333,8 @@ void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t
 			 unsigned long caller);
 void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
 void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
+void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
+			    unsigned long caller);
 void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
 			    unsigned long caller);
 void *sgipool_clear_large(size_t bytes, void *end);

@@ -4,7 +4,7 @@
  * page says what the memory is and whose. The cache that the caller names is only checked
  * against that, and sgipool_front stands for "any".
  */
-#include "cache.h"
+#include "quick.h"
 
 /* Guard's checks for any memory: returns whether @p may be freed as one object, or reports. */
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
@@ -139,24 +139,59 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
 		free_slab_memory(cache, mode, p);
 }
 
-/* Whether only its node kept a pool object from the inline path. */
-static __always_inline bool free_is_just_remote(struct sgipool_cache *named, const void *obj)
+static void free_counted_slab(struct sgipool_cache *cache, void *obj)
+{
+	sgipool_slab_free(obj);
+	__sgipool_count(cache->cpus->slab_frees, 1);
+	if (cache->args.limit)
+		sgipool_uncharge(cache, 1);
+}
+
+/* Pushes a plain object that only init_on_free, or only its node, kept from the quick path. */
+static __always_inline bool free_nearly_quick(struct sgipool_cache *named, void *obj)
 {
 	struct sgipool_node *node = sgipool_node_of(obj);
+	unsigned long owner = sgipool_owner_word(&node->owner);
 	struct sgipool_heap *heap = node->heap;
+	struct sgipool_cache *cache = heap->cache;
+	unsigned long mode = READ_ONCE(cache->mode);
+	bool pushed;
 
-	return node->nid != numa_node_id() && (named == heap->cache || named == sgipool_front) &&
-	       !(READ_ONCE(heap->cache->mode) & ~SGIPOOL_MODES_INLINE_PUSH) && !heap->guard &&
-	       __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
+	if ((!(mode & SGIPOOL_MODE_WIPE) && node->nid == numa_node_id()) ||
+	    (mode & ~(SGIPOOL_MODES_QUICK_PUSH | SGIPOOL_MODE_WIPE)) || heap->guard ||
+	    (named != cache && named != sgipool_front) || __sgipool_owner_of(obj) != owner)
+		return false;
+	/* Look for a double free before the wipe erases the link. A push checks its own list. */
+	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
+				       sgipool_page_is_headed_by(heap, obj))
+		return false;
+	if (mode & SGIPOOL_MODE_WIPE) {
+		sgipool_clear(obj, cache->grains_size);
+		pushed = __sgipool_push(&get_cpu_ptr(heap->cpus)->list, obj, owner);
+		put_cpu_ptr(heap->cpus);
+	} else {
+		pushed = heap->remotes && sgipool_remote_push(node, obj);
+	}
+	if (pushed && (mode & SGIPOOL_MODE_LIMIT))
+		sgipool_uncharge(cache, 1);
+	return pushed;
 }
 
 /* @size is what the caller claims, or NULL. If @p is NULL, @cache may be too. */
 void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
 		       unsigned long caller)
 {
-	if (nr_node_ids > 1 && __sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p)) &&
-	    free_is_just_remote(cache, p) && sgipool_remote_push(sgipool_node_of(p), p))
+	if (!__sgipool_may_be_pooled(p)) {
+		if (ZERO_OR_NULL_PTR(p))
+			return;
+	} else if (sgipool_is_pool_page(__sgipool_page(p))) {
+		if (free_nearly_quick(cache, p))
+			return;
+	} else if (!(READ_ONCE(cache->mode) & ~SGIPOOL_MODES_NEARLY_DIRECT) &&
+		   sgipool_is_from(READ_ONCE(cache->slab), p) &&
+		   !sgipool_reserve_is_headed_by(&cache->reserve, p)) {
+		free_counted_slab(cache, p);
 		return;
-	if (!ZERO_OR_NULL_PTR(p))
-		free_in_any_mode(cache, p, size, caller);
+	}
+	free_in_any_mode(cache, p, size, caller);
 }

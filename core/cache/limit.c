@@ -63,6 +63,8 @@ static void limit_gather(struct sgipool_cache *cache)
 		return;
 	for_each_possible_cpu(cpu)
 		room += atomic_long_xchg(&per_cpu_ptr(heap->cpus, cpu)->credit, 0) - 1;
+	/* A client that frees what it never allocated makes too much room. */
+	room = min(room, cache->args.limit);
 	/* Pairs with the cmpxchg() in limit_count(), whose caller may need a refilled reserve. */
 	atomic_long_set_release(&cache->limit.charged, cache->args.limit - room);
 }

@@ -7,6 +7,9 @@
 /* Less than this would not end the shortage, and busy caches can always spare a little. */
 #define WORTH_A_RETRY	(SZ_256K >> PAGE_SHIFT)
 
+/* How often in a row RCU frees may earn a retry without bringing pages back. */
+#define FRUITLESS_RETRIES	8
+
 #define NAMED		8
 
 static void oom_report(void)
@@ -39,17 +42,19 @@ static int oom_notify(struct notifier_block *block, unsigned long unused, void *
 {
 	static DEFINE_RATELIMIT_STATE(retries, HZ, 2);
 	static DEFINE_RATELIMIT_STATE(reports, 5 * HZ, 10);
+	static unsigned int fruitless;	/* under the kernel's oom_lock */
 	unsigned long by_rcu = sgipool_rcu_reclaim(WORTH_A_RETRY << PAGE_SHIFT) >> PAGE_SHIFT;
 	unsigned long pages = sgipool_reclaim_all(), *freed = data;
 
 	ratelimit_set_flags(&retries, RATELIMIT_MSG_ON_RELEASE);
 	ratelimit_set_flags(&reports, RATELIMIT_MSG_ON_RELEASE);
-	/*
-	 * Lists that fill up again at once must not keep the killer away for ever. An RCU
-	 * backlog cannot: it shrinks as others take the memory.
-	 */
-	if (by_rcu >= WORTH_A_RETRY || (pages >= WORTH_A_RETRY && __ratelimit(&retries)))
+	/* Neither lists that fill up again nor steady RCU frees may keep the killer away for ever. */
+	fruitless = pages >= WORTH_A_RETRY ? 0 : fruitless + 1;
+	if ((by_rcu >= WORTH_A_RETRY && fruitless <= FRUITLESS_RETRIES) ||
+	    (pages >= WORTH_A_RETRY && __ratelimit(&retries)))
 		*freed += max(pages, by_rcu);
+	else
+		fruitless = 0;
 	if (!*freed && __ratelimit(&reports))
 		oom_report();
 	return NOTIFY_OK;

@@ -92,8 +92,9 @@ static __always_inline void *sgipool_quick_alloc(struct sgipool_cache *cache, gf
 		preempt_disable();
 		return sgipool_alloc_pinned(cache, gfp, nid, size, class, true);
 	}
-	if (!class && nid == NUMA_NO_NODE && (gfp & __GFP_ACCOUNT))
-		return sgipool_charged_alloc(cache, gfp, _RET_IP_);
+	if (nid == NUMA_NO_NODE && (gfp & __GFP_ACCOUNT))
+		return class ? sgipool_front_kmalloc(cache, gfp, size, _RET_IP_) :
+			       sgipool_charged_alloc(cache, gfp, _RET_IP_);
 	return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 }
 
@@ -102,6 +103,8 @@ static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, in
 	if (likely(__sgipool_has_class(size)))
 		return sgipool_quick_alloc(sgipool_classes[__sgipool_class(size)], gfp, nid, size,
 					   true);
+	if (nid == NUMA_NO_NODE && size)
+		return sgipool_front_kmalloc(sgipool_front, gfp, size, _RET_IP_);
 	return sgipool_slow_alloc(sgipool_front, gfp, nid, size, _RET_IP_);
 }
 
@@ -131,12 +134,13 @@ static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void
 	return obj;
 }
 
-/* Whether @obj, which is in the linear map, may go straight back to the cache's kmem_cache. */
-static __always_inline bool sgipool_frees_directly(struct sgipool_cache *cache, const void *obj)
+/* Whether @obj, which is in the linear map, belongs to @slab. That may be NULL. */
+static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, const void *obj)
 {
-	struct folio *folio = page_folio(__sgipool_page(obj));
+	/* In a pool page this reads a list's link, which may be changing, and is never odd. */
+	struct folio *folio = data_race(page_folio(__sgipool_page(obj)));
 
-	return folio_test_slab(folio) && sgipool_slab_owns(READ_ONCE(cache->direct), &folio->page);
+	return folio_test_slab(folio) && sgipool_slab_owns(slab, &folio->page);
 }
 
 /*
@@ -159,7 +163,7 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 		}
 	}
 	preempt_enable();
-	if (__sgipool_may_be_pooled(obj) && sgipool_frees_directly(cache, obj)) {
+	if (__sgipool_may_be_pooled(obj) && sgipool_is_from(READ_ONCE(cache->direct), obj)) {
 		__sgipool_count(cache->cpus->slab_frees, 1);
 		sgipool_slab_free(obj);
 	} else {

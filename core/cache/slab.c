@@ -216,9 +216,7 @@ static void *slab_alloc_object(const struct sgipool_request *req, gfp_t gfp, int
 void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgipool_reason reason)
 {
 	struct sgipool_cache *cache = req->cache;
-	/* The slab allocator takes "no node" to mean any, even with this flag. */
-	int nid = req->nid == NUMA_NO_NODE && (gfp & __GFP_THISNODE) ? sgipool_home(req->nid) :
-								       req->nid;
+	int nid = sgipool_slab_node(gfp, req->nid);
 	void *p;
 
 	sgipool_check_preemptible();

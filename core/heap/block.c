@@ -8,6 +8,9 @@
 /* A larger block must give this many more objects in a thousand to be worth asking for. */
 #define WORTHWHILE_GAIN	18
 
+/* Fewer objects in a block would leave the page allocator too much of the work. */
+#define MIN_OBJECTS	8
+
 unsigned long __sgipool_linear_size __read_mostly;
 EXPORT_SYMBOL_GPL(__sgipool_linear_size);
 
@@ -23,7 +26,7 @@ void sgipool_update_linear_size(void)
 /* Fills in the orders and the numbers of objects for a plain heap with @layout's stride. */
 void sgipool_layout_choose_order(struct sgipool_layout *layout)
 {
-	unsigned int order, best = 0;
+	unsigned int order, largest = 0, best = 0;
 
 	layout->min_order = get_order(layout->stride);
 	for (order = 0; order <= SGIPOOL_MAX_ORDER; order++) {
@@ -32,9 +35,11 @@ void sgipool_layout_choose_order(struct sgipool_layout *layout)
 		if (layout->objects[order] > ULONG_MAX >> block_length_shift(layout))
 			break;
 		best = layout->objects[order] << (SGIPOOL_MAX_ORDER - order);
+		largest = order;
 	}
-	for (order = layout->min_order; order < SGIPOOL_MAX_ORDER; order++)
-		if ((layout->objects[order] << (SGIPOOL_MAX_ORDER - order)) *
+	for (order = layout->min_order; order < largest; order++)
+		if (layout->objects[order] >= MIN_OBJECTS &&
+		    (layout->objects[order] << (SGIPOOL_MAX_ORDER - order)) *
 		    (1000 + WORTHWHILE_GAIN) >= best * 1000)
 			break;
 	layout->order = order;
@@ -69,8 +74,8 @@ void *sgipool_object_start(const void *p)
 }
 
 /*
- * Only the smallest order may reclaim, or use the atomic reserves. The block will serve
- * every caller, so it never comes from the emergency reserves.
+ * Only the smallest order may reclaim, use the atomic reserves, or leave node @nid. The block
+ * will serve every caller, so it never comes from the emergency reserves.
  */
 struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
@@ -81,9 +86,11 @@ struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 	gfp |= __GFP_NOMEMALLOC | __GFP_NOWARN | (layout->reclaimable ? __GFP_RECLAIMABLE : 0);
 	sgipool_check_preemptible();
 	for (order = layout->order; !block && order >= layout->min_order; order--) {
-		gfp_t now = order == layout->min_order ? gfp :
-							 sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM;
+		gfp_t now = gfp;
 
+		if (order > layout->min_order)
+			now = (sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM) |
+			      (nid != NUMA_NO_NODE && sgipool_task_may_use(nid) ? __GFP_THISNODE : 0);
 		/* Only the first of these follows the task's memory policy. */
 		block = nid == NUMA_NO_NODE ? alloc_pages(now, order) :
 					      alloc_pages_node(nid, now, order);

@@ -22,6 +22,8 @@
 #define BLOCK_ORDER_MASK	(__SGIPOOL_GRAIN - 1UL)
 
 static_assert(SGIPOOL_MAX_ORDER <= BLOCK_ORDER_MASK);
+static_assert(PAGE_SIZE / __SGIPOOL_GRAIN <= ULONG_MAX >> (2 * PAGE_SHIFT - 3),
+	      "too many objects in a page");
 
 /* The bits in an offset. A 32-bit word has none to spare, and so no constant will do. */
 static inline unsigned int block_offset_bits(const struct sgipool_layout *layout)

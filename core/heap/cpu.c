@@ -9,8 +9,8 @@
  * owner: it could land after a task has read the gate and before it has shut it, and
  * the task would then put the old owner back.
  *
- * Objects that the CPU frees to another node, or asks for from one, gather on its remote
- * list. That serves one node at a time, and trades whole batches with that node's depot.
+ * Objects that the CPU frees to another node, or asks for from one, gather on a remote
+ * list. Each serves one node at a time, and trades whole batches with that node's depot.
  *
  * A gate can also be parked. It then holds its owner without __SGIPOOL_OPEN.
  *
@@ -46,7 +46,7 @@ struct drained {
 	int nid;			/* whose objects to take, or NUMA_NO_NODE for all */
 	bool keep_remote;
 	bool done;
-	void *lists[3];			/* each of one node, or NULL */
+	void *lists[2 + SGIPOOL_REMOTE_LISTS];	/* each of one node, or NULL */
 };
 
 static struct sgipool_node *gate_node(unsigned long gate)
@@ -112,7 +112,6 @@ static void *cpu_swap_list(struct sgipool_heap *heap, struct sgipool_cpu *cpu, v
 static void cpu_detach(struct drained *drained, int id)
 {
 	struct sgipool_heap *heap = drained->heap;
-	struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 
 	if (drained->nid == NUMA_NO_NODE || drained->nid == cpu->nid) {
@@ -122,10 +121,13 @@ static void cpu_detach(struct drained *drained, int id)
 		cpu->refills = 0;
 		cpu->scattered = false;
 	}
-	if (remote && remote->length && !drained->keep_remote &&
-	    (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
-		drained->lists[2] = remote->head;
-		*remote = (struct sgipool_remote){};
+	for (unsigned int i = 0; i < sgipool_remote_lists() && !drained->keep_remote; i++) {
+		struct sgipool_remote *remote = per_cpu_ptr(heap->remotes, id) + i;
+
+		if (remote->length && (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
+			drained->lists[2 + i] = remote->head;
+			*remote = (struct sgipool_remote){};
+		}
 	}
 	drained->done = true;
 }
@@ -215,6 +217,12 @@ static void *cpu_install(struct sgipool_node *node, const struct sgipool_batch *
 	return obj;
 }
 
+/* This CPU's list for another node's objects. Only a holder of the gate may change it. */
+static struct sgipool_remote *cpu_remote(struct sgipool_heap *heap, unsigned int nid)
+{
+	return raw_cpu_ptr(heap->remotes) + nid % SGIPOOL_REMOTE_LISTS;
+}
+
 /* Counts a call for another node. Returns whether that made the list give up its objects. */
 static noinline bool cpu_remote_missed(struct sgipool_heap *heap, struct sgipool_remote *remote)
 {
@@ -244,7 +252,7 @@ void *sgipool_remote_pop(struct sgipool_heap *heap, int nid)
 
 	if (!cpu)
 		return NULL;
-	remote = this_cpu_ptr(heap->remotes);
+	remote = cpu_remote(heap, nid);
 	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
 		obj = remote->head;
 		remote->head = sgipool_next(heap, obj);
@@ -268,7 +276,7 @@ bool sgipool_remote_push(struct sgipool_node *node, void *obj)
 
 	if (!cpu)
 		return false;
-	remote = this_cpu_ptr(heap->remotes);
+	remote = cpu_remote(heap, node->nid);
 	fits = remote->length - 1U < heap->batch - 1 && remote->nid == node->nid && node != owner &&
 	       owner->nid == numa_node_id() && remote->head != obj;
 	if (fits) {
@@ -289,7 +297,7 @@ static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_b
 
 	if (!cpu)
 		return false;
-	remote = this_cpu_ptr(node->heap->remotes);
+	remote = cpu_remote(node->heap, node->nid);
 	empty = !remote->length;
 	if (empty)
 		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
@@ -298,9 +306,9 @@ static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_b
 }
 
 /* How many objects to fetch for another node's sake. The list may be serving a third one. */
-static unsigned int cpu_remote_want(struct sgipool_heap *heap)
+static unsigned int cpu_remote_want(struct sgipool_heap *heap, int nid)
 {
-	if (sgipool_peek(raw_cpu_ptr(heap->remotes)->length))
+	if (sgipool_peek(cpu_remote(heap, nid)->length))
 		return 1;
 	return max(heap->batch / 4, SGIPOOL_FIRST_REFILL);
 }
@@ -309,7 +317,7 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
 	int home = sgipool_home(nid);
 	bool local = nid == NUMA_NO_NODE || home == sgipool_home(NUMA_NO_NODE);
-	unsigned int want = local ? 1 : cpu_remote_want(heap);
+	unsigned int want = local ? 1 : cpu_remote_want(heap, home);
 	void *obj = local ? cpu_pop(heap, home, &want) : sgipool_remote_pop(heap, home);
 	struct sgipool_batch batch;
 	struct sgipool_node *node;
@@ -451,7 +459,7 @@ void sgipool_heap_free(void *obj)
 			owner = cpu_go_home(cpu, owner, node);
 		listed = __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
 		if (node != owner) {
-			remote = this_cpu_ptr(heap->remotes);
+			remote = cpu_remote(heap, node->nid);
 			listed = listed && cpu_remote_serves(heap, remote, node->nid);
 			shed = listed && cpu_push_remote(remote, node, obj);
 		} else if (listed) {
@@ -476,12 +484,13 @@ void sgipool_heap_free(void *obj)
 /* Whether @obj is plainly free already. Needs no lock, since a live object heads no list. */
 bool sgipool_heads_a_list(const void *obj)
 {
-	struct sgipool_heap *heap = sgipool_heap_of(obj);
-	struct sgipool_remote *remote = heap->remotes ? raw_cpu_ptr(heap->remotes) : NULL;
+	struct sgipool_node *node = sgipool_node_of(obj);
+	struct sgipool_heap *heap = node->heap;
 	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
 
 	return sgipool_peek(cpu->list.head) == obj || sgipool_peek(cpu->spare) == obj ||
-	       (remote && sgipool_peek(remote->head) == obj) || sgipool_page_is_headed_by(heap, obj);
+	       (heap->remotes && sgipool_peek(cpu_remote(heap, node->nid)->head) == obj) ||
+	       sgipool_page_is_headed_by(heap, obj);
 }
 
 /*
@@ -490,15 +499,18 @@ bool sgipool_heads_a_list(const void *obj)
  */
 unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int id, int nid)
 {
-	struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 	unsigned int length = 0;
 
 	if (nid == NUMA_NO_NODE || nid == sgipool_peek(cpu->nid))
 		length = heap->batch - max(sgipool_peek(cpu->list.room), 0) +
 			 (sgipool_peek(cpu->spare) ? heap->batch : 0);
-	if (remote && (nid == NUMA_NO_NODE || nid == sgipool_peek(remote->nid)))
-		length += sgipool_peek(remote->length);
+	for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
+		struct sgipool_remote *remote = per_cpu_ptr(heap->remotes, id) + i;
+
+		if (nid == NUMA_NO_NODE || nid == sgipool_peek(remote->nid))
+			length += sgipool_peek(remote->length);
+	}
 	return length;
 }
 

@@ -61,8 +61,10 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
 				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
 	heap->cpus = alloc_percpu(struct sgipool_cpu);
-	heap->remotes = nr_node_ids > 1 ? alloc_percpu(struct sgipool_remote) : NULL;
-	if (!heap->cpus || (nr_node_ids > 1 && !heap->remotes))
+	if (sgipool_remote_lists())
+		heap->remotes = __alloc_percpu(sgipool_remote_lists() * sizeof(*heap->remotes),
+					       __alignof__(*heap->remotes));
+	if (!heap->cpus || (sgipool_remote_lists() && !heap->remotes))
 		goto free;
 	for_each_node(id) {
 		heap->nodes[id] = heap_create_node(heap, id);

@@ -2,8 +2,8 @@
 /*
  * The heap layer: free objects of one size, and the pages that they lie in.
  *
- *	heap --> for each CPU:	a list, a spare batch, and a list of
- *				some other node's objects		(cpu.c)
+ *	heap --> for each CPU:	a list, a spare batch, and lists of
+ *				other nodes' objects			(cpu.c)
  *	     --> for each node:	a depot of full batches			(depot.c)
  *				blocks of pages, each with its own list,
  *				and an inbox of objects bound for those	(page.c)
@@ -34,6 +34,9 @@
 #define SGIPOOL_DEPOT_SLOTS	64U
 #define SGIPOOL_DEPOT_BATCHES	60U
 #define SGIPOOL_DEPOT_BYTES	SZ_2M
+
+/* A CPU's lists for other nodes' objects. With more nodes than this, some share one. */
+#define SGIPOOL_REMOTE_LISTS	4
 
 /* About as many cache misses as a core can have in flight, and one line of pointers. */
 #define SGIPOOL_SEGMENTS	8
@@ -173,7 +176,7 @@ struct sgipool_reserve {
  * are records that stand for them, and the objects lie further on.
  */
 struct sgipool_layout {
-	u16 objects[SGIPOOL_MAX_ORDER + 1];	/* in a block of each order */
+	unsigned int objects[SGIPOOL_MAX_ORDER + 1];	/* in a block of each order */
 	unsigned int stride;
 	unsigned int link_offset;
 	unsigned int first;		/* offset of the client's first object */
@@ -189,7 +192,7 @@ struct sgipool_layout {
 /* Constant after creation, except from @drain_lock to @hotplug. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
-	struct sgipool_remote __percpu *remotes;	/* NULL if only one node is possible */
+	struct sgipool_remote __percpu *remotes;	/* sgipool_remote_lists() for each CPU */
 	struct sgipool_layout layout;
 	unsigned long secret;
 	void *end;			/* ends each list */
@@ -211,6 +214,11 @@ struct sgipool_heap {
 };
 
 enum sgipool_memory { SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_ORPHAN, SGIPOOL_INVALID };
+
+static inline unsigned int sgipool_remote_lists(void)
+{
+	return nr_node_ids > 1 ? min_t(unsigned int, nr_node_ids, SGIPOOL_REMOTE_LISTS) : 0;
+}
 
 static inline unsigned int sgipool_per_block(const struct sgipool_layout *layout)
 {

@@ -111,15 +111,18 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	sgipool_heap_pause(heap);
 	for_each_possible_cpu(id) {
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-		struct sgipool_remote *remote = heap->remotes ? per_cpu_ptr(heap->remotes, id) : NULL;
 		unsigned int spare = cpu->spare ? heap->batch : 0;
 		struct sgipool_node *owner = (void *)(cpu->list.gate & ~__SGIPOOL_OPEN);
 
 		validate(&walk, !__sgipool_is_shut(&cpu->list), "a gate was left shut");
 		validate_batch(&walk, owner, cpu->list.head, heap->batch - cpu->list.room);
 		validate_batch(&walk, owner, cpu->spare ?: heap->end, spare);
-		if (remote && remote->length)
-			validate_batch(&walk, heap->nodes[remote->nid], remote->head, remote->length);
+		for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
+			struct sgipool_remote *list = per_cpu_ptr(heap->remotes, id) + i;
+
+			if (list->length)
+				validate_batch(&walk, heap->nodes[list->nid], list->head, list->length);
+		}
 	}
 	for_each_node(id)
 		validate_node(&walk, heap->nodes[id]);
