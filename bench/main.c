@@ -105,7 +105,8 @@ static void log_row(const struct workload *workload, const struct row *row)
 	for (i = 0; i < row->nr_samples; i++)
 		length += scnprintf(text + length, sizeof(text) - length, " %lld", row->samples[i]);
 	pr_info("%s %s %u %s %llu%s\n", workload->calls ? "path" : "row", workload->name,
-		row->run.size, side_names[row->run.side], measure == MEMORY ? 1 : row->run.ops, text);
+		row->run.size, side_names[row->run.side], measure == MEMORY ? 1 : row->run.ops,
+		text);
 }
 
 /* In one round, every side gets the same random numbers. */

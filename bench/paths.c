@@ -191,6 +191,8 @@ static void set_up_once(void *obj)
 #define SIZES(...)	.sizes = (const unsigned int []){ __VA_ARGS__, 0 }
 #define PATH(way, ...)	BIT(SIDE_CACHE) | BIT(SIDE_KMEM), .calls = &way##_calls, \
 			.recipe = { __VA_ARGS__ }
+#define SPREAD		SIZES(56), .two_cpus = true
+#define ALL_TASKS	SIZES(56), .fresh = true, .counts_all = true
 #define TYPESAFE	.pooled = true, .typesafe = true
 
 /* scripts/bench reads the names from here. */
@@ -201,14 +203,14 @@ const struct workload paths[] = {
 	{ "init-once",       pairs,      PATH(inline, .init_once = set_up_once), SIZES(56) },
 	{ "typesafe",        pairs,      PATH(inline, TYPESAFE), SIZES(56) },
 	{ "typesafe-dropin", pairs,      PATH(dropin, TYPESAFE), SIZES(56) },
-	{ "reserve",         half_used,  PATH(inline, .reserve = 64), SIZES(56), .two_cpus = true },
-	{ "limit-65536",     half_used,  PATH(inline, .limit = 65536), SIZES(56), .two_cpus = true },
-	{ "limit-1024",      half_used,  PATH(inline, .limit = 1024), SIZES(56), .two_cpus = true },
-	{ "near-limit",      near_limit, PATH(inline, .limit = 1024), SIZES(56), .two_cpus = true },
+	{ "reserve",         half_used,  PATH(inline, .reserve = 64), SPREAD },
+	{ "limit-65536",     half_used,  PATH(inline, .limit = 65536), SPREAD },
+	{ "limit-1024",      half_used,  PATH(inline, .limit = 1024), SPREAD },
+	{ "near-limit",      near_limit, PATH(inline, .limit = 1024), SPREAD },
 	{ "large",           bursts,     PATH(inline, .pooled = true),
 					 SIZES(600, 1024, 2048, 3000, 4096) },
-	{ "rcu",             by_rcu,     PATH(inline), SIZES(56), .fresh = true, .counts_all = true },
-	{ "rcu-dropin",      by_rcu,     PATH(dropin), SIZES(56), .fresh = true, .counts_all = true },
+	{ "rcu",             by_rcu,     PATH(inline), ALL_TASKS },
+	{ "rcu-dropin",      by_rcu,     PATH(dropin), ALL_TASKS },
 	{ "own-node",        from_own_node,  PATH(inline), SIZES(56), .two_nodes = true },
 	{ "from-far-node",   from_far_node,  PATH(inline), SIZES(56), .two_nodes = true },
 	{ "freed-far-away",  freed_far_away, PATH(inline), SIZES(56), .two_nodes = true },

@@ -32,7 +32,9 @@ __sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module
 		return NULL;
 	if (!in_module)
 		return __sgipool_kmalloc_slab(bytes, gfp, nid);
-	return __sgipool_dropin_pass_on(bytes, gfp, nid, &p) ? p : __sgipool_kmalloc(bytes, gfp, nid);
+	if (__sgipool_dropin_pass_on(bytes, gfp, nid, &p))
+		return p;
+	return __sgipool_kmalloc(bytes, gfp, nid);
 }
 
 static __always_inline __must_check __realloc_size(2, 3) void *

@@ -301,7 +301,8 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 			__sgipool_count(__sgipool_passed_on, 1);
 		return obj;
 	}
-	if (!__sgipool_pops_inline(gfp) || !__builtin_constant_p(size) || !__sgipool_has_class(size))
+	if (!__sgipool_pops_inline(gfp) || !__builtin_constant_p(size) ||
+	    !__sgipool_has_class(size))
 		return __sgipool_from_here(__sgipool_alloc(size, gfp));
 	__sgipool_might_alloc(gfp);
 	preempt_disable();

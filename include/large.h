@@ -14,10 +14,13 @@
 
 extern bool __sgipool_front_is_plain;
 
+/* A call that races with a change may see either state. This is one instruction. */
+#define __sgipool_front_was_plain()	data_race(__sgipool_front_is_plain)
+
 /* PREEMPT_RT and __GFP_THISNODE need checks that only the module makes. */
 #define __sgipool_passes_on(size, gfp)							\
 	(__builtin_constant_p(size) && (size) > __SGIPOOL_CLASSES * __SGIPOOL_GRAIN &&	\
 	 !IS_ENABLED(CONFIG_PREEMPT_RT) && !((gfp) & __GFP_THISNODE) &&			\
-	 likely(data_race(__sgipool_front_is_plain)))
+	 likely(__sgipool_front_was_plain()))
 
 #endif /* _SGIPOOL_LARGE_H */

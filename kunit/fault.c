@@ -55,7 +55,8 @@ static void zero_disarms_and_the_fast_path_returns(struct kunit *test)
 		}
 		KUNIT_EXPECT_EQ(test, failures(cache), fires << 3);
 		KUNIT_EXPECT_EQ(test, failures(NULL), fires << 3);
-		KUNIT_EXPECT_TRUE(test, entry->push_to == list && __sgipool_class_lists[0] == class);
+		KUNIT_EXPECT_TRUE(test, entry->push_to == list);
+		KUNIT_EXPECT_TRUE(test, __sgipool_class_lists[0] == class);
 	}
 	expect_whole(test, cache, SUBJECT);
 }

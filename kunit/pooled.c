@@ -28,7 +28,8 @@ static void the_flag_decides_the_backing(struct kunit *test)
 		{ "too-aligned", "slab:size", 8, { .flags = SGIPOOL_POOLED, .align = 8192 } },
 		{ "typesafe", "pool", 64, { .flags = TYPESAFE } },
 		{ "typesafe-unasked", "slab:typesafe", 64, { .flags = SGIPOOL_TYPESAFE_BY_RCU } },
-		{ "flags", "slab:flags", 64, { .flags = SGIPOOL_POOLED, .slab_flags = SLAB_ACCOUNT } },
+		{ "flags", "slab:flags", 64,
+		  { .flags = SGIPOOL_POOLED, .slab_flags = SLAB_ACCOUNT } },
 	};
 
 	need_fast_paths(test);
@@ -56,8 +57,8 @@ static void large_objects_are_whole_and_apart(struct kunit *test)
 		void **objs = alloc_many(test, must(test, cache), n);
 
 		for (size_t k = 0; k < n; k++) {
-			wrong += !IS_ALIGNED((unsigned long)objs[k], align) || !sgipool_owns(objs[k]) ||
-				 sgipool_usable_size(objs[k]) != size;
+			wrong += !IS_ALIGNED((unsigned long)objs[k], align) ||
+				 !sgipool_owns(objs[k]) || sgipool_usable_size(objs[k]) != size;
 			memset(objs[k], MARK, size);
 		}
 		KUNIT_EXPECT_EQ_MSG(test, wrong, 0, "at size %zu", size);
@@ -83,8 +84,9 @@ static void clearing_stays_within_the_object(struct kunit *test)
 			memset(objs[i], MARK, size);
 		sgipool_cache_free(cache, objs[1]);
 		objs[1] = must(test, sgipool_cache_zalloc(cache, GFP_KERNEL));
-		KUNIT_EXPECT_TRUE_MSG(test, is_filled(objs[0], MARK, size) && is_filled(objs[1], 0, size) &&
-				      is_filled(objs[2], MARK, size), "at size %zu", size);
+		KUNIT_EXPECT_TRUE_MSG(test, is_filled(objs[0], MARK, size) &&
+				      is_filled(objs[1], 0, size) && is_filled(objs[2], MARK, size),
+				      "at size %zu", size);
 		free_many(cache, objs, 3);
 		sgipool_cache_destroy(cache);
 	}
@@ -103,9 +105,10 @@ static void every_size_is_as_dense_as_a_slab(struct kunit *test)
 			long in_a_slab = 8 * PAGE_SIZE / (size + once * sizeof(void *));
 			struct table table = read_table(test, "caches");
 			long objects = 1 + table_number(&table, 1, "free");
+			long pages = table_number(&table, 1, "pages");
 
-			KUNIT_EXPECT_LE_MSG(test, 100 * table_number(&table, 1, "pages") * in_a_slab,
-					    102 * 8 * objects, "at size %zu", size);
+			KUNIT_EXPECT_LE_MSG(test, 100 * pages * in_a_slab, 102 * 8 * objects,
+					    "at size %zu", size);
 			sgipool_cache_free(cache, obj);
 			sgipool_cache_destroy(cache);
 		}
@@ -126,7 +129,8 @@ static void a_refill_falls_back_to_smaller_blocks(struct kunit *test)
 		write_file(test, DEBUGFS "fail_page_alloc/min-order", order);
 		taken += take_all_in_a_shortage(cache, GFP_KERNEL, objs + taken, n);
 		if (order[0] == '1')
-			KUNIT_EXPECT_EQ(test, subject_cell(test, "pages"), n + subject_cell(test, "free"));
+			KUNIT_EXPECT_EQ(test, subject_cell(test, "pages"),
+					n + subject_cell(test, "free"));
 	}
 	KUNIT_ASSERT_EQ(test, taken, 4 * n);
 	KUNIT_EXPECT_EQ(test, subject_cell(test, "live"), taken);

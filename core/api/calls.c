@@ -46,7 +46,8 @@ void __sgipool_cache_free(struct sgipool_cache *cache, void *obj)
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_free);
 
-notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj, unsigned long owner)
+notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj,
+					 unsigned long owner)
 {
 	sgipool_free_pinned(cache, obj, owner);
 }

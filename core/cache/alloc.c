@@ -27,12 +27,14 @@ void *sgipool_clear_large(size_t bytes, void *end)
 /* Prepares what a heap or the reserve gave. The slab allocator prepares its own objects. */
 static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode, void *obj)
 {
+	size_t clear = sgipool_bytes_to_clear(req->cache, req->gfp);
+
 	if (!obj)
 		return NULL;
 	if (mode & SGIPOOL_MODE_SLAB)
-		return sgipool_bytes_to_clear(req->cache, req->gfp) ? memset(obj, 0, req->size) : obj;
+		return clear ? memset(obj, 0, req->size) : obj;
 	if (!sgipool_heap_of(obj)->guard)
-		return sgipool_clear(obj, sgipool_bytes_to_clear(req->cache, req->gfp));
+		return sgipool_clear(obj, clear);
 	obj = sgipool_guard_alloc(obj, req->size, req->caller);
 	return req->gfp & __GFP_ZERO ? memset(obj, 0, req->size) : obj;
 }
@@ -248,6 +250,6 @@ void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
 	sgipool_check_preemptible();
 	if (cache == sgipool_front)
 		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
-	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp, NUMA_NO_NODE),
-				 SGIPOOL_FOR_ACCOUNT);
+	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp,
+							 NUMA_NO_NODE), SGIPOOL_FOR_ACCOUNT);
 }

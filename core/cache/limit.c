@@ -40,15 +40,17 @@ static bool limit_is_spread(struct sgipool_limit *limit)
 
 static noinline void limit_spread(struct sgipool_cache *cache)
 {
+	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
 	struct sgipool_limit *limit = &cache->limit;
 	int cpu;
 
 	scoped_guard(raw_spinlock_irqsave, &limit->lock) {
 		if (limit->wanted || limit_is_spread(limit))
 			return;
-		limit->spare = cache->args.limit - atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
+		limit->spare = cache->args.limit -
+			       atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
 		for_each_possible_cpu(cpu)
-			atomic_long_set(&per_cpu_ptr(cache->heaps[SGIPOOL_PLAIN]->cpus, cpu)->credit, 1);
+			atomic_long_set(&per_cpu_ptr(heap->cpus, cpu)->credit, 1);
 	}
 }
 

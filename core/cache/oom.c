@@ -48,7 +48,7 @@ static int oom_notify(struct notifier_block *block, unsigned long unused, void *
 
 	ratelimit_set_flags(&retries, RATELIMIT_MSG_ON_RELEASE);
 	ratelimit_set_flags(&reports, RATELIMIT_MSG_ON_RELEASE);
-	/* Neither lists that fill up again nor steady RCU frees may keep the killer away for ever. */
+	/* Neither lists that fill up again nor steady RCU frees may put off a kill for ever. */
 	fruitless = pages >= WORTH_A_RETRY ? 0 : fruitless + 1;
 	if ((by_rcu >= WORTH_A_RETRY && fruitless <= FRUITLESS_RETRIES) ||
 	    (pages >= WORTH_A_RETRY && __ratelimit(&retries)))

@@ -54,6 +54,11 @@ static __always_inline size_t sgipool_bytes_to_clear(const struct sgipool_cache 
 	return gfp & __GFP_ZERO ? cache->grains_size : cache->clear_size;
 }
 
+static __always_inline struct sgipool_cpu *sgipool_cpu_of(struct __sgipool_list *list)
+{
+	return container_of(list, struct sgipool_cpu, list);
+}
+
 static __always_inline bool sgipool_may_pop(gfp_t gfp)
 {
 	__sgipool_might_alloc(gfp);
@@ -79,8 +84,7 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 	}
 	preempt_enable();
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
-	if (!class && cache->args.limit &&
-	    unlikely(!sgipool_take_credit(container_of(list, struct sgipool_cpu, list), 1)))
+	if (!class && cache->args.limit && unlikely(!sgipool_take_credit(sgipool_cpu_of(list), 1)))
 		return sgipool_charge_popped(cache, gfp, nid, obj, _RET_IP_);
 	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, may_zero ? gfp : 0));
 }
@@ -109,7 +113,8 @@ static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, in
 }
 
 /* The cache's kmem_cache, if a request that no pool object serves may go straight there. */
-static __always_inline struct kmem_cache *sgipool_direct_slab(struct sgipool_cache *cache, gfp_t gfp)
+static __always_inline struct kmem_cache *sgipool_direct_slab(struct sgipool_cache *cache,
+							      gfp_t gfp)
 {
 	return unlikely(gfp & cache->indirect_gfp) ? NULL : READ_ONCE(cache->direct);
 }
@@ -156,8 +161,7 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 		list = raw_cpu_ptr(READ_ONCE(cache->quick_push));
 		if (likely(__sgipool_push(list, obj, owner))) {
 			preempt_enable();
-			if (unlikely(!sgipool_give_credit(container_of(list, struct sgipool_cpu, list),
-							  1)))
+			if (unlikely(!sgipool_give_credit(sgipool_cpu_of(list), 1)))
 				sgipool_uncharge_shared(cache, 1);
 			return;
 		}
@@ -198,8 +202,7 @@ static __always_inline void sgipool_quick_free_any(const void *p, size_t size, b
 		preempt_enable();
 		if (pushed)
 			return;
-	} else if (data_race(__sgipool_front_is_plain) &&
-		   folio_test_slab(page_folio(__sgipool_page(p)))) {
+	} else if (__sgipool_front_was_plain() && folio_test_slab(page_folio(__sgipool_page(p)))) {
 		sgipool_slab_free(p);
 		return;
 	}

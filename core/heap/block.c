@@ -80,6 +80,7 @@ void *sgipool_object_start(const void *p)
 struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
 	const struct sgipool_layout *layout = &heap->layout;
+	gfp_t stay = nid != NUMA_NO_NODE && sgipool_task_may_use(nid) ? __GFP_THISNODE : 0;
 	struct page *block = NULL;
 	int order;
 
@@ -89,8 +90,7 @@ struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 		gfp_t now = gfp;
 
 		if (order > layout->min_order)
-			now = (sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM) |
-			      (nid != NUMA_NO_NODE && sgipool_task_may_use(nid) ? __GFP_THISNODE : 0);
+			now = (sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM) | stay;
 		/* Only the first of these follows the task's memory policy. */
 		block = nid == NUMA_NO_NODE ? alloc_pages(now, order) :
 					      alloc_pages_node(nid, now, order);
@@ -136,7 +136,7 @@ static void block_disown(struct sgipool_heap *heap, struct page *block, bool lea
 	if (heap->layout.release)
 		heap->layout.release(heap, page_address(block));
 	for (struct page *page = block + BIT(block_order(block)); page-- != block;) {
-		/* A count this low means that kfree() was given an object, and took our reference. */
+		/* With a count this low, kfree() was given an object and took our reference. */
 		bool orphan = leaked || page_ref_count(page) <= __SGIPOOL_PAGE_BIAS;
 
 		page_ref_sub(page, __SGIPOOL_PAGE_BIAS - (orphan ? SGIPOOL_ORPHAN_BIAS : 0));

@@ -29,11 +29,6 @@
 /* How often to interrupt a CPU that keeps being caught inside a call. */
 #define IPI_TRIES	8
 
-/* One call's sorting cannot empty more pages than this, so releasing keeps up. */
-#define RELEASE_PER_CALL(order)								\
-	((SGIPOOL_SORT_BUDGET /								\
-	  (1 + SGIPOOL_COST_OF_REFILING + (SGIPOOL_COST_OF_RELEASING << (order))) + 2) << (order))
-
 /* A single allocation in the middle of a mass free should not slow much of the rest. */
 #define EVACUATE_PER_ALLOC	8U
 
@@ -124,7 +119,8 @@ static void cpu_detach(struct drained *drained, int id)
 	for (unsigned int i = 0; i < sgipool_remote_lists() && !drained->keep_remote; i++) {
 		struct sgipool_remote *remote = per_cpu_ptr(heap->remotes, id) + i;
 
-		if (remote->length && (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
+		if (remote->length &&
+		    (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
 			drained->lists[2 + i] = remote->head;
 			*remote = (struct sgipool_remote){};
 		}
@@ -444,6 +440,14 @@ static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *ow
 	return 0;
 }
 
+/* One call's sorting cannot empty more pages than this, so releasing keeps up. */
+static unsigned int cpu_release_limit(unsigned int order)
+{
+	unsigned int cost = 1 + SGIPOOL_COST_OF_REFILING + (SGIPOOL_COST_OF_RELEASING << order);
+
+	return (SGIPOOL_SORT_BUDGET / cost + 2) << order;
+}
+
 void sgipool_heap_free(void *obj)
 {
 	struct sgipool_node *node = sgipool_node_of(obj), *owner;
@@ -476,8 +480,8 @@ void sgipool_heap_free(void *obj)
 
 	excess = READ_ONCE(node->pages.empty) - SGIPOOL_EMPTY_PAGES;
 	if (excess > 0)
-		sgipool_pages_release(node, min_t(long, excess,
-						  shed ? RELEASE_PER_CALL(heap->layout.order) : 2));
+		sgipool_pages_release(node, min_t(long, excess, shed ?
+						  cpu_release_limit(heap->layout.order) : 2));
 	sgipool_pages_evacuate(node, evacuate);
 }
 

@@ -132,7 +132,8 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 			break;
 		if (length == objects)
 			was_empty += BIT(block_order(block));
-		pages_refile(node, block, pages_take_block(node->heap, block, want, batch), objects);
+		length = pages_take_block(node->heap, block, want, batch);
+		pages_refile(node, block, length, objects);
 	}
 	WRITE_ONCE(node->pages.free, node->pages.free - batch->length);
 	if (was_empty)

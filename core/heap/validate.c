@@ -56,6 +56,7 @@ static unsigned int validate_block(struct walk *walk, struct sgipool_node *node,
 {
 	struct sgipool_owner *owner = fill == SGIPOOL_EVACUATING ? &node->evacuator : &node->owner;
 	struct sgipool_batch list = block_list(&walk->heap->layout, block);
+	unsigned int objects = block_objects(&walk->heap->layout, block);
 	void *obj = list.head, *last = list.tail;
 
 	for (unsigned int i = 0; i < list.length && validate_object(walk, node, obj); i++) {
@@ -65,7 +66,7 @@ static unsigned int validate_block(struct walk *walk, struct sgipool_node *node,
 	}
 	validate(walk, last == list.tail, "a block's list does not end at its tail");
 	validate(walk, (fill == SGIPOOL_FULL) == !list.length &&
-		 (fill == SGIPOOL_EMPTY) == (list.length == block_objects(&walk->heap->layout, block)),
+		 (fill == SGIPOOL_EMPTY) == (list.length == objects),
 		 "a block is filed under the wrong fill");
 	for (unsigned int i = 0; i < BIT(block_order(block)); i++)
 		validate(walk, page_private(block + i) == sgipool_owner_word(owner) &&
@@ -121,7 +122,8 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 			struct sgipool_remote *list = per_cpu_ptr(heap->remotes, id) + i;
 
 			if (list->length)
-				validate_batch(&walk, heap->nodes[list->nid], list->head, list->length);
+				validate_batch(&walk, heap->nodes[list->nid], list->head,
+					       list->length);
 		}
 	}
 	for_each_node(id)
