@@ -7,7 +7,7 @@ if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 heap := active block page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
 debug := report holders guard ledger
-cache := mode registry slab limit handler inject free rcu evict alloc stats oom create
+cache := clear mode registry slab limit handler inject free rcu evict alloc stats oom create
 api := calls bulk realloc typed watch dropin table debugfs $(call if-debug,testing)
 
 sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \

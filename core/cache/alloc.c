@@ -8,22 +8,6 @@
 /* An object that was set aside for everybody cannot satisfy these. */
 #define GFP_BEYOND_RESERVE	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
 
-/* Up to this size, plain stores clear an object sooner than a call of memset() would. */
-#define CLEAR_BY_STORES		256
-
-/* Clears the object that ends at @end, and returns it. */
-void *sgipool_clear_large(size_t bytes, void *end)
-{
-	void *obj = end - bytes;
-
-	if (bytes > CLEAR_BY_STORES)
-		return memset(obj, 0, bytes);
-	for (void *at = obj; at < end - 32; at += 32)
-		sgipool_store_zeros(at, 32);
-	sgipool_store_zeros(end - 32, 32);
-	return obj;
-}
-
 /* Prepares what a heap or the reserve gave. The slab allocator prepares its own objects. */
 static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode, void *obj)
 {

@@ -337,7 +337,6 @@ void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
 			    unsigned long caller);
 void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
 			    unsigned long caller);
-void *sgipool_clear_large(size_t bytes, void *end);
 
 /* free.c */
 void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,

@@ -106,18 +106,32 @@ void sgipool_block_discard(struct page *block)
 	__free_pages(block, block_order(block));
 }
 
+/* Links @count entries from @obj on in address order. The last one's link is never read. */
+static __always_inline void block_link(const struct sgipool_heap *heap, void *obj,
+				       unsigned int count, void (*ctor)(void *obj))
+{
+	const unsigned long secret = heap->secret, stride = heap->layout.stride;
+	const long offset = heap->layout.link_offset - stride;
+	void *end = obj + count * stride;
+
+	do {
+		if (ctor)
+			ctor(obj);
+		obj += stride;
+		__sgipool_link(obj, offset)->link = (unsigned long)obj ^ secret;
+	} while (obj != end);
+}
+
 void sgipool_block_format(struct sgipool_node *node, struct page *block)
 {
-	const struct sgipool_layout layout = node->heap->layout;
-	const unsigned long secret = node->heap->secret;
-	unsigned int order = block_order(block), objects = node->heap->layout.objects[order];
-	void *first = page_address(block), *last = first + (objects - 1) * layout.stride, *obj;
+	const struct sgipool_layout *layout = &node->heap->layout;
+	unsigned int order = block_order(block), objects = layout->objects[order];
+	void *first = page_address(block), *last = first + (objects - 1) * layout->stride;
 
-	for (obj = first; layout.ctor && obj <= last; obj += layout.stride)
-		layout.ctor(obj);
-	for (obj = first; obj < last; obj += layout.stride)
-		__sgipool_link(obj, layout.link_offset)->link =
-			(unsigned long)(obj + layout.stride) ^ secret;
+	if (layout->ctor)
+		block_link(node->heap, first, objects, layout->ctor);
+	else
+		block_link(node->heap, first, objects, NULL);
 
 	sgipool_update_linear_size();
 	if (order)
@@ -127,7 +141,7 @@ void sgipool_block_format(struct sgipool_node *node, struct page *block)
 		page_ref_add(block + i, __SGIPOOL_PAGE_BIAS);
 	}
 	block_set_owner(block, &node->owner);
-	block_set_list(&layout, block, (struct sgipool_batch){ first, last, objects });
+	block_set_list(layout, block, (struct sgipool_batch){ first, last, objects });
 }
 
 /* Takes a block from its owner. With @leaked, each page keeps an orphan's bias. */

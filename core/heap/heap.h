@@ -51,7 +51,7 @@
  * One call returns this many objects to their blocks at most, at about 27 instructions each.
  * A block that changes lists counts as more objects, and so does each page that runs empty.
  */
-#define SGIPOOL_SORT_BUDGET	106
+#define SGIPOOL_SORT_BUDGET	102
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_RELEASING	3
 

@@ -67,9 +67,13 @@ static noinline void pages_refile(struct sgipool_node *node, struct page *block,
 	list_move(&block->lru, pages_list_for(node, free, objects));
 }
 
-/* Appends up to @want of a block's objects to @batch. Returns how many stay. */
-static unsigned int pages_take_block(struct sgipool_heap *heap, struct page *block,
-				     unsigned int want, struct sgipool_batch *batch)
+/*
+ * Appends up to @want of a block's objects to @batch, and returns how many stay. A @fresh
+ * block's list is in address order, and so needs no walk.
+ */
+static __always_inline unsigned int pages_take_block(struct sgipool_heap *heap, struct page *block,
+						     bool fresh, unsigned int want,
+						     struct sgipool_batch *batch)
 {
 	struct sgipool_batch list = block_list(&heap->layout, block);
 
@@ -85,7 +89,8 @@ static unsigned int pages_take_block(struct sgipool_heap *heap, struct page *blo
 		block_set_word(block, block_order(block));
 		return 0;
 	}
-	batch->tail = sgipool_skip(heap, list.head, want - 1);
+	batch->tail = fresh ? list.head + (want - 1) * heap->layout.stride :
+			      sgipool_skip(heap, list.head, want - 1);
 	batch->length += want;
 	list.head = sgipool_next(heap, batch->tail);
 	list.length -= want;
@@ -132,7 +137,7 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 			break;
 		if (length == objects)
 			was_empty += BIT(block_order(block));
-		length = pages_take_block(node->heap, block, want, batch);
+		length = pages_take_block(node->heap, block, false, want, batch);
 		pages_refile(node, block, length, objects);
 	}
 	WRITE_ONCE(node->pages.free, node->pages.free - batch->length);
@@ -170,7 +175,7 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp
 	batch->length = 0;
 	do {
 		sgipool_block_format(node, block);
-		left = pages_take_block(heap, block, want, batch);
+		left = pages_take_block(heap, block, true, want, batch);
 		list_add(&block->lru, &fresh);
 		pages += BIT(block_order(block));
 	} while (batch->length + sgipool_per_block(&heap->layout) <= want &&
