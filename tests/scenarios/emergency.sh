@@ -8,10 +8,17 @@
 # shellcheck source=tests/scenarios/rules/rules.sh
 . /rules.sh
 
+# Each try starts with an empty device, and a file to swap out.
+renew_swap() {
+	rm -f /tmp/ballast/file
+	swapoff /dev/ram0
+	swapon /dev/ram0
+	dd if=/dev/zero of=/tmp/ballast/file bs=1M count=12 2>/dev/null
+}
+
 # try SIDE CALLER COUNT: set "got".
 try() {
-	# The file is what there is to swap out.
-	[ "$swap" = without ] || dd if=/dev/zero of=/tmp/ballast/file bs=1M count=12 2>/dev/null
+	[ "$swap" = without ] || renew_swap
 	rules create "$1" emergency 128
 	if [ "$2" = victim ]; then as_victim exhausted "$2" "$3"; else rules exhausted "$2" "$3"; fi
 	got=$(answers)
