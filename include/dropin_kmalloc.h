@@ -19,34 +19,39 @@
 /* A constant: whether the call is written in the module, or in a kernel header. */
 #define __sgipool_in_module()	(!__INCLUDE_LEVEL__ || !__builtin_strstr(__FILE__, "include/"))
 
-/* Defined at the end of <linux/slab.h>, where the kernel's own kmalloc() is known. */
-static __always_inline bool __sgipool_dropin_pass_on(size_t size, gfp_t gfp, int nid, void **p);
-
-static __always_inline __alloc_size(1, 2) void *
-__sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module)
-{
-	size_t bytes;
-	void *p;
-
-	if (__builtin_mul_overflow(n, size, &bytes))
-		return NULL;
-	if (!in_module)
-		return __sgipool_kmalloc_slab(bytes, gfp, nid);
-	if (__sgipool_dropin_pass_on(bytes, gfp, nid, &p))
-		return p;
-	return __sgipool_kmalloc(bytes, gfp, nid);
-}
-
-static __always_inline __must_check __realloc_size(2, 3) void *
-__sgipool_dropin_realloc(const void *p, size_t n, size_t size, gfp_t gfp, int nid, bool in_module)
-{
-	size_t bytes;
-
-	if (!p)
-		return __sgipool_dropin_alloc(n, size, gfp, nid, in_module);
-	if (__builtin_mul_overflow(n, size, &bytes))
-		return NULL;
-	return __sgipool_krealloc(p, bytes, gfp);
+/* These need the kernel's own kmalloc(), so they are defined where <linux/slab.h> ends. */
+#define __SGIPOOL_DROPIN_FUNCTIONS							\
+DECLARE_PER_CPU(u64, __sgipool_passed_on);						\
+											\
+static __always_inline __alloc_size(1, 2) void *					\
+__sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module)	\
+{											\
+	size_t bytes;									\
+	void *p;									\
+											\
+	if (__builtin_mul_overflow(n, size, &bytes))					\
+		return NULL;								\
+	if (!in_module)									\
+		return __sgipool_kmalloc_slab(bytes, gfp, nid);				\
+	if (!__sgipool_passes_on(bytes, gfp))						\
+		return __sgipool_kmalloc(bytes, gfp, nid);				\
+	p = nid == NUMA_NO_NODE ? kmalloc(bytes, gfp) : kmalloc_node(bytes, gfp, nid);	\
+	if (likely(p))									\
+		this_cpu_inc(__sgipool_passed_on);					\
+	return p;									\
+}											\
+											\
+static __always_inline __must_check __realloc_size(2, 3) void *				\
+__sgipool_dropin_realloc(const void *p, size_t n, size_t size, gfp_t gfp, int nid,	\
+			 bool in_module)						\
+{											\
+	size_t bytes;									\
+											\
+	if (!p)										\
+		return __sgipool_dropin_alloc(n, size, gfp, nid, in_module);		\
+	if (__builtin_mul_overflow(n, size, &bytes))					\
+		return NULL;								\
+	return __sgipool_krealloc(p, bytes, gfp);					\
 }
 
 #define kmalloc(size, gfp)			kmalloc_node(size, gfp, NUMA_NO_NODE)
@@ -84,17 +89,7 @@ __sgipool_for_family(push_macro)
 
 #define kmem_cache_init_late(none)							\
 	kmem_cache_init_late(none);							\
-	DECLARE_PER_CPU(u64, __sgipool_passed_on);					\
-	static __always_inline bool							\
-	__sgipool_dropin_pass_on(size_t size, gfp_t gfp, int nid, void **p)		\
-	{										\
-		if (!__sgipool_passes_on(size, gfp))					\
-			return false;							\
-		*p = nid == NUMA_NO_NODE ? kmalloc(size, gfp) : kmalloc_node(size, gfp, nid); \
-		if (likely(*p))								\
-			this_cpu_inc(__sgipool_passed_on);				\
-		return true;								\
-	}										\
+	__SGIPOOL_DROPIN_FUNCTIONS							\
 	__sgipool_for_family(pop_macro)							\
 	static_assert(ARCH_DMA_MINALIGN <= 8 && ARCH_KMALLOC_MINALIGN <= 8,		\
 		      "sgipool: SGIPOOL_DROPIN_KMALLOC would break kmalloc's DMA alignment here")

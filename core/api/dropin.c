@@ -230,6 +230,9 @@ REPLACEMENT(void, kvfree_atomic, const void *p)
 
 REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
 {
+	/* Wiping what is free already would break the list that it is on. */
+	if (sgipool_owns(p) && !__sgipool_may_destruct(sgipool_front, p))
+		return;
 	if (!ZERO_OR_NULL_PTR(p))
 		memzero_explicit((void *)p, size);
 	__sgipool_kvfree(p);

@@ -156,7 +156,7 @@ static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int n
 {
 	void *obj = NULL;
 
-	if ((unsigned int)nid < nr_node_ids)
+	if (nr_node_ids > 1 && (unsigned int)nid < nr_node_ids)
 		obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
 	if (!obj)
 		return alloc_single(cache, gfp, nid, size, caller);

@@ -139,59 +139,81 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
 		free_slab_memory(cache, mode, p);
 }
 
-static void free_counted_slab(struct sgipool_cache *cache, void *obj)
+/*
+ * The three shortcuts below each serve a free that only one thing has kept from the quick
+ * path. If a shortcut declines, it goes on the whole way.
+ */
+
+/* That thing is a limit, a reserve or a handler, and the memory is from the cache's kmem_cache. */
+static noinline void free_own_slab(struct sgipool_cache *cache, void *p, const size_t *size,
+				   unsigned long caller)
 {
-	sgipool_slab_free(obj);
+	if ((READ_ONCE(cache->mode) & ~SGIPOOL_MODES_NEARLY_DIRECT) ||
+	    !sgipool_is_from(READ_ONCE(cache->slab), p) ||
+	    sgipool_reserve_is_headed_by(&cache->reserve, p)) {
+		free_in_any_mode(cache, p, size, caller);
+		return;
+	}
+	sgipool_slab_free(p);
 	__sgipool_count(cache->cpus->slab_frees, 1);
 	if (cache->args.limit)
 		sgipool_uncharge(cache, 1);
 }
 
-/* Pushes a plain object that only init_on_free, or only its node, kept from the quick path. */
-static __always_inline bool free_nearly_quick(struct sgipool_cache *named, void *obj)
+/* It is init_on_free. Look for a double free before the wipe erases the link. */
+static noinline void free_wiped(struct sgipool_cache *named, void *obj, const size_t *size,
+				unsigned long caller)
 {
-	struct sgipool_node *node = sgipool_node_of(obj);
-	unsigned long owner = sgipool_owner_word(&node->owner);
-	struct sgipool_heap *heap = node->heap;
-	struct sgipool_cache *cache = heap->cache;
-	unsigned long mode = READ_ONCE(cache->mode);
-	bool pushed;
+	struct sgipool_heap *heap = sgipool_heap_of(obj);
+	bool pushed = false;
 
-	if ((!(mode & SGIPOOL_MODE_WIPE) && node->nid == numa_node_id()) ||
-	    (mode & ~(SGIPOOL_MODES_QUICK_PUSH | SGIPOOL_MODE_WIPE)) || heap->guard ||
-	    (named != cache && named != sgipool_front) || __sgipool_owner_of(obj) != owner)
-		return false;
-	/* Look for a double free before the wipe erases the link. A push checks its own list. */
-	if (mode & SGIPOOL_MODE_WIPE ? free_is_double(cache, mode, obj) :
-				       sgipool_page_is_headed_by(heap, obj))
-		return false;
-	if (mode & SGIPOOL_MODE_WIPE) {
-		sgipool_clear(obj, cache->grains_size);
-		pushed = __sgipool_push(&get_cpu_ptr(heap->cpus)->list, obj, owner);
+	if (!free_is_double(heap->cache, 0, obj)) {
+		sgipool_clear(obj, heap->cache->grains_size);
+		pushed = __sgipool_push(&get_cpu_ptr(heap->cpus)->list, obj,
+					__sgipool_owner_of(obj));
 		put_cpu_ptr(heap->cpus);
-	} else {
-		pushed = heap->remotes && sgipool_remote_push(node, obj);
 	}
-	if (pushed && (mode & SGIPOOL_MODE_LIMIT))
-		sgipool_uncharge(cache, 1);
-	return pushed;
+	if (!pushed)
+		free_in_any_mode(named, obj, size, caller);
+	else if (heap->cache->args.limit)
+		sgipool_uncharge(heap->cache, 1);
+}
+
+/* It is the object's node. */
+static __always_inline void free_remote(struct sgipool_cache *named, void *obj, const size_t *size,
+					unsigned long caller, struct sgipool_node *node)
+{
+	if (__sgipool_owner_of(obj) != sgipool_owner_word(&node->owner) ||
+	    !sgipool_remote_push(node, obj))
+		free_in_any_mode(named, obj, size, caller);
+	else if (node->heap->cache->args.limit)
+		sgipool_uncharge(node->heap->cache, 1);
 }
 
 /* @size is what the caller claims, or NULL. If @p is NULL, @cache may be too. */
 void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
 		       unsigned long caller)
 {
+	struct sgipool_node *node;
+	unsigned long mode;
+	bool plain;
+
 	if (!__sgipool_may_be_pooled(p)) {
-		if (ZERO_OR_NULL_PTR(p))
-			return;
-	} else if (sgipool_is_pool_page(__sgipool_page(p))) {
-		if (free_nearly_quick(cache, p))
-			return;
-	} else if (!(READ_ONCE(cache->mode) & ~SGIPOOL_MODES_NEARLY_DIRECT) &&
-		   sgipool_is_from(READ_ONCE(cache->slab), p) &&
-		   !sgipool_reserve_is_headed_by(&cache->reserve, p)) {
-		free_counted_slab(cache, p);
+		if (!ZERO_OR_NULL_PTR(p))
+			free_in_any_mode(cache, p, size, caller);
 		return;
 	}
-	free_in_any_mode(cache, p, size, caller);
+	if (!sgipool_is_pool_page(__sgipool_page(p))) {
+		free_own_slab(cache, p, size, caller);
+		return;
+	}
+	node = sgipool_node_of(p);
+	mode = READ_ONCE(node->heap->cache->mode) & ~SGIPOOL_MODES_QUICK_PUSH;
+	plain = !node->heap->guard && (cache == node->heap->cache || cache == sgipool_front);
+	if (plain && mode == SGIPOOL_MODE_WIPE)
+		free_wiped(cache, p, size, caller);
+	else if (plain && !mode && node->nid != numa_node_id())
+		free_remote(cache, p, size, caller, node);
+	else
+		free_in_any_mode(cache, p, size, caller);
 }

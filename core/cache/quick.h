@@ -7,6 +7,7 @@
 #ifndef _SGIPOOL_QUICK_H
 #define _SGIPOOL_QUICK_H
 
+#include "../heap/remote.h"
 #include "cache.h"
 #include "clear.h"
 
@@ -44,6 +45,9 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 	}
 	preempt_enable();
+	/* Only rare exits use @gfp, so the compiler would spend an instruction on moving it aside. */
+	if (!may_zero)
+		OPTIMIZER_HIDE_VAR(gfp);
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
 	if (!class && cache->args.limit && unlikely(!sgipool_take_credit(sgipool_cpu_of(list), 1)))
 		return sgipool_charge_popped(cache, gfp, nid, obj, _RET_IP_);
@@ -117,6 +121,7 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 						unsigned long owner)
 {
 	struct __sgipool_list *list;
+	struct kmem_cache *slab;
 
 	if (owner & __SGIPOOL_OPEN) {
 		list = raw_cpu_ptr(READ_ONCE(cache->quick_push));
@@ -128,7 +133,8 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 		}
 	}
 	preempt_enable();
-	if (__sgipool_may_be_pooled(obj) && sgipool_is_from(READ_ONCE(cache->direct), obj)) {
+	slab = __sgipool_may_be_pooled(obj) ? READ_ONCE(cache->direct) : NULL;
+	if (slab && sgipool_is_from(slab, obj)) {
 		__sgipool_count(cache->cpus->slab_frees, 1);
 		sgipool_slab_free(obj);
 	} else {

@@ -94,6 +94,15 @@ static __always_inline struct sgipool_batch block_list(const struct sgipool_layo
 	};
 }
 
+/* Whether @obj is the first on its block's list. */
+static __always_inline bool block_is_headed_by(const struct sgipool_layout *layout, const void *obj)
+{
+	unsigned long word = block_word(layout->order ? block_of(obj) : __sgipool_page(obj));
+
+	return !((word ^ (unsigned long)obj) & block_offset_mask(layout)) &&
+	       word >> block_length_shift(layout);
+}
+
 static inline unsigned int block_objects(const struct sgipool_layout *layout,
 					 const struct page *block)
 {

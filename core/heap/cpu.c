@@ -24,7 +24,7 @@
  * off, so it ends before the grace period does. A gate that is still parked then can be
  * entered only by cmpxchg(), which its CPU and ageing both use.
  */
-#include "heap.h"
+#include "remote.h"
 
 /* How often to interrupt a CPU that keeps being caught inside a call. */
 #define IPI_TRIES	8
@@ -213,12 +213,6 @@ static void *cpu_install(struct sgipool_node *node, const struct sgipool_batch *
 	return obj;
 }
 
-/* This CPU's list for another node's objects. Only a holder of the gate may change it. */
-static struct sgipool_remote *cpu_remote(struct sgipool_heap *heap, unsigned int nid)
-{
-	return raw_cpu_ptr(heap->remotes) + nid % SGIPOOL_REMOTE_LISTS;
-}
-
 /* Counts a call for another node. Returns whether that made the list give up its objects. */
 static noinline bool cpu_remote_missed(struct sgipool_heap *heap, struct sgipool_remote *remote)
 {
@@ -239,48 +233,20 @@ static __always_inline bool cpu_remote_serves(struct sgipool_heap *heap,
 }
 
 /* Pops from this CPU's remote list, if that has objects of node @nid. */
-void *sgipool_remote_pop(struct sgipool_heap *heap, int nid)
+static void *cpu_pop_remote(struct sgipool_heap *heap, int nid)
 {
 	struct sgipool_remote *remote;
 	struct sgipool_node *owner;
-	struct sgipool_cpu *cpu = heap->remotes ? cpu_enter(heap, &owner) : NULL;
+	struct sgipool_cpu *cpu = cpu_enter(heap, &owner);
 	void *obj = NULL;
 
 	if (!cpu)
 		return NULL;
-	remote = cpu_remote(heap, nid);
-	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
-		obj = remote->head;
-		remote->head = sgipool_next(heap, obj);
-		remote->length--;
-		remote->misses = 0;
-		__sgipool_link(obj, heap->layout.link_offset)->link = 0;
-		cpu->list.allocs++;
-	}
+	remote = sgipool_remote(heap, nid);
+	if (cpu_remote_serves(heap, remote, nid) && remote->length)
+		obj = sgipool_remote_unlink(&cpu->list, remote);
 	cpu_leave(cpu, owner);
 	return obj;
-}
-
-/* Pushes to this CPU's remote list, if that has room and other objects of @obj's node. */
-bool sgipool_remote_push(struct sgipool_node *node, void *obj)
-{
-	struct sgipool_heap *heap = node->heap;
-	struct sgipool_remote *remote;
-	struct sgipool_node *owner;
-	struct sgipool_cpu *cpu = cpu_enter(heap, &owner);
-	bool fits;
-
-	if (!cpu)
-		return false;
-	remote = cpu_remote(heap, node->nid);
-	fits = remote->length - 1U < heap->batch - 1 && remote->nid == node->nid && node != owner &&
-	       owner->nid == numa_node_id() && remote->head != obj;
-	if (fits) {
-		sgipool_set_next(heap, obj, remote->head);
-		*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
-	}
-	cpu_leave(cpu, owner);
-	return fits;
 }
 
 /* Makes a batch this CPU's remote list, if that is empty. */
@@ -293,7 +259,7 @@ static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_b
 
 	if (!cpu)
 		return false;
-	remote = cpu_remote(node->heap, node->nid);
+	remote = sgipool_remote(node->heap, node->nid);
 	empty = !remote->length;
 	if (empty)
 		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
@@ -304,7 +270,7 @@ static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_b
 /* How many objects to fetch for another node's sake. The list may be serving a third one. */
 static unsigned int cpu_remote_want(struct sgipool_heap *heap, int nid)
 {
-	if (sgipool_peek(cpu_remote(heap, nid)->length))
+	if (sgipool_peek(sgipool_remote(heap, nid)->length))
 		return 1;
 	return max(heap->batch / 4, SGIPOOL_FIRST_REFILL);
 }
@@ -314,7 +280,7 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 	int home = sgipool_home(nid);
 	bool local = nid == NUMA_NO_NODE || home == sgipool_home(NUMA_NO_NODE);
 	unsigned int want = local ? 1 : cpu_remote_want(heap, home);
-	void *obj = local ? cpu_pop(heap, home, &want) : sgipool_remote_pop(heap, home);
+	void *obj = local ? cpu_pop(heap, home, &want) : cpu_pop_remote(heap, home);
 	struct sgipool_batch batch;
 	struct sgipool_node *node;
 
@@ -463,7 +429,7 @@ void sgipool_heap_free(void *obj)
 			owner = cpu_go_home(cpu, owner, node);
 		listed = __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
 		if (node != owner) {
-			remote = cpu_remote(heap, node->nid);
+			remote = sgipool_remote(heap, node->nid);
 			listed = listed && cpu_remote_serves(heap, remote, node->nid);
 			shed = listed && cpu_push_remote(remote, node, obj);
 		} else if (listed) {
@@ -493,8 +459,8 @@ bool sgipool_heads_a_list(const void *obj)
 	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
 
 	return sgipool_peek(cpu->list.head) == obj || sgipool_peek(cpu->spare) == obj ||
-	       (heap->remotes && sgipool_peek(cpu_remote(heap, node->nid)->head) == obj) ||
-	       sgipool_page_is_headed_by(heap, obj);
+	       (heap->remotes && sgipool_peek(sgipool_remote(heap, node->nid)->head) == obj) ||
+	       block_is_headed_by(&heap->layout, obj);
 }
 
 /*

@@ -316,7 +316,6 @@ enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
 
 /* page.c */
-bool sgipool_page_is_headed_by(struct sgipool_heap *heap, const void *obj);
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
 void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch);
@@ -342,8 +341,6 @@ void sgipool_cpu_init(struct sgipool_heap *heap, int cpu);
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_heap_free(void *obj);
 bool sgipool_heads_a_list(const void *obj);
-bool sgipool_remote_push(struct sgipool_node *node, void *obj);
-void *sgipool_remote_pop(struct sgipool_heap *heap, int nid);
 unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu, int nid);
 bool sgipool_cpu_age(struct sgipool_heap *heap, int cpu);
 void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int cpu);

@@ -21,14 +21,6 @@
 /* While nothing is allocated, only one block in this many is evacuated. */
 #define PROBE_SHARE	32
 
-bool sgipool_page_is_headed_by(struct sgipool_heap *heap, const void *obj)
-{
-	unsigned long word = block_word(block_of(obj));
-
-	return word >> block_length_shift(&heap->layout) &&
-	       !((word ^ (unsigned long)obj) & block_offset_mask(&heap->layout));
-}
-
 static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int free,
 					unsigned int objects)
 {

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The common case of a remote list: a pop or a push that finds it ready. All else, such
+ * as a parked gate, an empty or a full list, or one of another node, is left to cpu.c.
+ */
+#ifndef _SGIPOOL_REMOTE_H
+#define _SGIPOOL_REMOTE_H
+
+#include "block.h"
+
+/* This CPU's list for another node's objects. Only a holder of the gate may change it. */
+static __always_inline struct sgipool_remote *sgipool_remote(struct sgipool_heap *heap,
+							     unsigned int nid)
+{
+	return raw_cpu_ptr(heap->remotes) + nid % SGIPOOL_REMOTE_LISTS;
+}
+
+/* Pops from a list that has objects. */
+static __always_inline void *sgipool_remote_unlink(struct __sgipool_list *list,
+						   struct sgipool_remote *remote)
+{
+	void *obj = remote->head;
+	union __sgipool_object *link = __sgipool_link(obj, list->link_offset);
+
+	remote->head = (void *)(link->link ^ list->secret);
+	remote->length--;
+	remote->misses = 0;
+	link->link = 0;
+	list->allocs++;
+	return obj;
+}
+
+/* @nid must be a possible node, and not the only one. */
+static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap, int nid)
+{
+	struct __sgipool_list *list = &get_cpu_ptr(heap->cpus)->list;
+	struct sgipool_remote *remote = sgipool_remote(heap, nid);
+	unsigned long gate;
+	void *obj = NULL;
+
+	if (__sgipool_enter(list, &gate)) {
+		if (likely(remote->nid == nid && remote->length))
+			obj = sgipool_remote_unlink(list, remote);
+		__sgipool_open(list, gate);
+	}
+	put_cpu_ptr(heap->cpus);
+	return obj;
+}
+
+/* Declines an object that is plainly free already, and any while the CPU's own list is remote. */
+static __always_inline bool sgipool_remote_push(struct sgipool_node *node, void *obj)
+{
+	struct sgipool_heap *heap = node->heap;
+	struct sgipool_cpu *cpu = get_cpu_ptr(heap->cpus);
+	struct sgipool_remote *remote = sgipool_remote(heap, node->nid);
+	unsigned long gate;
+	bool fits = false;
+
+	if (!block_is_headed_by(&heap->layout, obj) && __sgipool_enter(&cpu->list, &gate)) {
+		fits = remote->nid == node->nid && remote->length - 1U < heap->batch - 1 &&
+		       cpu->nid == numa_node_id() && remote->head != obj;
+		if (likely(fits)) {
+			sgipool_set_next(heap, obj, remote->head);
+			remote->head = obj;
+			remote->length++;
+			remote->misses = 0;
+		}
+		__sgipool_open(&cpu->list, gate);
+	}
+	put_cpu_ptr(heap->cpus);
+	return fits;
+}
+
+#endif /* _SGIPOOL_REMOTE_H */
