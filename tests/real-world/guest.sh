@@ -57,14 +57,25 @@ measure_pages() {
 	wait $sampler
 }
 
-# Under --icount an instruction takes a nanosecond. This counts those of all tasks.
+# Has scripts/real-world.d/count.c count the workload, and the ten seconds in which
+# either allocator finishes what it put off. The figure is there to check the count:
+# under --icount an instruction takes a nanosecond, and this is the time of all tasks.
 measure_instructions() {
 	mount -t cgroup -o cpuacct none /sys/fs/cgroup
+	# Keep the serial driver out of the count.
+	dmesg -n 4
+	tell </proc/kallsyms
+	for file in /*.ko; do
+		[ "$file" = /sgipool.ko ] || echo "program $(basename "$file" .ko | tr - _)"
+	done | tell
 	sleep 30
+	echo start | tell
 	read -r before </sys/fs/cgroup/cpuacct.usage
 	workload
+	sleep 10
 	read -r after </sys/fs/cgroup/cpuacct.usage
-	awk "BEGIN { printf \"figure: %.1f\n\", ($after - $before) / 1e6 }"
+	echo stop | tell
+	echo "figure: $((after - before))"
 }
 
 now() {
@@ -84,7 +95,8 @@ measure_time() {
 # pooled FILE ROW: that cache or class has served objects from pages of its own.
 pooled() {
 	[ "$(cell "$1" "$2" allocs)" -gt 0 ] || fail "$2 served nothing"
-	[ "$(cell "$1" "$2" pages)" -gt 0 ] || fail "$2 has no pages"
+	# A count ends with a long pause, in which idle pages go back.
+	[ "$MEASURE" = instructions ] || [ "$(cell "$1" "$2" pages)" -gt 0 ] || fail "$2 has no pages"
 	[ "$1" = classes ] || expect_eq "$(cell "$1" "$2" backing)" pool "the backing of $2"
 	echo "row: $2: $(cell "$1" "$2" allocs) allocs, $(cell "$1" "$2" pages) pages"
 }
@@ -94,8 +106,16 @@ logged() {
 	dmesg | grep -q "$1" || fail "the log lacks '$1'"
 }
 
+# remove MODULE...: these, and then sgipool.
+remove() {
+	rmmod "$@"
+	[ "$ALLOCATOR" = slub ] || rmmod sgipool
+}
+
 # shellcheck source=/dev/null
 . /workload.sh
+# Until the random generator is seeded, SLUB pays thousands of instructions for each new slab.
+[ "$MEASURE" = none ] || head -c 1 /dev/random >/dev/null
 [ "$ALLOCATOR" = slub ] || insmod sgipool.ko
 prepare
 "measure_$MEASURE"
