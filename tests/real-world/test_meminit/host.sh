@@ -3,11 +3,10 @@
 #
 # The kernel's test of init_on_alloc and init_on_free, with kmalloc() moved too.
 
-kernel=stock-6.12
-source_kernel=uml-6.12
 paths=(lib/test_meminit.c)
 kbuild='obj-m := test_meminit.o'
 flags=-DSGIPOOL_DROPIN_KMALLOC
+moved=$EVERY_CALL
 guest=(--append 'init_on_alloc=1 init_on_free=0')
 
 # The module cannot be unloaded, so each mode takes a boot.

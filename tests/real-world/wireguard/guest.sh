@@ -90,6 +90,5 @@ served() {
 }
 
 unload() {
-	rmmod wireguard
-	[ "$ALLOCATOR" = slub ] || rmmod sgipool
+	remove wireguard
 }

@@ -5,8 +5,6 @@
 
 need wireguard-tools
 
-kernel=stock-6.12
-source_kernel=uml-6.12
 paths=(drivers/net/wireguard/.)
 # shellcheck disable=SC2016 # make expands it
 kbuild='CONFIG_WIREGUARD := m

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034,SC2154
+#
+# The hash:ip type of ipset. Its buckets come from kmalloc(), and most go by kfree_rcu().
+
+need ipset
+
+paths=(net/netfilter/ipset/ip_set_hash_{ip.c,gen.h})
+kbuild='obj-m := ip_set_hash_ip.o'
+flags=-DSGIPOOL_DROPIN_KMALLOC
+moved=$EVERY_CALL
+guest=(--program /sbin/ipset)
+
+checks() {
+	runs 'a block list is loaded, swapped in and destroyed'
+}
