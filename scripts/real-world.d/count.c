@@ -29,7 +29,7 @@
 
 #define MODULES_START	0xffffffffc0000000UL
 #define PAGE		4096UL
-#define MAX_SYMBOLS	(1 << 19)
+#define MAX_SYMBOLS	500000
 #define SLOT_BITS	20
 
 enum role {
@@ -273,10 +273,8 @@ static void run_tell(unsigned int cpu, unsigned int access, unsigned long addres
 
 static bool is_tell(const struct qemu_plugin_insn *insn)
 {
-	static const unsigned char code[] = { TELL_CODE };
-
-	return qemu_plugin_insn_size(insn) == sizeof(code) &&
-	       !memcmp(qemu_plugin_insn_data(insn), code, sizeof(code));
+	return qemu_plugin_insn_size(insn) == strlen(TELL_CODE) &&
+	       !memcmp(qemu_plugin_insn_data(insn), TELL_CODE, strlen(TELL_CODE));
 }
 
 /* What to run when @insn touches the stack, if it is a near call or return. */

@@ -4,18 +4,14 @@
 
 #include "tell.h"
 
-#define QUOTE(...)	#__VA_ARGS__
-#define STRING(...)	QUOTE(__VA_ARGS__)
-
 int main(void)
 {
-	static _Alignas(256) char bytes[256];
+	static char buffer[512];
+	unsigned long bytes = ((unsigned long)buffer + 255) & ~255UL;
 	int byte;
 
-	while ((byte = getchar_unlocked()) != EOF) {
-		unsigned long base = (unsigned long)&bytes[byte] - TELL_OFFSET;
-
-		asm volatile(".byte " STRING(TELL_CODE) : : "a" (base) : "cc");
-	}
+	while ((byte = getchar_unlocked()) != EOF)
+		asm volatile("cmpb $0x47, %c0(%%rax)"
+			     : : "i" (TELL_OFFSET), "a" (bytes + byte - TELL_OFFSET) : "cc");
 	return ferror(stdin);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Enough of KUnit for one suite, on a kernel that has none. The suite runs when its
- * module loads, and ends with KUnit's line of totals. A failed check is a BUG().
+ * module loads, and ends with KUnit's line of totals. A failed check warns.
  */
 #ifndef _KUNIT_TEST_H
 #define _KUNIT_TEST_H	/* keeps the kernel's header out */
@@ -9,7 +9,9 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-struct kunit;
+struct kunit {
+	bool failed;
+};
 
 struct kunit_case {
 	void (*run)(struct kunit *test);
@@ -23,9 +25,9 @@ struct kunit_suite {
 
 #define KUNIT_CASE(fn)				{ fn }
 #define KUNIT_CASE_SLOW				KUNIT_CASE
-#define kunit_info(test, ...)			pr_info(__VA_ARGS__)
+#define kunit_info(test, ...)			((void)(test), pr_info(__VA_ARGS__))
 
-#define KUNIT_EXPECT_TRUE(test, ok, ...)	BUG_ON(!(ok))
+#define KUNIT_EXPECT_TRUE(test, ok, ...)	((void)(WARN_ON(!(ok)) && ((test)->failed = true)))
 #define KUNIT_EXPECT_FALSE(test, bad, ...)	KUNIT_EXPECT_TRUE(test, !(bad))
 #define KUNIT_EXPECT_EQ(test, a, b, ...)	KUNIT_EXPECT_TRUE(test, (a) == (b))
 #define KUNIT_EXPECT_NE(test, a, b, ...)	KUNIT_EXPECT_TRUE(test, (a) != (b))
@@ -49,13 +51,17 @@ static struct kunit_suite *const the_suite;
 
 static int __init run_suite(void)
 {
-	int error = the_suite->suite_init(the_suite), n;
+	int error = the_suite->suite_init(the_suite), failed = 0, n;
 
 	if (error)
 		return error;
-	for (n = 0; the_suite->test_cases[n].run; n++)
-		the_suite->test_cases[n].run(NULL);
-	pr_info("# %s: pass:%d fail:0 skip:0\n", the_suite->name, n);
+	for (n = 0; the_suite->test_cases[n].run; n++) {
+		struct kunit test = { };
+
+		the_suite->test_cases[n].run(&test);
+		failed += test.failed;
+	}
+	pr_info("# %s: pass:%d fail:%d skip:0\n", the_suite->name, n - failed, failed);
 	return 0;
 }
 module_init(run_suite);

@@ -23,7 +23,7 @@ workload() {
 		expect_eq "$(flood $((round * FLOWS)) $FLOWS)" $FLOWS "the packets that arrived"
 		echo 1 >/proc/sys/net/netflow/flush
 	done
-	wait $collector
+	wait "$collector"
 }
 
 served() {
