@@ -10,6 +10,10 @@
 #   served     checks that sgipool served the objects
 #   unload     removes the modules, so that sgipool can report a leak
 
+# CACHES for a case that moves kmalloc(). The rest of the kernel uses them too.
+# shellcheck disable=SC2034 # the cases read it
+SMALL_KMALLOC='^kmalloc-(8|16|32|64|96|128)$'
+
 # The most pages that the caches, on either allocator, and the classes held at
 # once. It samples as fast as it can, on the second CPU, until /tmp/stop appears.
 # shellcheck disable=SC2016 # awk expands it

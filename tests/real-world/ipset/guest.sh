@@ -4,7 +4,7 @@
 # The usual way to update a block list: fill a new set, swap it with the one in use,
 # and destroy the old one. The list is of /24 networks, which the kernel expands.
 
-CACHES='^$'
+CACHES=$SMALL_KMALLOC
 ROUNDS=3
 NETWORKS=200
 

@@ -12,9 +12,10 @@ XTABLES=usr/lib/x86_64-linux-gnu/xtables
 kernel=stock-6.1
 # shellcheck disable=SC2016 # make expands it
 kbuild='include $(src)/Makefile
-ccflags-y += -Wno-format -Wno-implicit-fallthrough'
-guest=(--module iptable_filter --program /usr/sbin/iptables-legacy --program "$OUT/flood"
-	--program "$OUT/collect"
+ccflags-y += -Wno-cpp -Wno-format -Wno-implicit-fallthrough'
+# Its table's hooks flip static keys.
+guest=(--in-turns --module iptable_filter --program /usr/sbin/iptables-legacy
+	--program "$OUT/flood" --program "$OUT/collect"
 	--file "/$XTABLES/libxt_standard.so:$XTABLES/"
 	--file "$PACKAGE_DIR/$XTABLES/libipt_NETFLOW.so:$XTABLES/")
 
@@ -41,6 +42,5 @@ link_sources() {
 }
 
 checks() {
-	# Its table's hooks flip static keys.
-	runs 'accounts a flood of new flows, and exports each' --in-turns
+	runs 'accounts a flood of new flows, and exports each'
 }

@@ -10,9 +10,9 @@ kbuild='include $(src)/Makefile
 nf_conntrack-y += nf_conntrack_bpf.o # left out, as scripts/build makes no BTF
 obj-y :=
 obj-m := nf_conntrack.o'
-guest=(--program "$OUT/flood")
+# Its hooks flip static keys.
+guest=(--in-turns --program "$OUT/flood")
 
 checks() {
-	# Its hooks flip static keys.
-	runs 'tracks a flood of new flows, which evict the old ones' --in-turns
+	runs 'tracks a flood of new flows, which evict the old ones'
 }

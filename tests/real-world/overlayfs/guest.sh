@@ -4,7 +4,7 @@
 # A container's root: three layers, each with files of its own in the same
 # directories, searched by name. The host's GNU find is used, in /bin.
 
-CACHES='^$'
+CACHES=$SMALL_KMALLOC
 DIRECTORIES=20
 FILES=100
 SEARCHES=10

@@ -10,9 +10,9 @@ paths=(drivers/net/wireguard/.)
 kbuild='CONFIG_WIREGUARD := m
 CONFIG_WIREGUARD_DEBUG := y
 include $(src)/Makefile'
-guest=(--program wg)
+# Opening and closing a tunnel flips static keys.
+guest=(--in-turns --program wg)
 
 checks() {
-	# Opening and closing a tunnel flips static keys.
-	runs 'its self-tests pass, and a tunnel carries data while peers come and go' --in-turns
+	runs 'its self-tests pass, and a tunnel carries data while peers come and go'
 }
