@@ -29,7 +29,7 @@ static void the_flag_decides_the_backing(struct kunit *test)
 		{ "typesafe", "pool", 64, { .flags = TYPESAFE } },
 		{ "typesafe-unasked", "slab:typesafe", 64, { .flags = SGIPOOL_TYPESAFE_BY_RCU } },
 		{ "flags", "slab:flags", 64,
-		  { .flags = SGIPOOL_POOLED, .slab_flags = SLAB_ACCOUNT } },
+		  { .flags = SGIPOOL_POOLED, .slab_flags = SLAB_HWCACHE_ALIGN } },
 	};
 
 	need_fast_paths(test);
@@ -195,9 +195,10 @@ static void type_safe_objects_keep_their_state_and_their_type(struct kunit *test
 {
 	struct sgipool_cache *cache = subject(test, 40, ARGS(.flags = TYPESAFE));
 	const gfp_t others[] = { GFP_KERNEL_ACCOUNT, GFP_KERNEL | __GFP_DMA };
-	void *obj = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
+	void *obj;
 
 	need_fast_paths(test);
+	obj = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
 	sgipool_cache_free(cache, memset(obj, MARK, 40));
 	KUNIT_ASSERT_PTR_EQ(test, sgipool_cache_alloc(cache, GFP_KERNEL), obj);
 	KUNIT_EXPECT_TRUE(test, is_filled(obj, MARK, 40));

@@ -257,9 +257,8 @@ static void shrinker_releases_in_proportion(struct kunit *test)
 	churn(test, cache, COUNT);
 	pages = subject_cell(test, "pages");
 	count = shrinker->count_objects(shrinker, &control);
-	/* It may leave out the free objects of a page that a list still pins. */
-	KUNIT_EXPECT_LE(test, count, subject_cell(test, "free"));
-	KUNIT_EXPECT_GE(test, count, subject_cell(test, "free") - PAGE_SIZE / SIZE);
+	/* Nothing is live, and it counts in units of 64 bytes. */
+	KUNIT_EXPECT_EQ(test, count * 64, pages * PAGE_SIZE);
 
 	control.nr_to_scan = count / 4;
 	shrinker->scan_objects(shrinker, &control);
