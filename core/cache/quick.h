@@ -45,7 +45,7 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 	}
 	preempt_enable();
-	/* Only rare exits use @gfp, so the compiler would spend an instruction on moving it aside. */
+	/* Only rare exits use @gfp, so the compiler would spend an instruction on moving it. */
 	if (!may_zero)
 		OPTIMIZER_HIDE_VAR(gfp);
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
