@@ -62,7 +62,7 @@ measure_pages() {
 }
 
 # Has scripts/real-world.d/count.c count the workload, and the ten seconds in which
-# either allocator finishes what it put off. The figure is there to check the count:
+# either allocator finishes what it put off. The figure is only for comparison:
 # under --icount an instruction takes a nanosecond, and this is the time of all tasks.
 measure_instructions() {
 	mount -t cgroup -o cpuacct none /sys/fs/cgroup
