@@ -28,14 +28,6 @@
 /* 6.1 marks GFP_ATOMIC with a bit of its own. */
 #define __SGIPOOL_GFP_URGENT	(GFP_ATOMIC & ~__GFP_KSWAPD_RECLAIM)
 
-/* __sgipool_count() adds to a per-CPU counter, from any context. */
-#if defined(CONFIG_UML) && defined(CONFIG_64BIT)
-/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
-#define __sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
-#else
-#define __sgipool_count(counter, n)	this_cpu_add(counter, n)
-#endif
-
 #ifdef __SGIPOOL_CORE
 
 #include <linux/cpuset.h>

@@ -37,7 +37,7 @@ __sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module
 		return __sgipool_kmalloc(bytes, gfp, nid);				\
 	p = nid == NUMA_NO_NODE ? kmalloc(bytes, gfp) : kmalloc_node(bytes, gfp, nid);	\
 	if (likely(p))									\
-		this_cpu_inc(__sgipool_passed_on);					\
+		__sgipool_count(__sgipool_passed_on, 1);				\
 	return p;									\
 }											\
 											\

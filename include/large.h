@@ -12,6 +12,14 @@
 #define __SGIPOOL_GRAIN		8
 #define __SGIPOOL_CLASSES	16
 
+/* __sgipool_count() adds to a per-CPU counter, from any context. */
+#if defined(CONFIG_UML) && defined(CONFIG_64BIT)
+/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
+#define __sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
+#else
+#define __sgipool_count(counter, n)	this_cpu_add(counter, n)
+#endif
+
 extern bool __sgipool_front_is_plain;
 
 /* A call that races with a change may see either state. This is one instruction. */
