@@ -58,6 +58,19 @@ static void frees_are_inline_only_while_the_reserve_is_full(struct kunit *test)
 	}
 }
 
+static void a_full_reserve_of_slab_memory_keeps_its_top_object(struct kunit *test)
+{
+	struct sgipool_cache *cache = subject(test, 1000, ARGS(.reserve = 1));
+	void *obj;
+
+	prepare_shortage(test, NO_PAGES | NO_SLAB);
+	KUNIT_ASSERT_EQ(test, take_all_in_a_shortage(cache, GFP_ATOMIC, &obj, 1), 1);
+	sgipool_cache_free(cache, obj);
+	churn(test, cache, 1);
+	EXPECT_REPORT(test, sgipool_cache_free(cache, obj), "double free", SUBJECT);
+	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "reserve"), 1);
+}
+
 static bool count_call(struct sgipool_oom_handler *handler, size_t size, bool may_sleep);
 
 static struct sgipool_oom_handler counter = { .call = count_call };
@@ -129,6 +142,7 @@ static void slab_objects_are_counted_and_can_fail(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_limit_takes_credit_back_in_any_context),
 	KUNIT_CASE(frees_are_inline_only_while_the_reserve_is_full),
+	KUNIT_CASE(a_full_reserve_of_slab_memory_keeps_its_top_object),
 	KUNIT_CASE(a_large_constant_size_is_counted_and_can_fail),
 	KUNIT_CASE(slab_objects_are_counted_and_can_fail),
 	{}

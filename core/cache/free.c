@@ -104,14 +104,14 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 	/* Once the cache has used kmalloc(), any slab memory that is large enough could be its. */
 	bool counted = own || (READ_ONCE(cache->used_kmalloc) && ksize(obj) >= cache->entry.size);
 	/* But only an object of its own kmem_cache is sure to suit the reserve. */
-	bool reserved = own && (mode & SGIPOOL_MODE_SLAB) && (mode & SGIPOOL_MODE_RESERVE);
+	bool reserved = own && (mode & SGIPOOL_MODE_SLAB) && cache->args.reserve;
 
 	if (!counted && !sgipool_is_front(cache))
 		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to the slab allocator",
 			       obj);
 	if (reserved && !free_prepare(cache, mode, obj))
 		return;
-	if (!reserved || !free_to_reserve(cache, obj))
+	if (!reserved || !(mode & SGIPOOL_MODE_RESERVE) || !free_to_reserve(cache, obj))
 		sgipool_slab_free(obj);
 	if (!counted)
 		return;
