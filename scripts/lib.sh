@@ -176,7 +176,8 @@ step() {
 	fi
 	((good && !bad)) || result=FAIL
 	if [[ $result == FAIL ]]; then
-		tail -n 60 "$log" | sed 's/^/    | /'
+		# What led up to each failed check, or else the end.
+		{ grep -a -m 4 -B 25 '^FAIL  ' "$log" || tail -n 60 "$log"; } | sed 's/^/    | /'
 		echo "    The rest is in $log"
 		((bad)) || bad=1
 	fi

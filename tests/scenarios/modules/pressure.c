@@ -52,11 +52,25 @@ static int press_node(unsigned long nid)
 	return 0;
 }
 
-/* Takes all free memory but @kib, until the end of the line. */
+/*
+ * Takes all free memory but @kib, until the end of the line. Half of that is left in large
+ * blocks: with only scattered pages free, starting any thread would start the OOM killer.
+ */
 static int leave(unsigned long kib)
 {
-	while (free_kib() > kib && take_page(NUMA_NO_NODE, 0))
+	const unsigned int order = PAGE_ALLOC_COSTLY_ORDER + 1;
+	struct page *block, *next;
+	unsigned long aside = 0;
+	LIST_HEAD(blocks);
+
+	while (aside < kib / 2 && (block = alloc_pages(GFP_KERNEL | __GFP_NOWARN, order))) {
+		list_add(&block->lru, &blocks);
+		aside += (PAGE_SIZE << order) / SZ_1K;
+	}
+	while (free_kib() + aside > kib && take_page(NUMA_NO_NODE, 0))
 		cond_resched();
+	list_for_each_entry_safe(block, next, &blocks, lru)
+		__free_pages(block, order);
 	return 0;
 }
 
