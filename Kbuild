@@ -7,14 +7,18 @@ if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 heap := active block page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
 debug := report holders guard ledger
-cache := clear mode registry slab limit handler inject free rcu evict alloc stats oom create
-api := calls bulk realloc typed watch dropin table debugfs $(call if-debug,testing)
+cache := clear mode fallback registry trace slab limit handler inject free rcu evict stats \
+	sample alloc stray heaps oom create
+api := calls bulk realloc typed watch dump dropin table debugfs $(call if-debug,testing)
 
 sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \
 	$(cache:%=core/cache/%.o) $(api:%=core/api/%.o)
 
 ccflags-y := -D__SGIPOOL_CORE -DSGIPOOL_VERSION='"$(file <$(src)/VERSION)"'
 ccflags-y += $(call if-debug,-DSGIPOOL_DEBUG)
+
+# The kernel's trace headers read core/cache/events.h again.
+CFLAGS_core/cache/trace.o := -I$(src)
 
 # kbuild cannot link sgipool.o into a module of the same name.
 $(obj)/main.o: $(src)/sgipool.c $(recordmcount_source) FORCE

@@ -37,7 +37,7 @@
  * Everything special hides behind the same exit. While a cache's mode asks for more than a
  * pop or a push, its callers get a gate that never opens. Clearing and a limit then cost
  * a quick path a few instructions, and for all else the slow path does the extra work around
- * the same tiers. So a compiled client can be switched to guard, and a plain cache's
+ * the same tiers. So a running client can be guarded, sampled or traced, and a plain cache's
  * inline code pays for no feature. The page, never a size or a cache that the caller
  * names, says whose an object is, so a mistaken free cannot mix two caches.
  *
@@ -50,7 +50,7 @@
  * Each calls only those below it, and has a header with its structures and locks.
  *
  *	core/api/	single and bulk calls, realloc, arrays, the drop-in, debugfs
- *	core/cache/	modes, the quick and slow paths, limits, handlers, RCU
+ *	core/cache/	modes, the quick and slow paths, limits, handlers, RCU, tracing
  *	core/debug/	guard and reports
  *	core/heap/	the three tiers and reclaim, which know nothing of caches
  *
@@ -86,18 +86,58 @@
  *	release		to give an empty page to the page allocator
  *	remote list	a CPU's objects of another node
  *	reserve		objects set aside for when memory is short
+ *	sample		a guarded object that stands for a period's plain ones
  *	sort		to move each object of a list to its own block's list
  *	stranded	a list of a remote node, which only interrupts have used of late
+ *	stray		a pool object that reaches the kernel's own kfree()
  */
 #include <linux/oom.h>
 
 #include "core/api/api.h"
 
-module_param_named(bypass, sgipool_bypass, bint, 0444);
-MODULE_PARM_DESC(bypass, "Take all memory from the slab allocator (default: on with KASAN, KMSAN or kmemleak)");
+/* Whether a changed parameter has caches to act on. The parameters' lock protects it. */
+static bool running;
 
-module_param_named(guard, sgipool_guard_all, bool, 0444);
+static int sgipool_set_guard(const char *text, const struct kernel_param *param)
+{
+	bool on = true;
+
+	if (text && kstrtobool(text, &on))
+		return -EINVAL;
+	if (running && on && sgipool_bypass) {
+		pr_err("sgipool: cannot guard: bypass=1 and guard=1 exclude each other\n");
+		return -EINVAL;
+	}
+	WRITE_ONCE(sgipool_guard_all, on);
+	return running ? sgipool_guard_changed() : 0;
+}
+
+static int sgipool_set_sample_ms(const char *text, const struct kernel_param *param)
+{
+	unsigned int ms;
+
+	if (kstrtouint(text, 0, &ms))
+		return -EINVAL;
+	WRITE_ONCE(sgipool_sample_ms, ms);
+	return running ? sgipool_sampling_changed() : 0;
+}
+
+static const struct kernel_param_ops guard_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG, .set = sgipool_set_guard, .get = param_get_bool
+};
+
+static const struct kernel_param_ops sample_ms_ops = {
+	.set = sgipool_set_sample_ms, .get = param_get_uint
+};
+
+module_param_named(bypass, sgipool_bypass, bint, 0444);
+MODULE_PARM_DESC(bypass, "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
+
+module_param_cb(guard, &guard_ops, &sgipool_guard_all, 0644);
 MODULE_PARM_DESC(guard, "Check every cache and size class for misuse (default: off)");
+
+module_param_cb(sample_ms, &sample_ms_ops, &sgipool_sample_ms, 0644);
+MODULE_PARM_DESC(sample_ms, "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
 
 module_param_named(ratelimit, sgipool_ratelimit, bool, 0644);
 MODULE_PARM_DESC(ratelimit, "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
@@ -123,7 +163,15 @@ static void sgipool_stop(void)
 	sgipool_reclaim_stop();
 }
 
-static int __init sgipool_init(void)
+/* A checker in this kernel that cannot see an object inside a pool page, or NULL. */
+static const char *sgipool_blind_checker(void)
+{
+	return IS_ENABLED(CONFIG_KASAN) ? "KASAN" : IS_ENABLED(CONFIG_KMSAN) ? "KMSAN" :
+	       IS_ENABLED(CONFIG_DEBUG_KMEMLEAK) ? "kmemleak" :
+	       IS_ENABLED(CONFIG_DEBUG_OBJECTS_FREE) ? "DEBUG_OBJECTS_FREE" : NULL;
+}
+
+static int sgipool_start(void)
 {
 	int err;
 
@@ -131,11 +179,12 @@ static int __init sgipool_init(void)
 		pr_err("sgipool: cannot load: bypass=1 and guard=1 exclude each other\n");
 		return -EINVAL;
 	}
-	/* These tools cannot see an object inside a pool page. */
-	if (sgipool_bypass < 0)
-		sgipool_bypass = !sgipool_guard_all &&
-				 (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN) ||
-				  IS_ENABLED(CONFIG_DEBUG_KMEMLEAK));
+	if (sgipool_bypass < 0) {
+		sgipool_bypass = !sgipool_guard_all && sgipool_blind_checker();
+		if (sgipool_bypass)
+			pr_info("sgipool: bypass is on, since %s cannot see pool objects; bypass=0 turns it off\n",
+				sgipool_blind_checker());
+	}
 
 	sgipool_mode_start();
 	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
@@ -150,10 +199,24 @@ static int __init sgipool_init(void)
 	sgipool_debugfs_start();
 	return 0;
 }
+
+static int __init sgipool_init(void)
+{
+	int err;
+
+	kernel_param_lock(THIS_MODULE);
+	err = sgipool_start();
+	running = !err;
+	kernel_param_unlock(THIS_MODULE);
+	return err;
+}
 module_init(sgipool_init);
 
 static void __exit sgipool_exit(void)
 {
+	kernel_param_lock(THIS_MODULE);
+	running = false;
+	kernel_param_unlock(THIS_MODULE);
 	sgipool_debugfs_stop();
 	unregister_oom_notifier(&sgipool_oom_notifier);
 	unregister_module_notifier(&module_notifier);

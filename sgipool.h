@@ -232,6 +232,18 @@ size_t sgipool_usable_size(const void *p);
 bool sgipool_owns(const void *p);
 
 /**
+ * sgipool_dump_obj() - log what an address points into
+ * @p: Any address.
+ *
+ * For a pool object this gives its cache, its start and the offset, and if it is
+ * guarded, who allocated and freed it. Other memory goes to mem_dump_obj(). Like
+ * that, it continues a line that the caller has begun.
+ *
+ * Context: As kfree().
+ */
+void sgipool_dump_obj(const void *p);
+
+/**
  * sgipool_cache_create() - create a cache of equal objects
  * @name: Shown in debugfs and in reports. Its first 63 bytes are copied.
  * @size: Bytes in an object.
@@ -354,6 +366,7 @@ do {											\
 	if (__doomed)									\
 		__sgipool_free_rcu(cache, __doomed, __sgipool_rcu_head(&__doomed->field), \
 				   false);						\
+	__sgipool_from_here(NULL);							\
 } while (0)
 
 /* Like kfree_rcu(), takes a pointer to const, but no field of another type. */

@@ -122,6 +122,14 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 #define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
 #endif
 
+/* kmalloc_node(), for which trace events and the slab allocator's own checks name @caller. */
+#ifdef kmalloc_node_track_caller_noprof
+#define sgipool_kmalloc_for(size, gfp, nid, caller) \
+	alloc_hooks(kmalloc_node_track_caller_noprof(size, gfp, nid, caller))
+#else
+#define sgipool_kmalloc_for		__kmalloc_node_track_caller
+#endif
+
 #if defined(CONFIG_UML) && defined(CONFIG_64BIT)
 /* UML's prefetchw() compiles to nothing. A 64-bit CPU without the instruction ignores it. */
 #define sgipool_prefetchw(p)		asm volatile("prefetchw (%0)" : : "r" (p))

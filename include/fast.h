@@ -83,6 +83,7 @@ struct __sgipool_entry {
 	struct __sgipool_list __percpu *push_to;
 	struct __sgipool_list __percpu *pop_from;
 	unsigned int size;
+	bool check_deletes;		/* before the destructor runs */
 };
 
 extern struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES];
@@ -95,6 +96,7 @@ void *__sgipool_cache_alloc(struct sgipool_cache *cache, gfp_t gfp);
 void __sgipool_free(const void *p);
 void __sgipool_free_sized(const void *p, size_t size);
 void __sgipool_cache_free(struct sgipool_cache *cache, void *obj);
+void __sgipool_check_no_locks(const void *p);
 
 /* The rest of a call whose inline part has missed. These find preemption off, and turn it on. */
 void *__sgipool_alloc_missed(size_t size, gfp_t gfp);
@@ -224,6 +226,13 @@ static __always_inline bool __sgipool_may_be_pooled(const void *p)
 	return likely((unsigned long)p - PAGE_OFFSET < data_race(__sgipool_linear_size));
 }
 
+/* Every free starts with this, as the slab allocator's does. */
+static __always_inline void __sgipool_might_free(const void *p)
+{
+	if (IS_ENABLED(CONFIG_LOCKDEP))
+		__sgipool_check_no_locks(p);
+}
+
 /*
  * Needs preemption off. Gives the *@owner in @obj's page. Without a page, it gives a number
  * that is at hand, and even for NULL, which an error path may free before it has a cache.
@@ -233,6 +242,7 @@ static __always_inline bool __sgipool_cache_push(struct sgipool_cache *cache, co
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 
+	__sgipool_might_free(obj);
 	*owner = (unsigned long)obj - PAGE_OFFSET;
 	if (!__sgipool_may_be_pooled(obj))
 		return false;

@@ -207,6 +207,7 @@ do {											\
 											\
 	if (!IS_ERR_OR_NULL(__doomed))							\
 		__sgipool_free_rcu((pool).free_to, __doomed, &__doomed->field, true);	\
+	__sgipool_from_here(NULL);							\
 } while (0)
 
 /**

@@ -20,7 +20,6 @@ struct __sgipool_type {
 struct __sgipool_pool {
 	struct sgipool_cache *cache;
 	struct sgipool_cache *free_to;	/* @cache, or after a destroy what reports late frees */
-	bool guarded;
 	const char *name;
 	struct sgipool_cache_args args;
 };
@@ -29,7 +28,6 @@ void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, 
 bool __sgipool_array_release(const void *array);
 struct sgipool_cache *__sgipool_cache_destroy(struct sgipool_cache *cache);
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj));
-bool __sgipool_is_guarded(const struct sgipool_cache *cache);
 bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj);
 
 static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool_type type)
@@ -46,7 +44,6 @@ static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool
 		return -ENOMEM;
 	pool->free_to = pool->cache;
 	__sgipool_set_dtor(pool->cache, type.dtor);
-	pool->guarded = __sgipool_is_guarded(pool->cache);
 	return 0;
 }
 
@@ -55,8 +52,6 @@ static inline void __sgipool_destroy(struct __sgipool_pool *pool)
 	if (pool->cache)
 		pool->free_to = __sgipool_cache_destroy(pool->cache);
 	pool->cache = NULL;
-	/* So that a late delete is reported before its destructor runs. */
-	pool->guarded = true;
 }
 
 static __always_inline void __sgipool_destruct(struct __sgipool_type type, void *first, size_t n)
@@ -78,13 +73,16 @@ static __always_inline void *__sgipool_constructed(struct __sgipool_pool *pool, 
 static __always_inline void __sgipool_delete(struct __sgipool_pool *pool,
 					     struct __sgipool_type type, void *obj)
 {
+	struct sgipool_cache *cache = pool->free_to;
+
 	if (IS_ERR_OR_NULL(obj))
 		return;
 	/* The free would name a mistake too late: the destructor has run on poison by then. */
-	if (type.dtor && unlikely(pool->guarded) && !__sgipool_may_destruct(pool->free_to, obj))
+	if (type.dtor && unlikely(data_race(((struct __sgipool_entry *)cache)->check_deletes)) &&
+	    !__sgipool_may_destruct(cache, obj))
 		return;
 	__sgipool_destruct(type, obj, 1);
-	sgipool_cache_free(pool->free_to, obj);
+	sgipool_cache_free(cache, obj);
 }
 
 static __always_inline int __sgipool_check_buffer(struct __sgipool_type type, void *buf,

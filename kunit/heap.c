@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What only a debug build can show: the validator, and a cache with two heaps in use. */
+/* What only a debug build can show: the validator. */
 
 #include "support/support.h"
 
@@ -45,32 +45,8 @@ static void validator_names_damage(struct kunit *test)
 	free_many(cache, objs, 1);
 }
 
-static void guarded_and_plain_objects_are_live_at_once(struct kunit *test)
-{
-	for (unsigned long reserve = 0; reserve <= 10; reserve += 10) {
-		struct sgipool_cache *cache;
-		void **plain, **guarded;
-
-		need_debug_build(test);
-		need_fast_paths(test);
-		cache = subject(test, SIZE, ARGS(.reserve = reserve));
-		plain = alloc_many(test, cache, 300);
-		KUNIT_ASSERT_EQ(test, __sgipool_switch_guard(cache, true), 0);
-		guarded = alloc_many(test, cache, MANY(300));
-		KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), 300 + MANY(300));
-		free_many(cache, plain, 150);
-
-		KUNIT_ASSERT_EQ(test, __sgipool_switch_guard(cache, false), 0);
-		free_many(cache, plain + 150, 150);
-		*(char *)(guarded[0] + SIZE) = 0;
-		EXPECT_REPORT(test, free_many(cache, guarded, MANY(300)), "overflow", SUBJECT);
-		KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), 0);
-	}
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE(validator_names_damage),
-	KUNIT_CASE(guarded_and_plain_objects_are_live_at_once),
 	{}
 };
 

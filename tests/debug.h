@@ -7,7 +7,6 @@
 
 /* Returns NULL, or what is wrong with a quiet cache. A @cache of NULL means all the classes. */
 const char *__sgipool_validate(struct sgipool_cache *cache) __weak;
-int __sgipool_switch_guard(struct sgipool_cache *cache, bool on) __weak;
 
 #define is_debug_build()	(!!__sgipool_validate)
 

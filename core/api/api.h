@@ -26,10 +26,15 @@ static __always_inline void *sgipool_front_alloc(struct sgipool_request *req)
 
 /* testing.c */
 const char *__sgipool_validate(struct sgipool_cache *cache);
-int __sgipool_switch_guard(struct sgipool_cache *cache, bool on);
 
-/* realloc.c */
-void *sgipool_move(void *to, const void *from, size_t size);
+/* calls.c, bulk.c and realloc.c: their namesakes, on behalf of a client's @caller. */
+void sgipool_free_for(const void *p, unsigned long caller);
+void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs,
+			   unsigned long caller);
+bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs,
+			    unsigned long caller);
+void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long caller);
+void *sgipool_move(void *to, const void *from, size_t size, unsigned long caller);
 
 /* table.c */
 struct sgipool_table;
@@ -39,6 +44,7 @@ struct sgipool_table_file {
 	const char *header;
 	void (*rows)(struct sgipool_table *table);	/* runs under sgipool_registry_lock */
 	unsigned int bytes_per_cache;			/* a guess at its cells' size */
+	int (*write)(const char *name, unsigned long value);	/* or NULL */
 };
 
 int sgipool_table_open(struct inode *inode, struct file *file);

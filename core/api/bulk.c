@@ -68,6 +68,7 @@ static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end
 	last = __sgipool_is_end(copy.head) ? list : copy.head;
 	while (objs < end && bulk_may_follow(*objs, last, copy.gate)) {
 		last = *objs++;
+		__sgipool_might_free(last);
 		__sgipool_relink(&copy, last, copy.link_offset);
 	}
 	copy.room -= objs - first;
@@ -94,7 +95,7 @@ static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, v
 	return objs;
 }
 
-void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
+void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs, unsigned long caller)
 {
 	void **end = objs + n;
 
@@ -106,18 +107,23 @@ void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
 		if (objs < end && READ_ONCE(cache->direct) && !irqs_disabled())
 			objs = bulk_slab_run(cache, objs, end);
 		if (objs == from)
-			sgipool_quick_free(cache, *objs++);
+			sgipool_quick_free(cache, *objs++, caller);
 	}
+}
+
+void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
+{
+	sgipool_free_bulk_for(cache, n, objs, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_free_bulk);
 
 /* __GFP_ZERO erased the init_once state, and the caller never gets these to restore it. */
-static void bulk_unwind(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
+static void bulk_unwind(const struct sgipool_request *req, size_t n, void **objs)
 {
-	if ((gfp & __GFP_ZERO) && cache->args.init_once)
+	if ((req->gfp & __GFP_ZERO) && req->cache->args.init_once)
 		for (size_t i = 0; i < n; i++)
-			cache->args.init_once(objs[i]);
-	sgipool_cache_free_bulk(cache, n, objs);
+			req->cache->args.init_once(objs[i]);
+	sgipool_free_bulk_for(req->cache, n, objs, req->caller);
 }
 
 static __always_inline void **bulk_alloc_run(struct sgipool_cache *cache, gfp_t gfp, void **objs,
@@ -146,7 +152,7 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 	/* With a limit, we have no object yet. */
 	req.prepaid = cache->args.limit && !(sgipool_mode(cache) & SGIPOOL_MODE_DEAD);
 	if (req.prepaid && !sgipool_charge_request(&req, end - next)) {
-		atomic_long_inc(&cache->failures);
+		sgipool_failed(&req, SGIPOOL_OVER_LIMIT);
 		sgipool_request_end(&req);
 		return false;
 	}
@@ -156,17 +162,23 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 	if (next < end && req.prepaid)
 		sgipool_uncharge(cache, end - next);
 	if (next < end)
-		bulk_unwind(cache, gfp, next - objs, objs);
+		bulk_unwind(&req, next - objs, objs);
 	sgipool_request_end(&req);
 	return next == end;
 }
 
-bool sgipool_cache_alloc_bulk(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
+bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs,
+			    unsigned long caller)
 {
 	void **end = objs + n, **next = objs;
 
 	if (!cache->args.limit)
 		next = bulk_alloc_run(cache, gfp, objs, end);
-	return next == end || bulk_alloc_rest(cache, gfp, objs, next, end, _RET_IP_);
+	return next == end || bulk_alloc_rest(cache, gfp, objs, next, end, caller);
+}
+
+bool sgipool_cache_alloc_bulk(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
+{
+	return sgipool_alloc_bulk_for(cache, gfp, n, objs, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_alloc_bulk);

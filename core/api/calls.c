@@ -42,25 +42,30 @@ EXPORT_SYMBOL_GPL(sgipool_alloc_node);
 
 void __sgipool_cache_free(struct sgipool_cache *cache, void *obj)
 {
-	sgipool_quick_free(cache, obj);
+	sgipool_quick_free(cache, obj, 0);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_free);
 
 notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj,
 					 unsigned long owner)
 {
-	sgipool_free_pinned(cache, obj, owner);
+	sgipool_free_pinned(cache, obj, owner, 0);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_free_missed);
 
 void __sgipool_free(const void *p)
 {
-	sgipool_quick_free_any(p, 0, false);
+	sgipool_quick_free_any(p, 0, false, 0);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free);
 
 void __sgipool_free_sized(const void *p, size_t size)
 {
-	sgipool_quick_free_any(p, size, true);
+	sgipool_quick_free_any(p, size, true, 0);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_sized);
+
+void sgipool_free_for(const void *p, unsigned long caller)
+{
+	sgipool_quick_free_any(p, 0, false, caller);
+}

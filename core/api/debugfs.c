@@ -5,6 +5,12 @@
 #include "api.h"
 
 #define COMMON_COLUMNS	"name #size #live #free #pages #allocs #held #releasable #saved"
+#define FAILURE_COLUMNS	" #over_limit #no_memory #injected"
+#define HOLDER_COLUMNS	"name function module #live #bytes"
+
+static const char *const reasons[SGIPOOL_NR_REASONS] = {
+	"size", "bypass", "backing", "account", "dma", "thisnode", "flags", "no-page"
+};
 
 static struct dentry *directory;
 
@@ -23,10 +29,30 @@ static void common_cells(struct sgipool_table *table, struct sgipool_cache *cach
 	sgipool_table_numbered(table, stats.saved < 0 ? "-" : "", abs(stats.saved));
 }
 
+/* The sum, then a cache's reserve and limit, then each reason's part. */
+static void failure_cells(struct sgipool_table *table, struct sgipool_cache *cache)
+{
+	unsigned long counts[SGIPOOL_NR_FAILURES], sum = 0;
+
+	for (int i = 0; i < SGIPOOL_NR_FAILURES; i++) {
+		counts[i] = atomic_long_read(&cache->failures[i]);
+		sum += counts[i];
+	}
+	sgipool_table_number(table, sum);
+	if (!sgipool_is_front(cache)) {
+		sgipool_table_number(table, cache->args.reserve);
+		sgipool_table_number(table, cache->args.limit);
+	}
+	for (int i = 0; i < SGIPOOL_NR_FAILURES; i++)
+		sgipool_table_number(table, counts[i]);
+}
+
 static void class_rows(struct sgipool_table *table)
 {
-	for (int i = 0; i < __SGIPOOL_CLASSES; i++)
+	for (int i = 0; i < __SGIPOOL_CLASSES; i++) {
 		common_cells(table, sgipool_classes[i]);
+		failure_cells(table, sgipool_classes[i]);
+	}
 }
 
 static void cache_rows(struct sgipool_table *table)
@@ -41,9 +67,7 @@ static void cache_rows(struct sgipool_table *table)
 		common_cells(table, cache);
 		sgipool_table_text(table, cache->module);
 		sgipool_table_text(table, sgipool_slab_backing(cache) ?: pooled);
-		sgipool_table_number(table, atomic_long_read(&cache->failures));
-		sgipool_table_number(table, cache->args.reserve);
-		sgipool_table_number(table, cache->args.limit);
+		failure_cells(table, cache);
 		cond_resched();
 	}
 }
@@ -135,36 +159,50 @@ static void list_rows(struct sgipool_table *table)
 
 static void fallback_rows(struct sgipool_table *table)
 {
-	static const char *const names[SGIPOOL_NR_REASONS] = {
-		"size", "bypass", "backing", "account", "dma", "thisnode", "flags", "no-page"
-	};
-	int cpu;
+	struct sgipool_fallbacks sums = {};
+	struct sgipool_cache *cache;
 
+	sgipool_fallbacks_add(&sums, NULL);
+	list_for_each_entry(cache, &sgipool_registry, link)
+		sgipool_fallbacks_add(&sums, cache);
 	for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++) {
-		u64 sum = 0;
-
-		for_each_possible_cpu(cpu) {
-			sum += sgipool_peek(per_cpu(sgipool_fallbacks[reason], cpu));
-			if (reason == SGIPOOL_FOR_SIZE)
-				sum += sgipool_peek(per_cpu(__sgipool_passed_on, cpu));
-		}
-		sgipool_table_text(table, names[reason]);
-		sgipool_table_number(table, sum);
+		sgipool_table_text(table, reasons[reason]);
+		sgipool_table_number(table, sums.of[reason]);
 	}
 }
 
-static void holder_rows(struct sgipool_table *table)
+static void fallback_by_cache_rows(struct sgipool_table *table)
+{
+	struct sgipool_cache *cache;
+
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		struct sgipool_fallbacks sums = {};
+
+		sgipool_fallbacks_add(&sums, cache);
+		for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++) {
+			if (!sums.of[reason])
+				continue;
+			sgipool_table_text(table, cache->name);
+			sgipool_table_text(table, reasons[reason]);
+			sgipool_table_number(table, sums.of[reason]);
+		}
+	}
+}
+
+static void tally_rows(struct sgipool_table *table, bool estimates)
 {
 	struct sgipool_holder *holder;
 	struct sgipool_cache *cache;
 
 	list_for_each_entry(cache, &sgipool_registry, link) {
-		struct sgipool_heap *heap = READ_ONCE(cache->heaps[SGIPOOL_GUARDED]);
+		struct sgipool_heap *heap = cache->heaps[SGIPOOL_GUARDED];
 
 		if (!heap)
 			continue;
 		sgipool_for_each_holder(holder, heap->guard) {
-			long live = atomic_long_read(&holder->live);
+			struct sgipool_tally *tally = estimates ? &holder->estimate :
+								  &holder->guarded;
+			long live = atomic_long_read(&tally->live);
 
 			if (live <= 0)
 				continue;
@@ -172,9 +210,33 @@ static void holder_rows(struct sgipool_table *table)
 			sgipool_table_text(table, holder->function);
 			sgipool_table_text(table, holder->module);
 			sgipool_table_number(table, live);
-			sgipool_table_number(table, atomic_long_read(&holder->bytes));
+			sgipool_table_number(table, max(atomic_long_read(&tally->bytes), 0L));
 		}
 	}
+}
+
+static void holder_rows(struct sgipool_table *table)
+{
+	tally_rows(table, false);
+}
+
+static void profile_rows(struct sgipool_table *table)
+{
+	tally_rows(table, true);
+}
+
+static void guard_rows(struct sgipool_table *table)
+{
+	struct sgipool_cache *cache;
+
+	list_for_each_entry(cache, &sgipool_registry, link)
+		if (cache->guard)
+			sgipool_table_text(table, cache->name);
+}
+
+static int guard_write(const char *name, unsigned long on)
+{
+	return on > 1 ? -EINVAL : sgipool_guard_by_name(name, on);
 }
 
 static void fail_rows(struct sgipool_table *table)
@@ -191,24 +253,10 @@ static void fail_rows(struct sgipool_table *table)
 	}
 }
 
-static const struct sgipool_table_file files[] = {
-	{ "classes", COMMON_COLUMNS, class_rows },
-	{ "caches", COMMON_COLUMNS " module backing #failures #reserve #limit", cache_rows, 128 },
-	{ "lists", "name list #length", list_rows, 256 },
-	{ "fallback", "reason #allocs", fallback_rows },
-	{ "holders", "name function module #live #bytes", holder_rows },
-	{ "fail", "name #countdown", fail_rows },
-};
-
-/* @command is "NAME N". */
-static int fail_arm(char *command)
+static int fail_write(const char *name, unsigned long n)
 {
-	const char *name = strsep(&command, " \t");
 	struct sgipool_cache *cache;
-	unsigned long n;
 
-	if (!command || kstrtoul(skip_spaces(command), 10, &n))
-		return -EINVAL;
 	guard(mutex)(&sgipool_registry_lock);
 	cache = sgipool_lookup(name);
 	if (cache)
@@ -216,17 +264,36 @@ static int fail_arm(char *command)
 	return cache ? 0 : -ENOENT;
 }
 
-static ssize_t fail_write(struct file *file, const char __user *from, size_t count, loff_t *pos)
+static const struct sgipool_table_file files[] = {
+	{ "classes", COMMON_COLUMNS " #failures" FAILURE_COLUMNS, class_rows },
+	{ "caches", COMMON_COLUMNS " module backing #failures #reserve #limit" FAILURE_COLUMNS,
+	  cache_rows, 128 },
+	{ "lists", "name list #length", list_rows, 256 },
+	{ "fallback", "reason #allocs", fallback_rows },
+	{ "fallback_by_cache", "name reason #allocs", fallback_by_cache_rows },
+	{ "holders", HOLDER_COLUMNS, holder_rows },
+	{ "profile", HOLDER_COLUMNS, profile_rows },
+	{ "guard", "name", guard_rows, .write = guard_write },
+	{ "fail", "name #countdown", fail_rows, .write = fail_write },
+};
+
+/* Takes "NAME N". */
+static ssize_t command_write(struct file *file, const char __user *from, size_t count, loff_t *pos)
 {
-	char *command;
-	int err;
+	const struct sgipool_table_file *table = file_inode(file)->i_private;
+	char *command, *name, *rest;
+	unsigned long value;
+	int err = -EINVAL;
 
 	if (count > PAGE_SIZE)
 		return -EINVAL;
 	command = memdup_user_nul(from, count);
 	if (IS_ERR(command))
 		return PTR_ERR(command);
-	err = fail_arm(strim(command));
+	rest = strim(command);
+	name = strsep(&rest, " \t");
+	if (rest && !kstrtoul(skip_spaces(rest), 10, &value))
+		err = table->write(name, value);
 	kfree(command);
 	return err ?: count;
 }
@@ -236,17 +303,14 @@ static ssize_t fail_write(struct file *file, const char __user *from, size_t cou
 	.llseek = seq_lseek, .release = sgipool_table_release
 
 static const struct file_operations table_fops = { TABLE_FOPS };
-static const struct file_operations fail_fops = { TABLE_FOPS, .write = fail_write };
+static const struct file_operations command_fops = { TABLE_FOPS, .write = command_write };
 
 void sgipool_debugfs_start(void)
 {
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		bool writable = files[i].rows == fail_rows;
-
-		debugfs_create_file(files[i].name, writable ? 0600 : 0400, directory,
-				    (void *)&files[i], writable ? &fail_fops : &table_fops);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		debugfs_create_file(files[i].name, files[i].write ? 0600 : 0400, directory,
+				    (void *)&files[i], files[i].write ? &command_fops : &table_fops);
 }
 
 void sgipool_debugfs_stop(void)

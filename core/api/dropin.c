@@ -85,7 +85,7 @@ EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_new_args);
 
 REPLACEMENT(void, kfree, const void *p)
 {
-	sgipool_quick_free_any(p, 0, false);
+	sgipool_quick_free_any(p, 0, false, 0);
 }
 
 REPLACEMENT(void, kmem_cache_destroy, struct kmem_cache *handle)
@@ -152,13 +152,13 @@ REPLACEMENT(sgipool_bulk_result_t, kmem_cache_alloc_bulk, struct kmem_cache *han
 {
 	if (!is_ours(handle))
 		return kmem_cache_alloc_bulk(handle, gfp, n, objs);
-	return sgipool_cache_alloc_bulk(cache_of(handle), gfp, n, objs) ? n : 0;
+	return sgipool_alloc_bulk_for(cache_of(handle), gfp, n, objs, _RET_IP_) ? n : 0;
 }
 
 REPLACEMENT(void, kmem_cache_free, struct kmem_cache *handle, void *obj)
 {
 	if (is_ours(handle))
-		sgipool_quick_free(cache_of(handle), obj);
+		sgipool_quick_free(cache_of(handle), obj, 0);
 	else
 		kmem_cache_free(handle, obj);
 }
@@ -167,12 +167,12 @@ REPLACEMENT(void, kmem_cache_free, struct kmem_cache *handle, void *obj)
 REPLACEMENT(void, kmem_cache_free_bulk, struct kmem_cache *handle, size_t n, void **objs)
 {
 	if (is_ours(handle))
-		sgipool_cache_free_bulk(cache_of(handle), n, objs);
+		sgipool_free_bulk_for(cache_of(handle), n, objs, _RET_IP_);
 	else if (handle)
 		kmem_cache_free_bulk(handle, n, objs);
 	else
 		while (n--)
-			__sgipool_kfree(objs[n]);
+			sgipool_free_for(objs[n], _RET_IP_);
 }
 
 REPLACEMENT(void *, mempool_alloc_slab, gfp_t gfp, void *handle)
@@ -187,7 +187,7 @@ REPLACEMENT(void, mempool_free_slab, void *obj, void *handle)
 
 REPLACEMENT(void, mempool_kfree, void *p, void *size)
 {
-	__sgipool_kfree(p);
+	sgipool_free_for(p, _RET_IP_);
 }
 
 void *__sgipool_kmalloc(size_t size, gfp_t gfp, int nid)
@@ -205,45 +205,64 @@ EXPORT_SYMBOL_GPL(__sgipool_kmalloc_slab);
 REPLACEMENT(void, kfree_const, const void *p)
 {
 	if (sgipool_owns(p))
-		__sgipool_kfree(p);
+		sgipool_free_for(p, _RET_IP_);
 	else
 		kfree_const(p);
 }
 
-REPLACEMENT(void, kvfree, const void *p)
+static __always_inline void dropin_kvfree(const void *p)
 {
 	if (is_vmalloc_addr(p))
 		vfree(p);
 	else
-		__sgipool_kfree(p);
+		sgipool_free_for(p, _RET_IP_);
+}
+
+REPLACEMENT(void, kvfree, const void *p)
+{
+	dropin_kvfree(p);
+}
+
+/* For memory that the kernel's own function is about to free. It may have been traced as ours. */
+static __always_inline void dropin_trace_free(const void *p, bool rcu)
+{
+	if (unlikely(READ_ONCE(sgipool_traced_events)))
+		sgipool_trace_free(sgipool_front, p, _RET_IP_, rcu);
 }
 
 #ifdef SGIPOOL_HAVE_KVFREE_ATOMIC
 REPLACEMENT(void, kvfree_atomic, const void *p)
 {
 	if (sgipool_owns(p))
-		__sgipool_kfree(p);
+		sgipool_free_for(p, _RET_IP_);
 	else
 		kvfree_atomic(p);
 }
 #endif
 
-REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
+static __always_inline void dropin_free_sensitive(const void *p, size_t size)
 {
 	/* Wiping what is free already would break the list that it is on. */
 	if (sgipool_owns(p) && !__sgipool_may_destruct(sgipool_front, p))
 		return;
 	if (!ZERO_OR_NULL_PTR(p))
 		memzero_explicit((void *)p, size);
-	__sgipool_kvfree(p);
+	dropin_kvfree(p);
+}
+
+REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
+{
+	dropin_free_sensitive(p, size);
 }
 
 REPLACEMENT(void, kfree_sensitive, const void *p)
 {
-	if (sgipool_owns(p))
-		__sgipool_kvfree_sensitive(p, sgipool_usable_size(p));
-	else
+	if (sgipool_owns(p)) {
+		dropin_free_sensitive(p, sgipool_usable_size(p));
+	} else {
+		dropin_trace_free(p, false);
 		kfree_sensitive(p);
+	}
 }
 
 /*
@@ -259,16 +278,18 @@ static __always_inline bool dropin_free_rcu(void *head, void *p)
 		p = head - (unsigned long)p;
 	pooled = (__sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p))) ||
 		 sgipool_owns(p);
-	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_identify(p) != SGIPOOL_SLAB))
+	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_identify(p) != SGIPOOL_SLAB)) {
+		dropin_trace_free(p, true);
 		return false;
+	}
 
 	if (!head) {
 		synchronize_rcu();
-		__sgipool_kfree(p);
+		sgipool_free_for(p, _RET_IP_);
 	} else if (pooled) {
 		sgipool_free_rcu_word(p, head, _RET_IP_);
 	} else {
-		__sgipool_free_rcu(NULL, p, head, false);
+		sgipool_free_rcu_for(p, head, _RET_IP_);
 	}
 	return true;
 }
@@ -287,14 +308,25 @@ REPLACEMENT(void, call_rcu, struct rcu_head *head, rcu_callback_t func)
 }
 
 /* A pool object's contents move to @to, which the slab allocator or vmalloc gave. */
-static void *dropin_move(void *to, const void *p, size_t size)
+static __always_inline void *dropin_move(void *to, const void *p, size_t size)
 {
-	return sgipool_move(to, p, min(size, sgipool_usable_size(p)));
+	return sgipool_move(to, p, min(size, sgipool_usable_size(p)), _RET_IP_);
 }
 
 void *__sgipool_krealloc(const void *p, size_t size, gfp_t gfp)
 {
-	return sgipool_owns(p) ? sgipool_realloc(p, size, gfp) : krealloc(p, size, gfp);
+	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_front, size, gfp);
+	void *resized;
+
+	if (sgipool_owns(p))
+		return sgipool_realloc_for(p, size, gfp, _RET_IP_);
+	req.old = p;
+	resized = krealloc(p, size, gfp);
+	if (!size)
+		dropin_trace_free(p, false);
+	else if (resized && unlikely(READ_ONCE(sgipool_traced_events)))
+		sgipool_trace_alloc(&req, resized);
+	return resized;
 }
 EXPORT_SYMBOL_GPL(__sgipool_krealloc);
 
@@ -311,7 +343,7 @@ REPLACEMENT(void *, krealloc_node_align, const void *p, SGIPOOL_SIZE_PARAMS(size
 	if (!sgipool_owns(p))
 		return krealloc_node_align(p, size, align, gfp, nid);
 	if (is_plain(size, align, nid))
-		return sgipool_realloc(p, size, gfp);
+		return sgipool_realloc_for(p, size, gfp, _RET_IP_);
 	return dropin_move(krealloc_node_align(NULL, size, align, gfp, nid), p, size);
 }
 
@@ -321,7 +353,7 @@ REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_SIZE_PARAMS(size), unsigne
 	if (!sgipool_owns(p))
 		return kvrealloc_node_align(p, size, align, gfp, nid);
 	if (size <= PAGE_SIZE && is_plain(size, align, nid))
-		return sgipool_realloc(p, size, gfp);
+		return sgipool_realloc_for(p, size, gfp, _RET_IP_);
 	return dropin_move(kvmalloc_node_align(size, align, gfp, nid), p, size);
 }
 #else
@@ -331,7 +363,7 @@ REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_KVREALLOC_SIZES(size_t old
 	if (!sgipool_owns(p))
 		return kvrealloc(p, SGIPOOL_KVREALLOC_SIZES(old, size), gfp);
 	if (size <= PAGE_SIZE)
-		return sgipool_realloc(p, size, gfp);
+		return sgipool_realloc_for(p, size, gfp, _RET_IP_);
 	return dropin_move(kvmalloc(size, gfp), p, size);
 }
 #endif

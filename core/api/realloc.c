@@ -38,11 +38,11 @@ size_t sgipool_usable_size(const void *p)
 EXPORT_SYMBOL_GPL(sgipool_usable_size);
 
 /* Moves the first @size bytes of @from to @to, if there is one, and then frees @from. */
-void *sgipool_move(void *to, const void *from, size_t size)
+void *sgipool_move(void *to, const void *from, size_t size, unsigned long caller)
 {
 	if (to) {
 		memcpy(to, from, size);
-		sgipool_free(from);
+		sgipool_free_for(from, caller);
 	}
 	return to;
 }
@@ -78,7 +78,7 @@ static void *realloc_pool_memory(struct sgipool_request *req, void *p)
 	moved = sgipool_front_alloc(req);
 	if (!moved)
 		return req->size <= old_size ? realloc_in_place(heap, p, req->size, gfp) : NULL;
-	return sgipool_move(moved, p, min(req->size, old_size));
+	return sgipool_move(moved, p, min(req->size, old_size), req->caller);
 }
 
 /*
@@ -104,16 +104,17 @@ static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 	    IS_ALIGNED((unsigned long)resized, req->cache->args.align))
 		return resized;
 	req->gfp = sgipool_gfp_noretry(req->gfp);
-	return sgipool_move(sgipool_alloc_request(req), resized, req->size) ?: resized;
+	return sgipool_move(sgipool_alloc_request(req), resized, req->size, req->caller) ?: resized;
 }
 
-void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
+void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long caller)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
 	enum sgipool_memory memory = SGIPOOL_POOL;
 
+	req.caller = caller;
 	if (!size) {
-		sgipool_free(p);
+		sgipool_free_for(p, caller);
 		return ZERO_SIZE_PTR;
 	}
 	if (ZERO_OR_NULL_PTR(p))
@@ -127,5 +128,10 @@ void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
 	if (memory == SGIPOOL_POOL)
 		return realloc_pool_memory(&req, (void *)p);
 	return memory == SGIPOOL_SLAB ? realloc_slab_memory(&req, (void *)p) : NULL;
+}
+
+void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)
+{
+	return sgipool_realloc_for(p, size, gfp, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_realloc);

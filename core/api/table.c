@@ -7,7 +7,7 @@
  */
 #include "api.h"
 
-#define MAX_COLUMNS	16
+#define MAX_COLUMNS	20
 
 struct sgipool_table {
 	const struct sgipool_table_file *file;

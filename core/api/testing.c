@@ -14,10 +14,3 @@ const char *__sgipool_validate(struct sgipool_cache *cache)
 	return fault;
 }
 EXPORT_SYMBOL_GPL(__sgipool_validate);
-
-int __sgipool_switch_guard(struct sgipool_cache *cache, bool on)
-{
-	guard(mutex)(&sgipool_registry_lock);
-	return sgipool_cache_set_guard(cache, on);
-}
-EXPORT_SYMBOL_GPL(__sgipool_switch_guard);

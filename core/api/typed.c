@@ -6,8 +6,8 @@
  *	| padding, count | element 0 | element 1 | ...
  *			 ^ the array
  *
- * With guard=1 a ledger lists the live arrays, so that one is never mistaken
- * for a single object, even if it is slab memory or has no prefix.
+ * Under guard an array is never mistaken for a single object, even if it has no
+ * prefix. A guarded object's record says which it is, and a ledger does for slab memory.
  */
 #include "api.h"
 
@@ -38,9 +38,11 @@ void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, 
 	p = sgipool_front_alloc(&req);
 	if (!p)
 		return ERR_PTR(-ENOMEM);
-	if ((sgipool_mode(sgipool_front) & SGIPOOL_MODE_GUARD) &&
-	    !sgipool_ledger_add(&sgipool_arrays, p + prefix, bytes, req.caller, gfp)) {
-		sgipool_free(p);
+	if (sgipool_is_guarded(p)) {
+		sgipool_guard_mark_array(p + prefix);
+	} else if ((sgipool_mode(sgipool_front) & SGIPOOL_MODE_GUARD) &&
+		   !sgipool_ledger_add(&sgipool_arrays, p + prefix, bytes, req.caller, gfp)) {
+		sgipool_free_for(p, req.caller);
 		return ERR_PTR(-ENOMEM);
 	}
 	if (prefix)
@@ -52,19 +54,15 @@ EXPORT_SYMBOL_GPL(__sgipool_array_alloc);
 /* Returns whether @array is one, and may now be destructed and freed. */
 bool __sgipool_array_release(const void *array)
 {
-	if (!(sgipool_mode(sgipool_front) & SGIPOOL_MODE_GUARD) ||
-	    sgipool_ledger_find(&sgipool_arrays, array, true))
+	/* An array from a time without guard is in no ledger. */
+	if (sgipool_is_guarded(array) ? sgipool_guard_is_array(array, true) :
+	    sgipool_ledger_find(&sgipool_arrays, array, true) ||
+	    !READ_ONCE(sgipool_front_always_guarded))
 		return true;
 	sgipool_guard_report_array(NULL, array, "is deleted as an array, but is no live array");
 	return false;
 }
 EXPORT_SYMBOL_GPL(__sgipool_array_release);
-
-bool __sgipool_is_guarded(const struct sgipool_cache *cache)
-{
-	return sgipool_mode(cache) & SGIPOOL_MODE_GUARD;
-}
-EXPORT_SYMBOL_GPL(__sgipool_is_guarded);
 
 /* Returns whether @obj is a live, single object as far as guard can tell. Else reports. */
 bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj)

@@ -96,28 +96,47 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 	return alloc_attempt(req, mode, req->gfp);
 }
 
+/* Returns the memory, or NULL with the reason in *@failure. */
+static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
+			   enum sgipool_failure *failure)
+{
+	bool sample;
+	void *obj;
+
+	*failure = SGIPOOL_INJECTED;
+	if ((mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) && sgipool_should_fail(req))
+		return NULL;
+	*failure = SGIPOOL_OVER_LIMIT;
+	if ((mode & SGIPOOL_MODE_LIMIT) && !sgipool_charge_request(req, 1))
+		return NULL;
+	*failure = SGIPOOL_NO_MEMORY;
+
+	sample = (mode & SGIPOOL_MODE_SAMPLE) && sgipool_sample_is_due(req);
+	obj = alloc_with_handler(req, sample ? mode | SGIPOOL_MODE_GUARD : mode);
+	if (sample && sgipool_is_guarded(obj))
+		sgipool_guard_sample(obj);
+	if (!obj && (mode & SGIPOOL_MODE_LIMIT))
+		sgipool_uncharge(req->cache, 1);
+	return obj;
+}
+
 /* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
 void *sgipool_alloc_request(struct sgipool_request *req)
 {
 	unsigned long mode = sgipool_mode(req->cache) & ~(req->prepaid ? SGIPOOL_MODE_LIMIT : 0);
-	bool refused = mode & SGIPOOL_MODE_DEAD;
-	void *obj = NULL;
+	enum sgipool_failure failure = SGIPOOL_NO_MEMORY;
+	void *obj;
 
 	might_alloc(req->gfp);
-	if (mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH))
-		refused |= sgipool_should_fail(req);
-	if (!refused && (mode & SGIPOOL_MODE_LIMIT))
-		refused = !sgipool_charge_request(req, 1);
-	if (!refused) {
-		obj = alloc_with_handler(req, mode);
-		if (!obj && (mode & SGIPOOL_MODE_LIMIT))
-			sgipool_uncharge(req->cache, 1);
+	obj = mode & SGIPOOL_MODE_DEAD ? NULL : alloc_in_mode(req, mode, &failure);
+	if (!obj) {
+		sgipool_failed(req, failure);
+		return NULL;
 	}
-
-	if (!obj)
-		atomic_long_inc(&req->cache->failures);
-	else if (mode & SGIPOOL_MODE_WATCH)
+	if (mode & SGIPOOL_MODE_WATCH)
 		sgipool_watch_alloc(req, obj);
+	if (mode & SGIPOOL_MODE_TRACE)
+		sgipool_trace_alloc(req, obj);
 	return obj;
 }
 
@@ -229,11 +248,21 @@ void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned lon
 void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
 			    unsigned long caller)
 {
+	void *p;
+
 	if ((READ_ONCE(cache->mode) & ~SGIPOOL_MODES_DIRECT) || (gfp & cache->indirect_gfp))
 		return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
 	sgipool_check_preemptible();
-	if (cache == sgipool_front)
-		return sgipool_fell_back(kmalloc(size, gfp), SGIPOOL_FOR_SIZE);
-	return sgipool_fell_back(sgipool_kmalloc_aligned(size, cache->args.align, gfp,
-							 NUMA_NO_NODE), SGIPOOL_FOR_ACCOUNT);
+	if (cache == sgipool_front) {
+		p = sgipool_kmalloc_for(size, gfp, NUMA_NO_NODE, caller);
+		if (likely(p))
+			__sgipool_count(__sgipool_passed_on, 1);
+		return p;
+	}
+	p = sgipool_kmalloc_aligned(size, cache->args.align, gfp, NUMA_NO_NODE, caller);
+	if (likely(p))
+		sgipool_count_fallbacks(cache, 1, SGIPOOL_FOR_ACCOUNT);
+	else
+		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	return p;
 }

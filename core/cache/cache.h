@@ -9,8 +9,8 @@
  * The cache's mode says how far to the right a call must go. A free finds an object's
  * heap from its page, not from the mode, so guard may change while objects are live.
  *
- * sgipool_registry_lock comes before all other locks, and reclaim never waits for
- * it. The raw spinlocks here have no other lock of sgipool's under them.
+ * sgipool_registry_lock comes before all other locks but stray.c's, and reclaim never waits
+ * for it. The raw spinlocks here have no other lock of sgipool's under them.
  */
 #ifndef _SGIPOOL_CACHE_H
 #define _SGIPOOL_CACHE_H
@@ -36,15 +36,19 @@
 #define SGIPOOL_MODE_DEAD	BIT(7)	/* destroyed, but kept for its leaked objects */
 #define SGIPOOL_MODE_CLEAR	BIT(8)	/* init_on_alloc */
 #define SGIPOOL_MODE_RESCUE	BIT(9)	/* a handler or a reserve steps in when memory is short */
+#define SGIPOOL_MODE_SAMPLE	BIT(10)	/* one of the next allocations is to be guarded */
+#define SGIPOOL_MODE_TRACE	BIT(11)
 
 /* The bits that each path can serve. Any other closes it. */
-#define SGIPOOL_MODES_INLINE_PUSH	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_CLEAR)
+#define SGIPOOL_MODES_INLINE_PUSH	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_CLEAR | \
+					 SGIPOOL_MODE_SAMPLE)
 #define SGIPOOL_MODES_INLINE_POP	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_RESERVE | \
 					 SGIPOOL_MODE_WIPE)
 #define SGIPOOL_MODES_QUICK_POP		(SGIPOOL_MODES_INLINE_POP | SGIPOOL_MODE_CLEAR | \
 					 SGIPOOL_MODE_LIMIT)
 #define SGIPOOL_MODES_QUICK_PUSH	(SGIPOOL_MODES_INLINE_PUSH | SGIPOOL_MODE_LIMIT)
-#define SGIPOOL_MODES_DIRECT		(SGIPOOL_MODE_SLAB | SGIPOOL_MODE_CLEAR | SGIPOOL_MODE_WIPE)
+#define SGIPOOL_MODES_DIRECT		(SGIPOOL_MODE_SLAB | SGIPOOL_MODE_CLEAR | \
+					 SGIPOOL_MODE_WIPE | SGIPOOL_MODE_SAMPLE)
 #define SGIPOOL_MODES_NEARLY_DIRECT	(SGIPOOL_MODES_DIRECT | SGIPOOL_MODE_LIMIT | \
 					 SGIPOOL_MODE_RESCUE)
 
@@ -61,6 +65,20 @@ enum sgipool_reason {
 	SGIPOOL_NR_REASONS,
 	SGIPOOL_NO_REASON = SGIPOOL_NR_REASONS
 };
+
+struct sgipool_fallbacks {
+	u64 of[SGIPOOL_NR_REASONS];
+};
+
+enum sgipool_failure {
+	SGIPOOL_OVER_LIMIT,
+	SGIPOOL_NO_MEMORY,
+	SGIPOOL_INJECTED,
+	SGIPOOL_NR_FAILURES
+};
+
+/* In place of a free's caller: the grace period is over, and the client's call was traced. */
+#define SGIPOOL_AFTER_RCU	1UL
 
 enum { SGIPOOL_PLAIN, SGIPOOL_GUARDED, SGIPOOL_NR_HEAPS };
 
@@ -105,6 +123,14 @@ struct sgipool_rcu {
 	void (*dtor)(void *obj);
 };
 
+struct sgipool_sampler {
+	atomic_t countdown;		/* to the next sample, or 0 */
+	bool busy;			/* these two: sample.c's lock */
+	struct list_head link;
+	unsigned long allocs;		/* these two, at the period's start: the registry's lock */
+	unsigned long since;
+};
+
 /* Members without a remark on their protection are constant after creation. */
 struct sgipool_cache {
 	struct __sgipool_entry entry;	/* its lists and the next five: sgipool_mode_update() */
@@ -119,6 +145,7 @@ struct sgipool_cache {
 	unsigned int wipe_size;		/* entry.size, or 0 if an object's state must survive */
 	struct sgipool_heap *heaps[SGIPOOL_NR_HEAPS];	/* each is set once, or never */
 	struct sgipool_cache_cpu __percpu *cpus;
+	struct sgipool_fallbacks __percpu *fallbacks;	/* changes once: see fallback.c */
 	struct sgipool_cache *parent;	/* sgipool_front for a class, and else the cache itself */
 	struct sgipool_cache_args args;	/* with the defaults filled in */
 	bool guard;			/* sgipool_cache_set_guard() */
@@ -133,12 +160,13 @@ struct sgipool_cache {
 	atomic_long_t countdown;	/* to an injected failure */
 
 	struct sgipool_limit limit ____cacheline_aligned_in_smp;
-	atomic_long_t failures;
+	atomic_long_t failures[SGIPOOL_NR_FAILURES];
 	atomic_t users;			/* allocations and work that a destroy must wait for */
 	atomic_t slab_ordered;		/* @slab_work has been queued */
 	struct work_struct slab_work;
 	struct sgipool_reserve reserve;
 	struct sgipool_rcu rcu;
+	struct sgipool_sampler sampler;
 
 	struct list_head link;		/* these three: sgipool_registry_lock */
 	struct hlist_node by_name;
@@ -175,6 +203,7 @@ struct sgipool_request {
 /* mode.c */
 extern int sgipool_bypass;
 extern bool sgipool_guard_all;
+extern unsigned int sgipool_traced_events;
 extern struct task_struct *sgipool_watched;
 extern struct sgipool_cache *sgipool_front, *sgipool_classes[__SGIPOOL_CLASSES];
 void sgipool_mode_start(void);
@@ -205,9 +234,33 @@ static inline bool sgipool_is_typesafe(const struct sgipool_cache *cache)
 	       (cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU);
 }
 
+static inline bool sgipool_wants_guard(const struct sgipool_cache *cache)
+{
+	return READ_ONCE(sgipool_guard_all) || (cache->args.flags & SGIPOOL_GUARD);
+}
+
 static inline struct sgipool_cache *sgipool_cache_for(size_t size)
 {
 	return __sgipool_has_class(size) ? sgipool_classes[__sgipool_class(size)] : sgipool_front;
+}
+
+/* fallback.c */
+DECLARE_PER_CPU(struct sgipool_fallbacks, sgipool_shared_fallbacks);
+void sgipool_fallbacks_init(struct sgipool_cache *cache, gfp_t gfp);
+void sgipool_fallbacks_add(struct sgipool_fallbacks *sums, struct sgipool_cache *cache);
+void sgipool_fallbacks_exit(struct sgipool_cache *cache);
+
+static inline bool sgipool_has_fallbacks(const struct sgipool_cache *cache)
+{
+	return READ_ONCE(cache->fallbacks) != &sgipool_shared_fallbacks;
+}
+
+static __always_inline void sgipool_count_fallbacks(struct sgipool_cache *cache, size_t n,
+						    enum sgipool_reason reason)
+{
+	struct sgipool_fallbacks __percpu *fallbacks = READ_ONCE(cache->fallbacks);
+
+	__sgipool_count(fallbacks->of[reason], n);
 }
 
 /* registry.c */
@@ -237,15 +290,22 @@ static inline void sgipool_request_end(struct sgipool_request *req)
 		sgipool_cache_put(req->cache);
 }
 
+/* trace.c */
+int sgipool_trace_on(void);
+void sgipool_trace_off(void);
+void sgipool_trace_alloc(const struct sgipool_request *req, const void *p);
+void sgipool_trace_free(const struct sgipool_cache *cache, const void *p, unsigned long caller,
+			bool rcu);
+void sgipool_failed(const struct sgipool_request *req, enum sgipool_failure reason);
+
 /* slab.c */
-DECLARE_PER_CPU(u64 [SGIPOOL_NR_REASONS], sgipool_fallbacks);
 const char *sgipool_slab_backing(const struct sgipool_cache *cache);
 const char *sgipool_slab_init(struct sgipool_cache *cache);
 bool sgipool_slab_shrink(struct sgipool_cache *cache);
 bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p);
 void sgipool_slab_exit(struct sgipool_cache *cache);
 enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req);
-void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid);
+void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid, unsigned long caller);
 void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgipool_reason reason);
 
 /* The reason for a cache's request that no pool object can satisfy. */
@@ -270,13 +330,6 @@ static inline void sgipool_slab_free(const void *p)
 {
 	sgipool_check_preemptible();
 	kfree(p);
-}
-
-static inline void *sgipool_fell_back(void *p, enum sgipool_reason reason)
-{
-	if (p)
-		__sgipool_count(sgipool_fallbacks[reason], 1);
-	return p;
 }
 
 /* limit.c */
@@ -348,6 +401,7 @@ enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, cons
 int sgipool_rcu_start(void);
 void sgipool_rcu_stop(void);
 void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size);
+void sgipool_free_rcu_for(const void *p, struct rcu_head *head, unsigned long caller);
 void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller);
 unsigned long sgipool_rcu_pending(struct sgipool_cache *cache);
 bool sgipool_in_destructor(void);
@@ -363,11 +417,34 @@ struct sgipool_stats {
 	unsigned long free;
 	unsigned long pages;
 	u64 allocs;
+	u64 slab_allocs;		/* and of @allocs */
 	u64 releasable;			/* these two in bytes */
 	s64 saved;
 };
 
 struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache);
+
+/* sample.c */
+extern unsigned int sgipool_sample_ms;
+bool sgipool_sample_is_due(const struct sgipool_request *req);
+void sgipool_sample_restart(struct sgipool_cache *cache);
+void sgipool_sample_forget(struct sgipool_cache *cache);
+void sgipool_sample_flush(void);
+
+/* stray.c */
+extern atomic_t sgipool_guarded_caches;
+void sgipool_stray_update(void);
+void sgipool_stray_stop(void);
+
+/* heaps.c */
+extern bool sgipool_front_always_guarded;
+int sgipool_add_heap(struct sgipool_cache *cache, bool guarded);
+void sgipool_free_heaps(struct sgipool_cache *cache);
+int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
+int sgipool_guard_by_name(const char *name, bool on);
+int sgipool_guard_changed(void);
+int sgipool_sampling_changed(void);
+void sgipool_follow_parameters(struct sgipool_cache *cache);
 
 /* oom.c */
 extern struct notifier_block sgipool_oom_notifier;
@@ -375,6 +452,5 @@ extern struct notifier_block sgipool_oom_notifier;
 /* create.c */
 int sgipool_front_start(void);
 void sgipool_caches_stop(void);
-int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
 
 #endif /* _SGIPOOL_CACHE_H */

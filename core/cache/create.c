@@ -28,45 +28,6 @@ static const char *cache_check_args(const char *name, size_t size,
 	return NULL;
 }
 
-static int cache_add_heap(struct sgipool_cache *cache, bool guarded)
-{
-	struct sgipool_layout layout = { .ctor = cache->args.init_once };
-	unsigned int size = cache->entry.size, align = cache->args.align;
-	struct sgipool_guard *guard;
-	struct sgipool_heap *heap;
-
-	/* An object whose state must survive a free has its link behind it. */
-	layout.link_offset = cache->wipe_size ? 0 : ALIGN(size, sizeof(long));
-	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
-	layout.pitch = layout.stride;
-	layout.reclaimable = cache->args.flags & SGIPOOL_RECLAIMABLE;
-	layout.typesafe = sgipool_is_typesafe(cache);
-	sgipool_layout_choose_order(&layout);
-	guard = guarded ? sgipool_guard_create(cache->name, size, align, &layout) : NULL;
-	if (guarded && !guard)
-		return -ENOMEM;
-	heap = sgipool_heap_create(&layout, &cache->reserve, guard ? &guard->quarantine : NULL);
-	if (!heap) {
-		sgipool_guard_destroy(guard);
-		return -ENOMEM;
-	}
-	heap->cache = cache;
-	heap->guard = guard;
-	sgipool_mode_add_heap(cache, heap);
-	return 0;
-}
-
-/* Objects that are live stay as they are. A registered cache needs the registry's lock. */
-int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
-{
-	if (on && cache->heaps[SGIPOOL_PLAIN] && !cache->heaps[SGIPOOL_GUARDED] &&
-	    cache_add_heap(cache, true))
-		return -ENOMEM;
-	smp_store_release(&cache->guard, on); /* pairs with mode_of()'s acquire */
-	sgipool_mode_update(cache);
-	return 0;
-}
-
 /*
  * Whether @count more objects of a reserve leave others some memory. Our own allocations
  * would fail in time, but the next task's would start the OOM killer.
@@ -129,24 +90,19 @@ static void cache_empty_reserve(struct sgipool_cache *cache)
 	}
 }
 
-static void cache_free_heaps(struct sgipool_cache *cache)
+static void cache_free_memory(struct sgipool_cache *cache)
 {
-	for (int i = 0; i < SGIPOOL_NR_HEAPS; i++) {
-		struct sgipool_heap *heap = cache->heaps[i];
-		struct sgipool_guard *guard = heap ? heap->guard : NULL;
-
-		if (heap)
-			sgipool_heap_destroy(heap);
-		sgipool_guard_destroy(guard);
-		cache->heaps[i] = NULL;
-	}
+	sgipool_cache_set_guard(cache, false);
+	sgipool_stray_update();
+	sgipool_free_heaps(cache);
+	sgipool_fallbacks_exit(cache);
 	kvfree(cache->reserve.objects);
 	cache->reserve.objects = NULL;
 }
 
 static void cache_free(struct sgipool_cache *cache)
 {
-	cache_free_heaps(cache);
+	cache_free_memory(cache);
 	free_percpu(cache->cpus);
 	kfree(cache);
 }
@@ -159,10 +115,12 @@ static const char *cache_add_memory(struct sgipool_cache *cache)
 	cache->cpus = alloc_percpu(struct sgipool_cache_cpu);
 	if (!cache->cpus)
 		return "no memory";
-	if (cache->entry.size && !sgipool_slab_backing(cache)) {
-		if (cache_add_heap(cache, false) || sgipool_cache_set_guard(cache, cache->guard))
-			return "no memory";
-	}
+	if (cache->entry.size && !sgipool_slab_backing(cache) && sgipool_add_heap(cache, false))
+		return "no memory";
+	if (sgipool_cache_set_guard(cache, sgipool_wants_guard(cache)))
+		return "no memory";
+	if (!cache->entry.size || sgipool_is_front(cache))
+		sgipool_fallbacks_init(cache, GFP_KERNEL);
 	/* The front end's slab memory comes from kmalloc(). */
 	if (cache->entry.size && !sgipool_is_front(cache) &&
 	    (!cache->heaps[SGIPOOL_PLAIN] || sgipool_is_typesafe(cache)))
@@ -184,7 +142,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	cache->parent = parent ?: cache;
 	cache->args = *args;
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
-	cache->guard = sgipool_guard_all || (args->flags & SGIPOOL_GUARD);
+	cache->fallbacks = &sgipool_shared_fallbacks;
 	cache->entry.size = size;
 	/* The slab allocator does not zero an object that has a constructor. */
 	cache->indirect_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
@@ -204,6 +162,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 		return NULL;
 	}
 	sgipool_register(cache);
+	sgipool_follow_parameters(cache);
 	return cache;
 }
 
@@ -271,6 +230,7 @@ static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak
 {
 	sgipool_cache_remove_oom_handler(cache);
 	sgipool_unregister(cache);
+	sgipool_sample_forget(cache);
 	/* Slab memory that was freed by RCU without naming its cache waits in the front end. */
 	if (sgipool_get_stats(cache).slab_live)
 		sgipool_rcu_flush(sgipool_front);
@@ -281,7 +241,7 @@ static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak
 	}
 	cache->dead = true;
 	sgipool_mode_update(cache);
-	cache_free_heaps(cache);
+	cache_free_memory(cache);
 	cache->slab = NULL;
 	cache->dma_slab = NULL;
 	scoped_guard(mutex, &sgipool_registry_lock)
@@ -307,7 +267,6 @@ EXPORT_SYMBOL_GPL(sgipool_cache_destroy);
 void sgipool_caches_stop(void)
 {
 	struct sgipool_cache *cache, *prev;
-	struct sgipool_ledger_entry one;
 
 	/* The classes go before the front end, whose last mode update must not visit them. */
 	memset(sgipool_classes, 0, sizeof(sgipool_classes));
@@ -315,7 +274,8 @@ void sgipool_caches_stop(void)
 		cache_destroy(cache, SGIPOOL_LEAK_AT_UNLOAD);
 	list_for_each_entry_safe(cache, prev, &dead_caches, link)
 		cache_free(cache);
-	sgipool_ledger_clear(&sgipool_arrays, &one);
+	sgipool_sample_flush();
+	sgipool_stray_stop();
 }
 
 /* The front end is a cache without a size, and the parent of the 16 classes. */
@@ -325,6 +285,7 @@ int sgipool_front_start(void)
 	char name[sizeof("class:4294967295")];
 	const char *fault;
 
+	sgipool_front_always_guarded = sgipool_guard_all;
 	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL, &fault);
 	if (!sgipool_front)
 		return -ENOMEM;

@@ -4,7 +4,17 @@
  * page says what the memory is and whose. The cache that the caller names is only checked
  * against that, and sgipool_front stands for "any".
  */
+#include <linux/debug_locks.h>
+
 #include "quick.h"
+
+/* Only a kernel with lockdep calls this. The slab allocator checks its own memory. */
+void __sgipool_check_no_locks(const void *p)
+{
+	if (sgipool_identify(p) == SGIPOOL_POOL)
+		debug_check_no_locks_freed(p, sgipool_heap_of(p)->cache->entry.size);
+}
+EXPORT_SYMBOL_GPL(__sgipool_check_no_locks);
 
 /* Guard's checks for any memory: returns whether @p may be freed as one object, or reports. */
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
@@ -13,7 +23,8 @@ bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
 		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored", p);
 		return false;
 	}
-	if (!sgipool_ledger_find(&sgipool_arrays, p, false))
+	if (!(sgipool_is_guarded(p) ? sgipool_guard_is_array(p, false) :
+				      sgipool_ledger_find(&sgipool_arrays, p, false)))
 		return true;
 	sgipool_guard_report_array(cache == sgipool_front ? NULL : cache->name, p,
 				   "is an array, but is freed as one object");
@@ -109,6 +120,8 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 	if (!counted && !sgipool_is_front(cache))
 		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to the slab allocator",
 			       obj);
+	if (reserved)
+		debug_check_no_locks_freed(obj, cache->entry.size);
 	if (reserved && !free_prepare(cache, mode, obj))
 		return;
 	if (!reserved || !(mode & SGIPOOL_MODE_RESERVE) || !free_to_reserve(cache, obj))
@@ -126,6 +139,8 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
 	enum sgipool_memory memory = SGIPOOL_POOL;
 	unsigned long mode = sgipool_mode(cache);
 
+	if (mode & SGIPOOL_MODE_TRACE)
+		sgipool_trace_free(cache, p, caller, false);
 	if ((mode & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, p))
 		return;
 	if (mode & SGIPOOL_MODE_WATCH)

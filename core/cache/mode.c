@@ -8,6 +8,7 @@
 
 int sgipool_bypass __read_mostly = -1;
 bool sgipool_guard_all __read_mostly;
+unsigned int sgipool_traced_events;
 struct task_struct *sgipool_watched __read_mostly;
 struct sgipool_cache *sgipool_front __read_mostly;
 struct sgipool_cache *sgipool_classes[__SGIPOOL_CLASSES] __read_mostly;
@@ -36,6 +37,8 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	       (smp_load_acquire(&cache->guard) ? SGIPOOL_MODE_GUARD : 0) | /* after its heap */
 	       (armed ? SGIPOOL_MODE_INJECT : 0) |
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
+	       (READ_ONCE(sgipool_traced_events) ? SGIPOOL_MODE_TRACE : 0) |
+	       (atomic_read(&cache->sampler.countdown) ? SGIPOOL_MODE_SAMPLE : 0) |
 	       (cache->args.limit ? SGIPOOL_MODE_LIMIT : 0) |
 	       (sgipool_reserve_is_full(&cache->reserve) ? 0 : SGIPOOL_MODE_RESERVE) |
 	       (want_init_on_free() && cache->wipe_size ? SGIPOOL_MODE_WIPE : 0) |
@@ -65,6 +68,9 @@ static void mode_set(struct sgipool_cache *cache)
 	smp_store_release(&cache->mode, mode_of(cache));
 	WRITE_ONCE(cache->entry.push_to, mode_list(cache, SGIPOOL_MODES_INLINE_PUSH));
 	WRITE_ONCE(cache->entry.pop_from, mode_list(cache, SGIPOOL_MODES_INLINE_POP));
+	/* A pool whose cache is gone deletes to the front end. */
+	WRITE_ONCE(cache->entry.check_deletes,
+		   !cache->entry.size || (cache->mode & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_DEAD)));
 	WRITE_ONCE(cache->quick_pop, mode_list(cache, SGIPOOL_MODES_QUICK_POP));
 	WRITE_ONCE(cache->quick_push,
 		   cache->args.limit ? mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);

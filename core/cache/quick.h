@@ -90,7 +90,7 @@ static __always_inline void sgipool_count_direct(struct sgipool_cache *cache, si
 {
 	sgipool_check_preemptible();
 	__sgipool_count(cache->cpus->slab_allocs, n);
-	__sgipool_count(sgipool_fallbacks[reason], n);
+	sgipool_count_fallbacks(cache, n, reason);
 }
 
 /* Counts what the direct slab gave, and returns it. */
@@ -100,7 +100,7 @@ static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void
 	if (likely(obj))
 		sgipool_count_direct(cache, 1, reason);
 	else
-		atomic_long_inc(&cache->failures);
+		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
 	return obj;
 }
 
@@ -115,10 +115,11 @@ static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, const
 
 /*
  * What is left of a free after a push has missed. Finds preemption off, and turns it on.
- * @owner is from __sgipool_cache_push().
+ * @owner is from __sgipool_cache_push(). Here and below, a @caller of 0 stands for
+ * _RET_IP_, which is then read only on the way to the slow path.
  */
 static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, void *obj,
-						unsigned long owner)
+						unsigned long owner, unsigned long caller)
 {
 	struct __sgipool_list *list;
 	struct kmem_cache *slab;
@@ -138,11 +139,12 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 		__sgipool_count(cache->cpus->slab_frees, 1);
 		sgipool_slab_free(obj);
 	} else {
-		sgipool_slow_free(cache, obj, NULL, _RET_IP_);
+		sgipool_slow_free(cache, obj, NULL, caller ?: _RET_IP_);
 	}
 }
 
-static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void *obj)
+static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void *obj,
+					       unsigned long caller)
 {
 	unsigned long owner;
 
@@ -150,12 +152,14 @@ static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void
 	if (likely(__sgipool_cache_push(cache, obj, &owner)))
 		preempt_enable();
 	else
-		sgipool_free_pinned(cache, obj, owner);
+		sgipool_free_pinned(cache, obj, owner, caller);
 }
 
 /* A free that names no cache. @size is what the caller claims, if it is @sized. */
-static __always_inline void sgipool_quick_free_any(const void *p, size_t size, bool sized)
+static __always_inline void sgipool_quick_free_any(const void *p, size_t size, bool sized,
+						   unsigned long caller)
 {
+	__sgipool_might_free(p);
 	if (!__sgipool_may_be_pooled(p)) {
 		if (ZERO_OR_NULL_PTR(p))
 			return;
@@ -174,9 +178,9 @@ static __always_inline void sgipool_quick_free_any(const void *p, size_t size, b
 		return;
 	}
 	if (sized)
-		sgipool_slow_free(sgipool_front, (void *)p, &size, _RET_IP_);
+		sgipool_slow_free(sgipool_front, (void *)p, &size, caller ?: _RET_IP_);
 	else
-		sgipool_slow_free(sgipool_front, (void *)p, NULL, _RET_IP_);
+		sgipool_slow_free(sgipool_front, (void *)p, NULL, caller ?: _RET_IP_);
 }
 
 #endif /* _SGIPOOL_QUICK_H */

@@ -102,7 +102,7 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 			dtor(obj);
 		if ((link & GUARDED) && !sgipool_ledger_find(&sgipool_deferred, obj, true))
 			sgipool_guard_undefer(obj);
-		sgipool_quick_free(cache, obj);
+		sgipool_quick_free(cache, obj, SGIPOOL_AFTER_RCU);
 		if (dtor || count % 64 == 0)
 			cond_resched();
 	}
@@ -251,6 +251,8 @@ static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct defe
 static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *obj, void *head,
 				       unsigned long flags, bool destruct, unsigned long caller)
 {
+	if (sgipool_mode(cache) & SGIPOOL_MODE_TRACE)
+		sgipool_trace_free(cache, obj, caller, true);
 	if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) && !sgipool_check_single(cache, obj))
 		return;
 	switch (sgipool_identify_for(cache, obj)) {
@@ -290,7 +292,7 @@ static __always_inline void rcu_defer(struct sgipool_cache *cache, const void *o
 		struct sgipool_heap *heap = sgipool_heap_of(obj);
 
 		if (likely((heap->cache == cache || cache == sgipool_front) && !heap->guard &&
-			   !(READ_ONCE(cache->mode) & SGIPOOL_MODE_GUARD) &&
+			   !(READ_ONCE(cache->mode) & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_TRACE)) &&
 			   !sgipool_handlers_are_running() &&
 			   rcu_enqueue(heap->cache, head, flags,
 				       (unsigned long)obj | (destruct ? DESTRUCT : 0))))
@@ -305,6 +307,11 @@ void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu
 	rcu_defer(cache ?: sgipool_front, obj, head, 0, destruct, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_rcu);
+
+void sgipool_free_rcu_for(const void *p, struct rcu_head *head, unsigned long caller)
+{
+	rcu_defer_checked(sgipool_front, p, head, 0, false, caller);
+}
 
 /* For a pool object that can spare only the one @word. */
 void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller)

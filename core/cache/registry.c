@@ -86,6 +86,7 @@ void sgipool_unregister(struct sgipool_cache *cache)
 	}
 	hash_del(&cache->by_name);
 	list_del(&cache->link);
+	sgipool_fallbacks_exit(cache);
 	WRITE_ONCE(nr_caches, nr_caches - 1);
 	mutex_unlock(&sgipool_registry_lock);
 }

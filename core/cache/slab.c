@@ -11,13 +11,6 @@
 
 #include "cache.h"
 
-/* For each CPU and reason, the allocations that the slab allocator has served. */
-DEFINE_PER_CPU(u64 [SGIPOOL_NR_REASONS], sgipool_fallbacks);
-
-/* More for SGIPOOL_FOR_SIZE, which clients' inline code has counted. */
-DEFINE_PER_CPU(u64, __sgipool_passed_on);
-EXPORT_PER_CPU_SYMBOL_GPL(__sgipool_passed_on);
-
 /* Why a cache can have no heap, as debugfs shows it, or NULL. */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 {
@@ -40,6 +33,7 @@ static struct kmem_cache *slab_create(struct sgipool_cache *cache, slab_flags_t 
 	unsigned int size = max_t(unsigned int, cache->entry.size, sizeof(void *));
 	char name[64], *c;
 
+	sgipool_fallbacks_init(cache, GFP_KERNEL);
 	/* It becomes a sysfs name, and must differ from those that leaks left behind. */
 	snprintf(name, sizeof(name), "sgipool-%.40s-%08x", cache->name, get_random_u32());
 	for (c = name; *c; c++)
@@ -149,14 +143,14 @@ enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req)
 }
 
 /* Before 6.11, and with slab debugging on, only powers of two are sure to be aligned. */
-void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid)
+void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid, unsigned long caller)
 {
-	void *p = kmalloc_node(size, gfp, nid);
+	void *p = sgipool_kmalloc_for(size, gfp, nid, caller);
 
 	if (IS_ALIGNED((unsigned long)p, align))
 		return p;
 	kfree(p);
-	return kmalloc_node(roundup_pow_of_two(max(size, align)), gfp, nid);
+	return sgipool_kmalloc_for(roundup_pow_of_two(max(size, align)), gfp, nid, caller);
 }
 
 /* Stands in until the cache has a kmem_cache, and for DMA memory. */
@@ -183,7 +177,7 @@ static void *slab_kmalloc_object(const struct sgipool_request *req, gfp_t gfp, i
 		obj = kmem_cache_alloc_lru(kmalloc_caches[type][index], req->lru,
 					   gfp & ~__GFP_RECLAIMABLE);
 	} else {
-		obj = sgipool_kmalloc_aligned(size, align, gfp, nid);
+		obj = sgipool_kmalloc_aligned(size, align, gfp, nid, req->caller);
 	}
 	if (obj && cache->args.init_once)
 		cache->args.init_once(obj);
@@ -223,8 +217,13 @@ void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgip
 	if (req->old)
 		p = krealloc(req->old, req->size, gfp);
 	else if (sgipool_is_front(cache))
-		p = sgipool_kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid);
+		p = sgipool_kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid,
+					    req->caller);
 	else
 		p = slab_alloc_object(req, gfp, nid);
-	return p == req->old ? p : sgipool_fell_back(p, reason);
+	if (p && p != req->old) {
+		sgipool_fallbacks_init(cache, GFP_NOWAIT);
+		sgipool_count_fallbacks(cache, 1, reason);
+	}
+	return p;
 }

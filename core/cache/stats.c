@@ -36,6 +36,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		u64 slab_allocs = sgipool_peek(counts->slab_allocs);
 
 		stats.allocs += sgipool_peek(counts->allocs) + slab_allocs;
+		stats.slab_allocs += slab_allocs;
 		slab_live += slab_allocs - sgipool_peek(counts->slab_frees);
 	}
 

@@ -33,14 +33,20 @@ enum sgipool_mistake {
 	SGIPOOL_OVERFLOW,
 	SGIPOOL_USE_AFTER_FREE,
 	SGIPOOL_ARRAY_MISMATCH,
+	SGIPOOL_STRAY_FREE,
 	SGIPOOL_NR_MISTAKES
+};
+
+struct sgipool_tally {
+	atomic_long_t live;
+	atomic_long_t bytes;
 };
 
 /* One function's live objects in a guarded heap. */
 struct sgipool_holder {
 	struct list_head link;
-	atomic_long_t live;
-	atomic_long_t bytes;
+	struct sgipool_tally guarded;
+	struct sgipool_tally estimate;	/* of all its objects, from those that are samples */
 	char function[128];
 	char module[MODULE_NAME_LEN];
 };
@@ -51,7 +57,8 @@ struct sgipool_guard {
 	void (*init_once)(void *obj);
 	bool keeps_state;		/* a free object's contents count, so it gets no poison */
 	struct sgipool_quarantine quarantine;
-	raw_spinlock_t lock;		/* to add to @holders */
+	raw_spinlock_t lock;		/* to add to @holders, and for the samples' weights */
+	void *unweighed;		/* the latest sample's record, while it is live */
 	struct list_head holders;	/* only grows, so readers need no lock */
 	struct sgipool_holder unknown;
 };
@@ -77,6 +84,7 @@ __printf(3, 4) bool sgipool_report(enum sgipool_mistake mistake, const char *nam
 #define sgipool_for_each_holder(holder, guard) \
 	list_for_each_entry_lockless(holder, &(guard)->holders, link)
 struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller);
+void sgipool_tally_add(struct sgipool_tally *tally, long objects, size_t size);
 void sgipool_holders_print(struct sgipool_guard *guard);
 
 /* guard.c */
@@ -90,8 +98,19 @@ void sgipool_guard_undefer(const void *obj);
 bool sgipool_guard_check_live(const void *obj);
 size_t sgipool_guard_size(const void *obj);
 void sgipool_guard_trim(const void *obj, size_t size);
+void sgipool_guard_sample(const void *obj);
+void sgipool_guard_weigh(struct sgipool_guard *guard, unsigned long weight);
+void sgipool_guard_mark_array(const void *array);
+bool sgipool_guard_is_array(const void *p, bool release);
 void sgipool_guard_print_history(const void *p);
 void sgipool_guard_report_array(const char *name, const void *p, const char *what);
+
+/* Whether any address lies in a page of a guarded heap. */
+static inline bool sgipool_is_guarded(const void *p)
+{
+	return __sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p)) &&
+	       sgipool_heap_of(p)->guard;
+}
 
 /* ledger.c */
 extern struct sgipool_ledger sgipool_arrays, sgipool_deferred, sgipool_watched_allocs;

@@ -24,8 +24,11 @@ struct record {
 	unsigned long freed_by;
 	depot_stack_handle_t allocated;
 	depot_stack_handle_t freed;
-	unsigned int size;		/* as asked for */
 	unsigned int state;
+	unsigned int weight;		/* the objects that a sample stands for; the guard's lock */
+	u16 size;			/* as asked for */
+	bool sample;
+	unsigned int array;		/* 1 more than the offset of an array in it, or 0 */
 } __aligned(__SGIPOOL_GRAIN);
 
 /* All of a guarded heap's blocks have one order. */
@@ -120,6 +123,56 @@ static void guard_set_size(struct record *record, unsigned int size)
 	memset(guard_object(record) + size, SLUB_RED_ACTIVE, guard_end(record) - size);
 }
 
+/* Adds a live object to its holder's figures, or with a @sign of -1 takes it off. */
+static void guard_tally(struct record *record, long sign)
+{
+	sgipool_tally_add(&record->holder->guarded, sign, record->size);
+}
+
+/* Needs the guard's lock. */
+static void guard_set_weight(struct record *record, unsigned int weight)
+{
+	sgipool_tally_add(&record->holder->estimate, (long)weight - record->weight, record->size);
+	record->weight = weight;
+}
+
+/* Makes a new object the heap's latest sample. It stands for itself until it is weighed. */
+void sgipool_guard_sample(const void *obj)
+{
+	struct sgipool_guard *guard = sgipool_heap_of(obj)->guard;
+	struct record *record = guard_record(obj);
+
+	record->sample = true;
+	scoped_guard(raw_spinlock_irqsave, &guard->lock) {
+		guard_set_weight(record, 1);
+		guard->unweighed = record;
+	}
+}
+
+/* Lets the latest sample stand for @weight objects, unless it has been freed. */
+void sgipool_guard_weigh(struct sgipool_guard *guard, unsigned long weight)
+{
+	scoped_guard(raw_spinlock_irqsave, &guard->lock) {
+		if (guard->unweighed)
+			guard_set_weight(guard->unweighed, min_t(unsigned long, weight, INT_MAX));
+		guard->unweighed = NULL;
+	}
+}
+
+static void guard_unsample(struct record *record)
+{
+	struct sgipool_guard *guard = sgipool_heap_of(record)->guard;
+
+	if (!record->sample)
+		return;
+	record->sample = false;
+	scoped_guard(raw_spinlock_irqsave, &guard->lock) {
+		guard_set_weight(record, 0);
+		if (guard->unweighed == record)
+			guard->unweighed = NULL;
+	}
+}
+
 /* Turns a record from the heap into a live object of @size bytes. */
 void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
 {
@@ -143,8 +196,8 @@ void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
 	record->allocated = sgipool_stack_save();
 	record->freed_by = 0;
 	record->holder = sgipool_holder_for(guard, caller);
-	atomic_long_inc(&record->holder->live);
-	atomic_long_add(record->size, &record->holder->bytes);
+	record->array = 0;
+	guard_tally(record, 1);
 	/* Pairs with smp_load_acquire() in sgipool_guard_print_history(), which needs a holder. */
 	smp_store_release(&record->state, LIVE);
 	return obj;
@@ -218,9 +271,27 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
 	/* After a grace period, the client's call says more than the worker's. */
 	if (!record->freed_by)
 		guard_note_free(record, caller);
-	atomic_long_dec(&record->holder->live);
-	atomic_long_sub(record->size, &record->holder->bytes);
+	guard_unsample(record);
+	guard_tally(record, -1);
 	return record;
+}
+
+void sgipool_guard_mark_array(const void *array)
+{
+	struct record *record = guard_record(array);
+
+	record->array = (u8 *)array - guard_object(record) + 1;
+}
+
+/* Whether a live array starts at @p, in a guarded heap. After a @release it is plain memory. */
+bool sgipool_guard_is_array(const void *p, bool release)
+{
+	struct record *record = guard_record(p);
+	unsigned int mark = record ? (u8 *)p - guard_object(record) + 1 : 0;
+
+	if (!mark || READ_ONCE(record->state) != LIVE)
+		return false;
+	return (release ? cmpxchg(&record->array, mark, 0) : READ_ONCE(record->array)) == mark;
 }
 
 /* @p may be in any memory. With no @name, the report goes under that of @p's heap. */
@@ -246,8 +317,10 @@ void sgipool_guard_trim(const void *obj, size_t size)
 	struct record *record = guard_record(obj);
 
 	guard_check(record, false);
-	atomic_long_sub(record->size - size, &record->holder->bytes);
+	guard_unsample(record);
+	guard_tally(record, -1);
 	guard_set_size(record, size);
+	guard_tally(record, 1);
 }
 
 static void guard_record_ctor(void *record)

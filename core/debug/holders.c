@@ -55,12 +55,19 @@ struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned 
 	return holder;
 }
 
+void sgipool_tally_add(struct sgipool_tally *tally, long objects, size_t size)
+{
+	atomic_long_add(objects, &tally->live);
+	atomic_long_add(objects * size, &tally->bytes);
+}
+
 void sgipool_holders_print(struct sgipool_guard *guard)
 {
 	struct sgipool_holder *holder;
 
 	sgipool_for_each_holder(holder, guard)
-		if (atomic_long_read(&holder->live))
-			pr_err("%ld allocated by %s [%s]\n", atomic_long_read(&holder->live),
-			       holder->function, holder->module);
+		if (atomic_long_read(&holder->guarded.live))
+			pr_err("%ld allocated by %s [%s]\n",
+			       atomic_long_read(&holder->guarded.live), holder->function,
+			       holder->module);
 }

@@ -7,7 +7,7 @@
 
 #define entry_of(rb)	rb_entry(rb, struct sgipool_ledger_entry, node)
 
-/* Under guard, the live arrays and the slab memory that awaits RCU. Last, a watched task's. */
+/* Under guard, the slab memory that is an array, or awaits RCU. Last, a watched task's. */
 struct sgipool_ledger sgipool_arrays = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_arrays) };
 struct sgipool_ledger sgipool_deferred = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_deferred) };
 struct sgipool_ledger sgipool_watched_allocs = { __RAW_SPIN_LOCK_UNLOCKED(sgipool_watched_allocs) };

@@ -19,6 +19,7 @@ static const char *const words[SGIPOOL_NR_MISTAKES] = {
 	[SGIPOOL_OVERFLOW]		= "overflow",
 	[SGIPOOL_USE_AFTER_FREE]	= "use after free",
 	[SGIPOOL_ARRAY_MISMATCH]	= "array mismatch",
+	[SGIPOOL_STRAY_FREE]		= "stray free",
 };
 
 bool sgipool_ratelimit = true;

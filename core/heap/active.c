@@ -19,19 +19,23 @@ static LIST_HEAD(active_heaps);
 static unsigned int nr_active;
 static struct list_head *last_scanned = &active_heaps;
 
-/* The timer goes to a CPU that is not isolated, if there is one. */
-static void active_arm_timer(void)
+/* The CPU for a timer: one that is not isolated, if there is one. Needs preemption off. */
+int sgipool_timer_cpu(void)
 {
 	int cpu = smp_processor_id();
 
-	if (delayed_work_pending(&sgipool_ageing) || list_empty(&active_heaps))
-		return;
 	if (sgipool_cpu_is_isolated(cpu) || !cpu_online(cpu))
 		for_each_online_cpu(cpu)
 			if (!sgipool_cpu_is_isolated(cpu))
 				break;
-	queue_delayed_work_on(cpu < nr_cpu_ids ? cpu : WORK_CPU_UNBOUND, sgipool_reclaim_wq,
-			      &sgipool_ageing, SGIPOOL_AGEING_PERIOD);
+	return cpu < nr_cpu_ids ? cpu : WORK_CPU_UNBOUND;
+}
+
+static void active_arm_timer(void)
+{
+	if (!delayed_work_pending(&sgipool_ageing) && !list_empty(&active_heaps))
+		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &sgipool_ageing,
+				      SGIPOOL_AGEING_PERIOD);
 }
 
 void sgipool_ageing_rearm(void)

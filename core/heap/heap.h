@@ -296,6 +296,7 @@ static inline gfp_t sgipool_gfp_nowait(gfp_t gfp)
 /* active.c */
 extern struct workqueue_struct *sgipool_reclaim_wq;
 extern struct delayed_work sgipool_ageing;
+int sgipool_timer_cpu(void);
 void sgipool_age_later(struct sgipool_heap *heap);
 void sgipool_ageing_rearm(void);
 struct sgipool_heap *sgipool_active_next(struct sgipool_heap *prev, bool retire);

@@ -28,7 +28,9 @@ WARNING = re.compile(
     r"|kernel BUG|usercopy: |kmemleak: \d+ new|watchdog: BUG|.* invoked oom-killer"
     r"|.*: page allocation failure"
 )
-HARMLESS = re.compile(r"sgipool: (loading out-of-tree|module verification)|INFO: NMI handler")
+HARMLESS = re.compile(
+    r"sgipool: (loading out-of-tree|module verification|bypass is on)|INFO: NMI handler"
+)
 POWER_OFF = ("reboot: ", "ACPI: PM: Preparing")
 TIMED_OUT = (124, 137, -9)
 

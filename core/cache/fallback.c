@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Counts of what the slab allocator has served, for each cache, CPU and reason. Most caches
+ * never need theirs, so each starts with the shared ones, which also keep those of caches
+ * that are gone.
+ */
+#include "cache.h"
+
+DEFINE_PER_CPU(struct sgipool_fallbacks, sgipool_shared_fallbacks);
+
+/* More for the front end's SGIPOOL_FOR_SIZE, which paths that have no cache at hand count. */
+DEFINE_PER_CPU(u64, __sgipool_passed_on);
+EXPORT_PER_CPU_SYMBOL_GPL(__sgipool_passed_on);
+
+/* Gives @cache counts of its own, if there is memory for them. */
+void sgipool_fallbacks_init(struct sgipool_cache *cache, gfp_t gfp)
+{
+	struct sgipool_fallbacks __percpu *own;
+
+	if (likely(sgipool_has_fallbacks(cache)))
+		return;
+	own = alloc_percpu_gfp(struct sgipool_fallbacks, gfp | __GFP_NOWARN);
+	if (own && cmpxchg(&cache->fallbacks, &sgipool_shared_fallbacks, own) !=
+		   &sgipool_shared_fallbacks)
+		free_percpu(own);
+}
+
+/* Adds the counts of @cache to *@sums, or with NULL the shared ones. */
+void sgipool_fallbacks_add(struct sgipool_fallbacks *sums, struct sgipool_cache *cache)
+{
+	int cpu;
+
+	if (cache && !sgipool_has_fallbacks(cache))
+		return;
+	for_each_possible_cpu(cpu) {
+		struct sgipool_fallbacks *counts =
+			per_cpu_ptr(cache ? cache->fallbacks : &sgipool_shared_fallbacks, cpu);
+
+		for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++)
+			sums->of[reason] += sgipool_peek(counts->of[reason]);
+		if (cache && cache == sgipool_front)
+			sums->of[SGIPOOL_FOR_SIZE] +=
+				sgipool_peek(per_cpu(__sgipool_passed_on, cpu));
+	}
+}
+
+void sgipool_fallbacks_exit(struct sgipool_cache *cache)
+{
+	struct sgipool_fallbacks sums = {};
+
+	if (!sgipool_has_fallbacks(cache))
+		return;
+	sgipool_fallbacks_add(&sums, cache);
+	for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++)
+		__sgipool_count(sgipool_shared_fallbacks.of[reason], sums.of[reason]);
+	free_percpu(cache->fallbacks);
+	cache->fallbacks = &sgipool_shared_fallbacks;
+}

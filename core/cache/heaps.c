@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A cache's heaps, and the switches that say which one new objects come from: guard, and
+ * sampling. Objects that are live stay as they are. A guarded heap, once added, stays too.
+ */
+#include "cache.h"
+
+/* Whether the front end has been guarded ever since it started. */
+bool sgipool_front_always_guarded;
+
+int sgipool_add_heap(struct sgipool_cache *cache, bool guarded)
+{
+	struct sgipool_layout layout = { .ctor = cache->args.init_once };
+	unsigned int size = cache->entry.size, align = cache->args.align;
+	struct sgipool_guard *guard;
+	struct sgipool_heap *heap;
+
+	/* An object whose state must survive a free has its link behind it. */
+	layout.link_offset = cache->wipe_size ? 0 : ALIGN(size, sizeof(long));
+	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
+	layout.pitch = layout.stride;
+	layout.reclaimable = cache->args.flags & SGIPOOL_RECLAIMABLE;
+	layout.typesafe = sgipool_is_typesafe(cache);
+	sgipool_layout_choose_order(&layout);
+	guard = guarded ? sgipool_guard_create(cache->name, size, align, &layout) : NULL;
+	if (guarded && !guard)
+		return -ENOMEM;
+	heap = sgipool_heap_create(&layout, &cache->reserve, guard ? &guard->quarantine : NULL);
+	if (!heap) {
+		sgipool_guard_destroy(guard);
+		return -ENOMEM;
+	}
+	heap->cache = cache;
+	heap->guard = guard;
+	sgipool_mode_add_heap(cache, heap);
+	return 0;
+}
+
+void sgipool_free_heaps(struct sgipool_cache *cache)
+{
+	for (int i = 0; i < SGIPOOL_NR_HEAPS; i++) {
+		struct sgipool_heap *heap = cache->heaps[i];
+		struct sgipool_guard *guard = heap ? heap->guard : NULL;
+
+		if (heap)
+			sgipool_heap_destroy(heap);
+		sgipool_guard_destroy(guard);
+		cache->heaps[i] = NULL;
+	}
+}
+
+static int heaps_need_guarded(struct sgipool_cache *cache)
+{
+	if (!cache->heaps[SGIPOOL_PLAIN] || cache->heaps[SGIPOOL_GUARDED])
+		return 0;
+	return sgipool_add_heap(cache, true);
+}
+
+/* A registered cache needs the registry's lock. sgipool_stray_update() must follow, outside it. */
+int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
+{
+	struct sgipool_ledger_entry one;
+
+	if (on == cache->guard)
+		return 0;
+	if (on && heaps_need_guarded(cache))
+		return -ENOMEM;
+	if (!on && sgipool_is_front(cache))
+		WRITE_ONCE(sgipool_front_always_guarded, false);
+	/* Without guard, an array could be freed in a way that leaves it listed. */
+	if (cache == sgipool_front)
+		sgipool_ledger_clear(&sgipool_arrays, &one);
+	atomic_add(on ? 1 : -1, &sgipool_guarded_caches);
+	smp_store_release(&cache->guard, on); /* pairs with mode_of()'s acquire */
+	sgipool_mode_update(cache);
+	return 0;
+}
+
+/* Guards the cache called @name, or stops that. The front end's name covers its classes. */
+int sgipool_guard_by_name(const char *name, bool on)
+{
+	int err = -ENOENT;
+
+	scoped_guard(mutex, &sgipool_registry_lock) {
+		struct sgipool_cache *cache = sgipool_lookup(name);
+
+		if (cache)
+			err = sgipool_cache_set_guard(cache, on);
+		for (int i = 0; !err && cache == sgipool_front && i < __SGIPOOL_CLASSES; i++)
+			err = sgipool_cache_set_guard(sgipool_classes[i], on);
+	}
+	sgipool_stray_update();
+	return err;
+}
+
+static int heaps_follow_guard(struct sgipool_cache *cache)
+{
+	return sgipool_cache_set_guard(cache, sgipool_wants_guard(cache));
+}
+
+static int heaps_follow_sampling(struct sgipool_cache *cache)
+{
+	int err = READ_ONCE(sgipool_sample_ms) ? heaps_need_guarded(cache) : 0;
+
+	if (cache->heaps[SGIPOOL_GUARDED])
+		sgipool_sample_restart(cache);
+	return err;
+}
+
+/* Goes on after an error, so that as many caches as possible follow. */
+static int heaps_for_all(int (*follow)(struct sgipool_cache *cache))
+{
+	struct sgipool_cache *cache;
+	int err = 0;
+
+	guard(mutex)(&sgipool_registry_lock);
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		err = follow(cache) ?: err;
+		cond_resched();
+	}
+	return err;
+}
+
+/* Call after changing sgipool_guard_all. */
+int sgipool_guard_changed(void)
+{
+	int err = heaps_for_all(heaps_follow_guard);
+
+	sgipool_stray_update();
+	return err;
+}
+
+/* Call after changing sgipool_sample_ms. */
+int sgipool_sampling_changed(void)
+{
+	sgipool_sample_flush();
+	return heaps_for_all(heaps_follow_sampling);
+}
+
+/* For a cache that has just been registered: a parameter may have changed during its creation. */
+void sgipool_follow_parameters(struct sgipool_cache *cache)
+{
+	scoped_guard(mutex, &sgipool_registry_lock) {
+		heaps_follow_guard(cache);
+		heaps_follow_sampling(cache);
+	}
+	sgipool_stray_update();
+}

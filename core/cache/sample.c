@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sampling: in each period, one allocation of each busy cache comes from its guarded heap.
+ *
+ *	tick --> armed: the slow path counts down --> the sample --> inline again --> tick
+ *
+ * The countdown starts at a random number, up to the last period's allocations. Taking the
+ * first allocation after the tick would always find the start of a client's burst. The next
+ * tick gives the sample its weight: the allocations that it turned out to stand for.
+ *
+ * Only an allocation starts the timer. An idle cache stays armed, and costs nothing.
+ */
+#include <linux/random.h>
+
+#include "cache.h"
+
+/* All countdowns together send at most twice this through the slow path in a millisecond. */
+#define COUNTDOWN_PER_MS	16
+
+unsigned int sgipool_sample_ms __read_mostly;
+
+/* The caches that have allocated while armed, since the last tick. */
+static DEFINE_RAW_SPINLOCK(busy_lock);
+static LIST_HEAD(busy_caches);
+static unsigned int nr_busy;
+
+static void sample_tick(struct work_struct *work);
+static DECLARE_DELAYED_WORK(tick, sample_tick);
+
+static noinline void sample_enlist(struct sgipool_sampler *sampler)
+{
+	scoped_guard(raw_spinlock_irqsave, &busy_lock) {
+		if (sampler->busy)
+			return;
+		WRITE_ONCE(sampler->busy, true);
+		list_add_tail(&sampler->link, &busy_caches);
+		nr_busy++;
+		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_wq, &tick,
+				      msecs_to_jiffies(READ_ONCE(sgipool_sample_ms)));
+	}
+}
+
+/* Returns whether a request to an armed cache is the sample. */
+bool sgipool_sample_is_due(const struct sgipool_request *req)
+{
+	struct sgipool_sampler *sampler = &req->cache->sampler;
+	bool due;
+
+	if (req->gfp & ~__SGIPOOL_GFP_POOLED)
+		return false;
+	due = !atomic_dec_if_positive(&sampler->countdown);
+	/* The decrement pairs with smp_mb() in sample_next_busy(): one of us sees the other. */
+	if (!READ_ONCE(sampler->busy))
+		sample_enlist(sampler);
+	if (due)
+		sgipool_mode_update(req->cache);
+	return due;
+}
+
+/* Starts a period, and returns the pool allocations in the one that ends. */
+static unsigned long sample_new_period(struct sgipool_cache *cache)
+{
+	struct sgipool_stats stats = sgipool_get_stats(cache);
+	unsigned long before = cache->sampler.allocs;
+
+	cache->sampler.allocs = stats.allocs - stats.slab_allocs;
+	cache->sampler.since = jiffies;
+	return max_t(long, cache->sampler.allocs - before, 1);
+}
+
+static void sample_arm(struct sgipool_cache *cache, unsigned int countdown)
+{
+	atomic_set(&cache->sampler.countdown, READ_ONCE(sgipool_sample_ms) ? countdown : 0);
+	sgipool_mode_update(cache);
+}
+
+static void sample_advance(struct sgipool_cache *cache, unsigned int nr_caches)
+{
+	unsigned long ms = jiffies_to_msecs(jiffies - cache->sampler.since), allocs, most;
+	int left = atomic_read(&cache->sampler.countdown);
+
+	/* The cache has slowed down, so do not wait for all of the countdown. */
+	if (left) {
+		atomic_cmpxchg(&cache->sampler.countdown, left, DIV_ROUND_UP(left, 2));
+		return;
+	}
+	allocs = sample_new_period(cache);
+	sgipool_guard_weigh(cache->heaps[SGIPOOL_GUARDED]->guard, allocs);
+	most = min_t(unsigned long, ms, 60 * MSEC_PER_SEC) * 2 * COUNTDOWN_PER_MS / nr_caches;
+	sample_arm(cache, 1 + reciprocal_scale(get_random_u32(), min(allocs, most)));
+}
+
+/* Takes @sampler off the list, or with NULL the first. Returns it if it was there. */
+static struct sgipool_sampler *sample_next_busy(struct sgipool_sampler *sampler)
+{
+	scoped_guard(raw_spinlock_irqsave, &busy_lock) {
+		sampler = sampler ?: list_first_entry_or_null(&busy_caches, typeof(*sampler), link);
+		if (!sampler || !sampler->busy)
+			return NULL;
+		list_del(&sampler->link);
+		WRITE_ONCE(sampler->busy, false);
+		nr_busy--;
+	}
+	/* Pairs with the decrement in sgipool_sample_is_due(). */
+	smp_mb();
+	return sampler;
+}
+
+static void sample_tick(struct work_struct *work)
+{
+	struct sgipool_sampler *sampler;
+	unsigned int count = 0;
+
+	guard(mutex)(&sgipool_registry_lock);
+	scoped_guard(raw_spinlock_irqsave, &busy_lock)
+		count = nr_busy;
+	/* Those that join meanwhile have started the timer again. */
+	for (unsigned int i = 0; i < count && (sampler = sample_next_busy(NULL)); i++) {
+		sample_advance(container_of(sampler, struct sgipool_cache, sampler), count);
+		cond_resched();
+	}
+}
+
+/* Makes a cache that has a guarded heap follow sgipool_sample_ms. */
+void sgipool_sample_restart(struct sgipool_cache *cache)
+{
+	lockdep_assert_held(&sgipool_registry_lock);
+	sample_new_period(cache);
+	sample_arm(cache, 1);
+}
+
+void sgipool_sample_forget(struct sgipool_cache *cache)
+{
+	guard(mutex)(&sgipool_registry_lock);
+	sample_next_busy(&cache->sampler);
+}
+
+/* Ends the current period now. The caller must not hold the registry's lock. */
+void sgipool_sample_flush(void)
+{
+	flush_delayed_work(&tick);
+}
