@@ -7,16 +7,20 @@
 #include "support/support.h"
 
 #define SHARED	"name size live free pages allocs held releasable saved"
+#define FAILED	" failures over_limit no_memory injected"
 
 static const struct {
 	const char *path, *columns;
 } files[] = {
-	{ TABLES "classes", SHARED },
-	{ TABLES "caches", SHARED " module backing failures reserve limit" },
+	{ TABLES "classes", SHARED FAILED },
+	{ TABLES "caches", SHARED FAILED " module backing reserve limit" },
 	{ TABLES "lists", "name list length" },
 	{ TABLES "fallback", "reason allocs" },
 	{ TABLES "holders", "name function module live bytes" },
 	{ TABLES "fail", "name countdown" },
+	{ TABLES "fallback_by_cache", "name reason allocs" },
+	{ TABLES "profile", "name function module live bytes" },
+	{ TABLES "guard", "name" },
 };
 
 static void only_root_has_access(struct kunit *test)
@@ -33,9 +37,9 @@ static void headers_name_the_columns(struct kunit *test)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		struct table table = parse_table(test, read_file(test, files[i].path));
-		char *columns = zeroed(test, 100, 1), *column;
+		char *columns = zeroed(test, 200, 1), *column;
 
-		strscpy(columns, files[i].columns, 100);
+		strscpy(columns, files[i].columns, 200);
 		while ((column = strsep(&columns, " ")))
 			KUNIT_EXPECT_STREQ(test, table_text(&table, 0, column), column);
 	}

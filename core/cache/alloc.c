@@ -170,6 +170,14 @@ void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, voi
 	return alloc_single(cache, gfp, nid, cache->entry.size, caller);
 }
 
+static __always_inline void *alloc_finish_pop(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					      void *obj, unsigned long caller)
+{
+	if (cache->args.limit)
+		return sgipool_charge_popped(cache, gfp, nid, obj, caller);
+	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+}
+
 static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 				   unsigned long caller)
 {
@@ -179,9 +187,24 @@ static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int n
 		obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
 	if (!obj)
 		return alloc_single(cache, gfp, nid, size, caller);
-	if (cache->args.limit)
-		return sgipool_charge_popped(cache, gfp, nid, obj, caller);
-	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+	return alloc_finish_pop(cache, gfp, nid, obj, caller);
+}
+
+/* Only a countdown to the next sample has closed the list. */
+static noinline void *alloc_before_sample(struct sgipool_cache *cache, gfp_t gfp, size_t size,
+					  unsigned long caller)
+{
+	struct sgipool_cpu __percpu *cpus = cache->heaps[SGIPOOL_PLAIN]->cpus;
+	bool popped = false;
+	void *obj;
+
+	if (sgipool_sample_is_far(&cache->sampler)) {
+		popped = __sgipool_pop(&get_cpu_ptr(cpus)->list, false, &obj);
+		put_cpu_ptr(cpus);
+	}
+	if (!popped)
+		return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
+	return alloc_finish_pop(cache, gfp, NUMA_NO_NODE, obj, caller);
 }
 
 /*
@@ -219,6 +242,8 @@ void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t
 	} else if (nid != NUMA_NO_NODE && nid != numa_node_id() &&
 		   !(mode & ~SGIPOOL_MODES_QUICK_POP)) {
 		return alloc_remote(cache, gfp, nid, size, caller);
+	} else if (nid == NUMA_NO_NODE && (mode & ~SGIPOOL_MODES_QUICK_POP) == SGIPOOL_MODE_SAMPLE) {
+		return alloc_before_sample(cache, gfp, size, caller);
 	}
 	return alloc_single(cache, gfp, nid, size, caller);
 }

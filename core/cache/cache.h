@@ -431,6 +431,15 @@ void sgipool_sample_restart(struct sgipool_cache *cache);
 void sgipool_sample_forget(struct sgipool_cache *cache);
 void sgipool_sample_flush(void);
 
+/* Counts an allocation, if that is all there is to do. */
+static inline bool sgipool_sample_is_far(struct sgipool_sampler *sampler)
+{
+	int left = atomic_read(&sampler->countdown);
+
+	return left > 1 && READ_ONCE(sampler->busy) &&
+	       atomic_try_cmpxchg(&sampler->countdown, &left, left - 1);
+}
+
 /* stray.c */
 extern atomic_t sgipool_guarded_caches;
 void sgipool_stray_update(void);

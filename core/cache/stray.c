@@ -3,6 +3,7 @@
  * Naming a pool object that reaches the kernel's own kfree(), through the trace event there.
  * That costs every kfree() in the machine a call, so it is done only while a cache is guarded.
  */
+#include <linux/slab.h>
 #include <trace/events/kmem.h>
 
 #include "cache.h"

@@ -23,7 +23,7 @@ static char __user *user;
 static struct {
 	char path[64];
 	struct file *file;
-} kept[10];
+} kept[16];
 
 int borrow_process(void)
 {

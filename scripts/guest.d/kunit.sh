@@ -13,6 +13,7 @@ run_suites() {
 
 name=$(cat suites/name)
 insmod sgipool.ko "$(cat suites/parameters)"
+[ -s suites/parameters ] || expect_pooled
 run_suites "$name"
 # No suite has that name, so it may be a test's.
 dmesg | grep -q '# Subtest' || run_suites "*.$name"

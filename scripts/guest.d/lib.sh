@@ -46,6 +46,12 @@ total() (
 	echo "$numbers" | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 )
 
+# expect_pooled: a run with no mode must test pool pages, whatever the kernel's default is.
+expect_pooled() {
+	[ "$(cat /sys/module/sgipool/parameters/bypass)" = 0 ] ||
+		fail "this kernel turns bypass on, so only SLUB would be tested: name a mode"
+}
+
 # start_cpus: bring every CPU on line. UML has no such files.
 start_cpus() (
 	for file in "$CPUS"/cpu*/online; do

@@ -14,10 +14,25 @@ if [ -e /sys/kernel/debug/kcsan ]; then
 fi
 
 xargs insmod /sgipool.ko </sgipool.parameters
+[ -s /sgipool.parameters ] || expect_pooled
+if [ -e /switch.sh ]; then
+	[ ! -d /sys/kernel/tracing ] || mount -t tracefs trace /sys/kernel/tracing
+	# shellcheck source=/dev/null
+	(. /switch.sh) &
+fi
 xargs insmod /sgipool_torture.ko alone=1 visitor=/sgipool_visitor.ko </torture.parameters
 # If loading fails, busybox tries another way, and that second run might pass.
 ! dmesg | grep -Eq 'sgipool_(torture|visitor): FAILED' || fail "a check failed"
 rmmod sgipool_torture
+if [ -e /switch.sh ]; then
+	touch /tmp/stop
+	wait
+	sort /tmp/switched | uniq -c
+	for what in 'guard for all' 'guard by name' sampling tracing; do
+		[ "$what" != tracing ] || [ -d /sys/kernel/tracing ] || continue
+		grep -qx "$what" /tmp/switched || fail "$what was never switched"
+	done
+fi
 
 happened 'operations in tasks'
 happened 'operations in softirqs'

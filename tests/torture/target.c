@@ -147,10 +147,18 @@ void target_recreate(struct target *target)
 	release_all(target);
 }
 
+/*
+ * The first and the last guarded cache make the kernel patch its kfree(), which can crash
+ * QEMU while other CPUs run there. This one is both, before and after the traffic.
+ */
+static struct sgipool_cache *anchor;
+
 int targets_init(void)
 {
 	struct target *target;
 
+	anchor = sgipool_cache_create("torture-anchor", 8,
+				      &(struct sgipool_cache_args){ .flags = SGIPOOL_GUARD });
 	for_each_target(target) {
 		target->crates = kvcalloc(CRATES, sizeof(*target->crates), GFP_KERNEL);
 		if (!target->crates)
@@ -186,4 +194,5 @@ void targets_exit(void)
 		sgipool_cache_destroy(target->cache);
 		kvfree(target->crates);
 	}
+	sgipool_cache_destroy(anchor);
 }

@@ -81,7 +81,8 @@ static void reset_handlers(struct rnd_state *dice)
 static void read_table(struct rnd_state *dice)
 {
 	static const char *const names[] = {
-		"classes", "caches", "lists", "fallback", "holders", "fail"
+		"classes", "caches", "lists", "fallback", "fallback_by_cache", "holders",
+		"profile", "guard", "fail"
 	};
 
 	kvfree(table_read(names[roll(dice, ARRAY_SIZE(names))]));

@@ -8,6 +8,7 @@ CLIENT=/sys/kernel/debug/client
 # load [PARAMETER]...: load sgipool, and the client with room for 100,000 objects.
 load() {
 	insmod /sgipool.ko "$@"
+	[ $# != 0 ] || expect_pooled
 	load_client
 }
 
