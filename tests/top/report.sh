@@ -12,8 +12,39 @@ names() {
 	once "$@" | awk 'NR > 4 { print substr($1, 1, 8) }' | paste -sd ' '
 }
 
+# notes VIEW: what stands below the titles.
+notes() {
+	once --view "$1" | tail -n +5
+}
+
 report_has_the_figures() {
-	same "$(once)" "$(<"$HERE/expected")"
+	for view in pools failures holders profile; do
+		same "$(once --view "$view")" "$(<"$HERE/expected/$view")"
+	done
+}
+
+# The first release had no reasons for failures, no guard table and no profile.
+report_reads_an_older_sgipool() {
+	copy_tables released
+	same "$(once)" "$(<"$HERE/expected/released")"
+	same "$(once -v failures | tail -n +4 | xargs)" 'NAME FAILURES LIVE LIMIT MODULE request 3 7 - disk'
+	same "$(once -v failures -s injected | awk 'NR > 3 { print $3 }' | xargs)" 'INJECTED -'
+	same "$(notes profile)" 'The tables of sgipool have no profile.'
+	head -n 1 "$HERE/tables/holders" >"$tables/holders"
+	same "$(notes holders)" \
+		'No guarded object is live. To switch guard on, reload sgipool with guard=1.'
+}
+
+report_explains_an_empty_view() {
+	copy_tables
+	sed -i '2,$d' "$tables"/{holders,profile,guard,caches}
+	sed -i '$d' "$tables/classes"
+	same "$(once | sed -n 3p)" 'guard off   0 over_limit   0 no_memory   0 injected'
+	same "$(notes failures)" 'No allocation has failed.'
+	same "$(notes holders | tail -n +2)" '  echo 1 >/sys/module/sgipool/parameters/guard
+  echo "NAME 1" >/sys/kernel/debug/sgipool/guard'
+	same "$(notes profile | tail -n +2)" '  echo 100 >/sys/module/sgipool/parameters/sample_ms'
+	same "$(once -v profile | sed -n 3p)" "$(once | sed -n 3p)"
 }
 
 report_reads_columns_by_name() {
@@ -32,6 +63,9 @@ report_sorts() {
 	same "$(names -s size)" 'request my\040ca node class:40 class:24 class:8'
 	same "$(names -s full)" 'class:8 class:40 node my\040ca request class:24'
 	same "$(names -s module)" 'class:8 class:40 class:24 request node my\040ca'
+	same "$(names -s guard)" 'class:8 my\040ca class:40 node request class:24'
+	same "$(names -s no_memory -v 2)" 'class:40 request node'
+	same "$(names --view=holders -rsf)" 'class:8 my\040ca class:8'
 }
 
 report_keeps_names_as_text() {
@@ -40,12 +74,15 @@ report_keeps_names_as_text() {
 	copy_tables
 	# shellcheck disable=SC2016 # it must stay as it is
 	for name in $'\e[2J\a\x9b\xc3\xa9' '$(id)`id`%n&\033*' 1e3 class:8 "$(printf %0300d 7)"; do
-		echo "$name 8 1 1 1 1 4096 0 0 $name pool 0 0 0"
-	done >>"$tables/caches"
+		echo "$name 8 1 1 1 1 4096 0 0 $name pool 0 0 0 0 0 0" >>"$tables/caches"
+		echo "$name $name $name 1 8" >>"$tables/holders"
+	done
 	# shellcheck disable=SC2016
 	for name in '\033[2J\007\233\303\251' '$(id)`id`%n&\033*' 1e3 class:8 "$(printf %0300d 7)"; do
-		row=$(once | name=$name awk '$1 "" == ENVIRON["name"] && $(NF - 1) "" == $1')
+		row=$(once | name=$name awk '$1 "" == ENVIRON["name"] && $(NF - 5) "" == $1')
 		[[ $row ]] || die "there is no row for $name"
+		row=$(notes holders | name=$name awk '$1 "" == ENVIRON["name"] && $2 $3 == $1 $1')
+		[[ $row ]] || die "there is no holder for $name"
 	done
 }
 
@@ -87,6 +124,10 @@ report_refuses_bad_input() {
 	fails_with "unknown option '-x'" once -x
 	fails_with '-s needs a value' once -s
 	fails_with "no column '\*'" once -s '*'
+	fails_with "no view 'all'. There are: pools" once -v all
+	fails_with "no column 'held' in the view 'profile'" once -s held -v profile
+	sed -i 1s/bytes/other/ "$tables/profile"
+	fails_with '"profile" has no column "bytes"' once -v profile
 	fails_with "whole seconds, not '1;id'" once -d '1;id'
 	fails_with 'there is no folder /nowhere' once -t /nowhere
 	sed -i 1s/saved/other/ "$tables/caches"

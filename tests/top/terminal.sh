@@ -31,9 +31,9 @@ enter() {
 	pane send-keys Enter
 }
 
-# Open an 80 by 24 terminal on "tables", which closes when the test ends.
+# open_terminal [released]: open an 80 by 24 terminal on "tables", until the test ends.
 open_terminal() {
-	copy_tables
+	copy_tables "$@"
 	trap 'pane kill-server' EXIT
 	pane new-session -d -x 80 -y 24 'PS1="ready> " HISTFILE= exec dash -i'
 	shows 'ready>'
@@ -70,6 +70,40 @@ terminal_sorts_by_keys() {
 	after b 'BACKING\^.*guard.*pool.*slab:size'
 }
 
+# A cursor key with Shift, F9 and F11 have digits in them, which choose no view.
+terminal_changes_views() {
+	open_terminal
+	start -d 1000
+	shows 'guard 2 of 6 .*FAILURES +GUARD.*node [^'$'\n'']* 700k +off.*\[1 pools\]'
+	after 2 'vFAILURES OVER_LIMIT NO_MEMORY INJECTED.*node +700k +700k +0 +1 .*\[2 failures\]'
+	after y "vNO_MEMORY[^"$'\n'"]*"$'\n''class:40 +25 +0 +20 +5 '
+	after Tab "${FIRST_ROW}class:8 +add_word +index +500 +3.9K.*\\[3 holders\\]"
+	after 'S-Up F9 F11 f f' 'FUNCTIONv.*read_label.*open_socket.*add_word'
+	after 4 'vBYTES.class:40 +queue_packet +net +760k +29.0M.*\[4 profile\]   a-z sort'
+	after Tab 'vHELD.*\[1 pools\]'
+}
+
+# Failures and guard take no room from other columns until there is something to show.
+terminal_shows_an_older_sgipool() {
+	open_terminal released
+	sed -i '/^request/d' "$tables/caches"
+	start
+	shows 'NAME +SIZE +LIVE +FREE +ALLOCS/S +vHELD +SAVED +FULL *'$'\n'
+	after 4 'no profile'
+}
+
+terminal_explains_an_empty_view() {
+	open_terminal
+	sed -i '2,$d' "$tables/holders" "$tables/profile"
+	start -d 1000 --view holders
+	shows 'one cache:.  echo 1 >/sys/module/sgipool/parameters/guard'
+	after 4 'sampling on:.  echo 100 >/sys/module/sgipool/parameters/sample_ms'$'\n\n'
+	pane resize-window -x 30 -y 12
+	shows '  echo 100 >/sys/module/sgipoo.l/parameters/sample_ms'
+	cp "$HERE/tables/profile" "$tables"
+	after Space 'class:40 .*29.0M'
+}
+
 terminal_follows_the_tables() {
 	open_terminal
 	LOCALE=C.UTF-8 start
@@ -95,7 +129,7 @@ terminal_scrolls() {
 
 # The long delay shows that the resize itself causes the new screen.
 terminal_resizes() {
-	open_terminal
+	open_terminal released
 	echo "$(printf %0200d 0)#2 8 1 1 1 1 99999999 0 0 m pool 0 0 0" >>"$tables/caches"
 	start -d 1000
 	pane resize-window -x 30 -y 6
