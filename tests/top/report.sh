@@ -119,6 +119,66 @@ report_gives_rates() {
 			parts(all), parts(slab) }' <<<"$output")" '1 2 4 0 12 16'
 }
 
+# The copies differ in their release, and in the order of their columns.
+report_shows_every_copy() {
+	add_copy sgipool
+	add_copy sgipool-old released
+	add_copy sgipool-my-nic
+	add_copy 'sgipool-no module'
+	awk '{ for (i = NF; i; i--) printf "%s ", $i; print "" }' "$HERE/tables/caches" \
+		>"$tables/sgipool-my-nic/caches"
+	printf '%s\n' name node >"$tables/sgipool-my-nic/guard"
+	same "$(once | head -n 3)" '118M held   +69.0M saved   432K releasable   9 classes   9 caches   3 copies
+3.1M live   9945 free   - allocs/s   - fallbacks/s
+guard 3 of 18   1.4M over_limit   46 no_memory   12 injected'
+	same "$(once -s copy | awk '$1 == "node" { print $2, $4, $(NF - 3), $(NF - 2) }')" \
+		$'my-nic 730 on 700k\nold 730 - -\nsgipool 730 off 700k'
+	same "$(notes failures | awk '$1 == "request" { print $2, $3, $5 }')" \
+		$'sgipool 3 3\nmy-nic 3 3\nold 3 -'
+	same "$(notes profile | head -n 2 | xargs)" \
+		'class:40 sgipool queue_packet net 760k 29.0M class:40 my-nic queue_packet net 760k 29.0M'
+
+	rm -r "$tables/sgipool"
+	sed -i '2,$d' "$tables"/sgipool-my-nic/{holders,profile}
+	same "$(notes profile)" 'No sampled object is live. To switch sampling on:
+  echo 100 >/sys/module/my_nic/parameters/sgipool_sample_ms
+The tables of old have no profile.'
+	same "$(notes holders | sed -n 2,3p)" '  echo 1 >/sys/module/my_nic/parameters/sgipool_guard
+  echo "NAME 1" >/sys/kernel/debug/sgipool-my-nic/guard'
+	same "$(once -t "$tables/sgipool-old/" | awk '$1 == "node" { print $2 }')" old
+
+	rm "$tables/sgipool-old/fallback"
+	same "$(once | sed -n 2p)" '1.0M live   3315 free   - allocs/s   - fallbacks/s   1 unreadable'
+	rm -r "$tables/sgipool-my-nic"
+	fails_with 'cannot read .*sgipool-old: fallback: No such file' once
+	rm -r "$tables/sgipool-old"
+	fails_with 'cannot read .*: there are none' once
+}
+
+# Between the samples, one copy goes and one of two equal names allocates.
+report_gives_each_copy_its_rates() {
+	local output last
+
+	for host in a b z; do add_copy "sgipool-$host"; done
+	last=$tables/sgipool-z
+	sed -i 's/ 1000 / 5000 /' "$tables/sgipool-b/caches"
+	rm "$last/fallback"
+	mkfifo "$last/fallback"
+	{
+		exec 3>"$last/fallback"
+		rm -r "$tables/sgipool-a"
+		sed -i 's/ 1000 / 9000 /' "$last/caches"
+		sed 's/10$/15/' "$HERE/tables/fallback" >"$last/next"
+		sed -i 's/10$/8005/' "$tables/sgipool-b/fallback"
+		mv "$last/next" "$last/fallback"
+		cat "$HERE/tables/fallback" >&3
+	} &
+	output=$(once --delay 1)
+	echo "$output"
+	same "$(awk 'NR == 2 { slab = $7 } $1 == "node" { print $2, ($6 > 0), $6 == slab }' \
+		<<<"$output")" $'b 0 0\nz 1 1'
+}
+
 report_refuses_bad_input() {
 	copy_tables
 	fails_with "unknown option '-x'" once -x

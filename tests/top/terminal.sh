@@ -112,6 +112,27 @@ terminal_follows_the_tables() {
 	shows renamed
 }
 
+terminal_follows_the_copies() {
+	open_terminal
+	rm "$tables"/{classes,caches}
+	add_copy sgipool
+	start -d 1000
+	shows 'NAME +(SIZE|LIVE)'
+	add_copy sgipool-hello
+	after Space '2 copies.*NAME +COPY .*FAILURES +GUARD.*node +sgipool .*node +hello '
+	after 3 'class:8 +sgipool +add_word .*class:8 +hello +add_word '
+	rm -r "$tables/sgipool"
+	after 1 "3 caches.[^ ].*${FIRST_ROW}class:40 +hello [^"$'\n'"]*.node +hello "
+	rm "$tables/sgipool-hello/caches"
+	after Space '1 unreadable.*Waiting for a module'
+	rm -r "$tables/sgipool-hello"
+	after Space 'fallbacks/s.[^ ].*Waiting for a module'
+	add_copy sgipool-again
+	after Space 'node +again '
+	pane send-keys q
+	restored 0
+}
+
 terminal_scrolls() {
 	open_terminal
 	add_caches 100
