@@ -19,6 +19,26 @@ report() {
 	tail -n +4 /tmp/whole >/tmp/report
 }
 
+# eventually REGEX OPTION...: wait for a report with such a line.
+eventually() {
+	local pattern="$1"
+
+	shift
+	for _ in $(seq 60); do
+		sgipool-top -d 0 "$@" >/tmp/whole
+		if grep -E "$pattern" /tmp/whole; then return; fi
+		sleep 0.5
+	done
+	fail "no line matches '$pattern' in: $(cat /tmp/whole)"
+}
+
+# advice VIEW WORD: run the command with this word that the empty view gives.
+advice() {
+	sgipool-top -d 0 --view "$1" | grep "^  echo .*$2" | sed s/NAME/busy/ >/tmp/advice
+	expect_eq "$(wc -l </tmp/advice)" 1 'the number of commands'
+	sh /tmp/advice
+}
+
 says 'module is not loaded' sgipool-top
 insmod sgipool.ko
 insmod load.ko
@@ -32,6 +52,32 @@ expect_eq "$(cell /tmp/report class:40 LIVE)" 1000
 expect_eq "$(cell /tmp/report class:40 ALLOCS/S)" 0
 expect_eq "$(cell /tmp/report class:40 SAVED)" \
 	"$(cell classes class:40 saved | awk '{ printf "%+.1fK", $1 / 1024 }')"
+
+echo 'busy 1' >"$TABLES/fail"
+eventually '^guard off   sampling off   1 over_limit   0 no_memory   1 injected$'
+report -d 0 --view failures
+expect_eq "$(values /tmp/report NAME | wc -l)" 2 'the number of rows that failed'
+expect_eq "$(cell /tmp/report busy INJECTED)" 1
+expect_eq "$(cell /tmp/report 'a\040b\012\033[2J' OVER_LIMIT)" 1
+
+advice profile sample_ms
+eventually '^guard off   sampling 100ms '
+eventually '^busy +churn +load +[1-9]' --view profile
+echo 0 >/sys/module/sgipool/parameters/sample_ms
+rmmod load
+insmod load.ko
+
+advice holders NAME
+eventually '^guard 1 of 18   sampling off '
+eventually '^busy .* on +0 +0 +0$'
+eventually '^busy +churn +load +[1-9]' --view holders
+echo 'class:* 1' >"$TABLES/guard"
+eventually '^guard 17 of 18 '
+rmmod load
+advice holders parameters
+insmod load.ko
+eventually '^guard 18 of 18 '
+eventually '^class:40 +[a-z_]+ +load +1000 ' --view holders
 
 echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
 chmod 755 / /bin
@@ -52,10 +98,11 @@ wait
 expect_eq "$status $(cat /tmp/error)" '1 sgipool-top: the module is not loaded. Try: modprobe sgipool'
 
 # Lockdown spares read-only files. Hide them, as a stricter kernel would.
-insmod sgipool.ko
+insmod sgipool.ko guard=1
 mount -t securityfs securityfs /sys/kernel/security
 echo confidentiality >/sys/kernel/security/lockdown
-sgipool-top -d 0 | grep '^class:8 '
+sgipool-top -d 1 | grep '^class:8 .* on '
+expect_eq "$(dmesg | grep -c 'Lockdown: grep')" 1 'the number of refusals'
 says 'not permitted' cat "$TABLES/fail"
 mount -t tmpfs empty "$TABLES"
 says 'locked down' sgipool-top
