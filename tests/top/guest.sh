@@ -97,6 +97,25 @@ sgipool-top </dev/console >/dev/console 2>/tmp/error || status=$?
 wait
 expect_eq "$status $(cat /tmp/error)" '1 sgipool-top: the module is not loaded. Try: modprobe sgipool'
 
+# A carried copy alone, as plain files in the places of debugfs and sysfs.
+mount -t tmpfs copies /sys/kernel/debug
+mount -t tmpfs modules /sys/module
+mkdir -p /sys/module/my_nic/parameters
+cp -r /tables /sys/kernel/debug/sgipool-my-nic
+sed -i '2,$d' /sys/kernel/debug/sgipool-my-nic/profile
+echo live >/sys/module/my_nic/initstate
+echo N >/sys/module/my_nic/parameters/sgipool_guard
+echo 0 >/sys/module/my_nic/parameters/sgipool_sample_ms
+eventually '^node +my-nic '
+advice profile sample_ms
+eventually '^guard 2 of 6   sampling 100ms '
+eventually '^Sampling is on in my-nic' --view profile
+cp -r /tables /sys/kernel/debug/sgipool-other
+eventually '^guard 4 of 12   sampling in 1 of 2 '
+chmod 700 /sys/kernel/debug
+says 'permission denied' su user -c sgipool-top
+umount /sys/kernel/debug /sys/module
+
 # Lockdown spares read-only files. Hide them, as a stricter kernel would.
 insmod sgipool.ko guard=1
 mount -t securityfs securityfs /sys/kernel/security
