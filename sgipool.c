@@ -142,9 +142,11 @@ MODULE_PARM_DESC(sample_ms, "Guard about one allocation of each busy cache in so
 module_param_named(ratelimit, sgipool_ratelimit, bool, 0644);
 MODULE_PARM_DESC(ratelimit, "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
 
-/* Whatever a client forgets, none of its code is called once it has gone. */
 static int sgipool_module_event(struct notifier_block *block, unsigned long state, void *module)
 {
+	if (state == MODULE_STATE_COMING)
+		sgipool_forget_callers();
+	/* Whatever a client forgets, none of its code is called once it has gone. */
 	if (state == MODULE_STATE_GOING) {
 		sgipool_handler_forget(module);
 		sgipool_rcu_forget(module);

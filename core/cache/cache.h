@@ -454,6 +454,7 @@ int sgipool_guard_by_name(const char *name, bool on);
 int sgipool_guard_changed(void);
 int sgipool_sampling_changed(void);
 void sgipool_follow_parameters(struct sgipool_cache *cache);
+void sgipool_forget_callers(void);
 
 /* oom.c */
 extern struct notifier_block sgipool_oom_notifier;

@@ -146,3 +146,14 @@ void sgipool_follow_parameters(struct sgipool_cache *cache)
 	}
 	sgipool_stray_update();
 }
+
+/* Call before a new module runs: its code may lie where another's did. */
+void sgipool_forget_callers(void)
+{
+	struct sgipool_cache *cache;
+
+	guard(mutex)(&sgipool_registry_lock);
+	list_for_each_entry(cache, &sgipool_registry, link)
+		if (cache->heaps[SGIPOOL_GUARDED])
+			sgipool_holders_forget_callers(cache->heaps[SGIPOOL_GUARDED]->guard);
+}

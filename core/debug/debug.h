@@ -42,11 +42,14 @@ struct sgipool_tally {
 	atomic_long_t bytes;
 };
 
+#define SGIPOOL_CALLER_BITS	2
+
 /* One function's live objects in a guarded heap. */
 struct sgipool_holder {
 	struct list_head link;
 	struct sgipool_tally guarded;
 	struct sgipool_tally estimate;	/* of all its objects, from those that are samples */
+	unsigned long callers[1 << SGIPOOL_CALLER_BITS];	/* known to be in the function */
 	char function[128];
 	char module[MODULE_NAME_LEN];
 };
@@ -85,6 +88,7 @@ __printf(3, 4) bool sgipool_report(enum sgipool_mistake mistake, const char *nam
 	list_for_each_entry_lockless(holder, &(guard)->holders, link)
 struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller);
 void sgipool_tally_add(struct sgipool_tally *tally, long objects, size_t size);
+void sgipool_holders_forget_callers(struct sgipool_guard *guard);
 void sgipool_holders_print(struct sgipool_guard *guard);
 
 /* guard.c */

@@ -2,7 +2,9 @@
 /*
  * Who holds a guarded heap's objects. Holders are kept by name, not address:
  * a leak is often read after its module has gone and another has taken its place.
+ * Finding a name costs more than the rest of guard, so each remembers a few addresses.
  */
+#include <linux/hash.h>
 #include <linux/rculist.h>
 
 #include "debug.h"
@@ -31,8 +33,8 @@ static struct sgipool_holder *holder_find(struct sgipool_guard *guard,
 	return NULL;
 }
 
-/* Never fails: with no memory for a new holder, the object is credited to "unknown". */
-struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller)
+/* Returns NULL if there is no memory for a new holder. */
+static struct sgipool_holder *holder_by_name(struct sgipool_guard *guard, unsigned long caller)
 {
 	struct sgipool_holder key = {}, *holder, *fresh;
 
@@ -43,7 +45,7 @@ struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned 
 
 	fresh = kmemdup(&key, sizeof(key), GFP_ATOMIC | __GFP_NOWARN);
 	if (!fresh)
-		return &guard->unknown;
+		return NULL;
 	scoped_guard(raw_spinlock_irqsave, &guard->lock) {
 		holder = holder_find(guard, &key);
 		if (!holder)
@@ -53,6 +55,32 @@ struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned 
 		return fresh;
 	kfree(fresh);
 	return holder;
+}
+
+/* Never fails: with no memory for a new holder, the object is credited to "unknown". */
+struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller)
+{
+	unsigned int slot = hash_long(caller, SGIPOOL_CALLER_BITS);
+	struct sgipool_holder *holder;
+
+	sgipool_for_each_holder(holder, guard)
+		if (READ_ONCE(holder->callers[slot]) == caller)
+			return holder;
+	holder = holder_by_name(guard, caller);
+	if (!holder)
+		return &guard->unknown;
+	WRITE_ONCE(holder->callers[slot], caller);
+	return holder;
+}
+
+/* An address that is stored meanwhile is that of running code, and so still right. */
+void sgipool_holders_forget_callers(struct sgipool_guard *guard)
+{
+	struct sgipool_holder *holder;
+
+	sgipool_for_each_holder(holder, guard)
+		for (int i = 0; i < ARRAY_SIZE(holder->callers); i++)
+			WRITE_ONCE(holder->callers[i], 0);
 }
 
 void sgipool_tally_add(struct sgipool_tally *tally, long objects, size_t size)
