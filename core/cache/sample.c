@@ -17,15 +17,30 @@
 /* All countdowns together send at most twice this through the slow path in a millisecond. */
 #define COUNTDOWN_PER_MS	16
 
+/* A sample costs as much as hundreds of plain allocations. More caches lengthen the period. */
+#define SAMPLES_PER_PERIOD	16U
+
+/* A countdown can always be this long, so that a quiet cache does not guard every object. */
+#define MIN_COUNTDOWN		16UL
+
 unsigned int sgipool_sample_ms __read_mostly;
 
 /* The caches that have allocated while armed, since the last tick. */
 static DEFINE_RAW_SPINLOCK(busy_lock);
 static LIST_HEAD(busy_caches);
 static unsigned int nr_busy;
+static unsigned int nr_were_busy;	/* in the period before */
 
 static void sample_tick(struct work_struct *work);
 static DECLARE_DELAYED_WORK(tick, sample_tick);
+
+/* In jiffies. Needs busy_lock. */
+static unsigned long sample_period(void)
+{
+	u64 ms = (u64)READ_ONCE(sgipool_sample_ms) * max(nr_were_busy, SAMPLES_PER_PERIOD);
+
+	return msecs_to_jiffies(min_t(u64, ms / SAMPLES_PER_PERIOD, INT_MAX));
+}
 
 static noinline void sample_enlist(struct sgipool_sampler *sampler)
 {
@@ -35,8 +50,7 @@ static noinline void sample_enlist(struct sgipool_sampler *sampler)
 		WRITE_ONCE(sampler->busy, true);
 		list_add_tail(&sampler->link, &busy_caches);
 		nr_busy++;
-		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_wq, &tick,
-				      msecs_to_jiffies(READ_ONCE(sgipool_sample_ms)));
+		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_wq, &tick, sample_period());
 	}
 }
 
@@ -80,14 +94,15 @@ static void sample_advance(struct sgipool_cache *cache, unsigned int nr_caches)
 	int left = atomic_read(&cache->sampler.countdown);
 
 	/* The cache has slowed down, so do not wait for all of the countdown. */
-	if (left) {
+	if (left > MIN_COUNTDOWN)
 		atomic_cmpxchg(&cache->sampler.countdown, left, DIV_ROUND_UP(left, 2));
+	if (left)
 		return;
-	}
 	allocs = sample_new_period(cache);
 	sgipool_guard_weigh(cache->heaps[SGIPOOL_GUARDED]->guard, allocs);
 	most = min_t(unsigned long, ms, 60 * MSEC_PER_SEC) * 2 * COUNTDOWN_PER_MS / nr_caches;
-	sample_arm(cache, 1 + reciprocal_scale(get_random_u32(), min(allocs, most)));
+	most = max(min(allocs, most), MIN_COUNTDOWN);
+	sample_arm(cache, 1 + reciprocal_scale(get_random_u32(), most));
 }
 
 /* Takes @sampler off the list, or with NULL the first. Returns it if it was there. */
@@ -112,8 +127,10 @@ static void sample_tick(struct work_struct *work)
 	unsigned int count = 0;
 
 	guard(mutex)(&sgipool_registry_lock);
-	scoped_guard(raw_spinlock_irqsave, &busy_lock)
+	scoped_guard(raw_spinlock_irqsave, &busy_lock) {
 		count = nr_busy;
+		nr_were_busy = count;
+	}
 	/* Those that join meanwhile have started the timer again. */
 	for (unsigned int i = 0; i < count && (sampler = sample_next_busy(NULL)); i++) {
 		sample_advance(container_of(sampler, struct sgipool_cache, sampler), count);

@@ -35,8 +35,15 @@ for bursts in 10000 200; do
 	expect_eq "$(total profile live)" 0 "the estimate with nothing live"
 done
 
-cost spin_cache 10000000
-cost spin_classes 8000000
+tell sites trickle 500
+echo "measured: $(total holders live) of a quiet cache's 500 objects are samples"
+within "$(total holders live)" 25 125 "the number of a quiet cache's samples"
+within "$(total profile live)" 470 500 "the estimate of its 500 objects"
+tell sites empty
+
+cost spin_cache 5000000
+cost spin_classes 5000000
+cost spin_many 25000000
 
 # An idle cache needs no timer.
 mount -t tracefs trace "$TRACING"

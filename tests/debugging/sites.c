@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loads for sampling: three functions that keep objects, and one that keeps none. */
+/* Loads for sampling: functions that keep objects, and loops that keep none. */
 #include <linux/delay.h>
 
 #include "sgipool.h"
@@ -7,7 +7,7 @@
 
 #define OBJECTS	1000000
 
-static struct sgipool_cache *cache;
+static struct sgipool_cache *cache, *many[200];
 static void *kept;
 
 static __always_inline void keep(unsigned int n)
@@ -40,6 +40,15 @@ static int fill(unsigned int bursts)
 	return 0;
 }
 
+static int trickle(unsigned int objects)
+{
+	while (objects--) {
+		keep(1);
+		msleep(200);
+	}
+	return 0;
+}
+
 static int empty(unsigned int unused)
 {
 	for (void *next; kept; kept = next) {
@@ -58,6 +67,13 @@ static noinline void pair_in_cache(unsigned int i)
 static noinline void pair_in_any_class(unsigned int i)
 {
 	sgipool_free(sgipool_alloc(i % SGIPOOL_MAX_CLASS_SIZE + 1, GFP_KERNEL));
+}
+
+static noinline void pair_in_many(unsigned int i)
+{
+	struct sgipool_cache *one = many[i % ARRAY_SIZE(many)];
+
+	sgipool_cache_free(one, sgipool_cache_alloc(one, GFP_KERNEL));
 }
 
 static unsigned long spent;
@@ -87,10 +103,26 @@ static int spin_classes(unsigned int pairs)
 	return spin(pairs, pair_in_any_class);
 }
 
+static int spin_many(unsigned int pairs)
+{
+	int err = 0;
+
+	for (int i = 0; i < ARRAY_SIZE(many); i++) {
+		many[i] = sgipool_cache_create("many", 56, NULL);
+		err = many[i] ? err : -ENOMEM;
+	}
+	err = err ?: spin(pairs, pair_in_many);
+	for (int i = 0; i < ARRAY_SIZE(many); i++)
+		sgipool_cache_destroy(many[i]);
+	return err;
+}
+
 COMMAND(fill);
+COMMAND(trickle);
 COMMAND(empty);
 COMMAND(spin_cache);
 COMMAND(spin_classes);
+COMMAND(spin_many);
 
 static int __init sites_init(void)
 {
