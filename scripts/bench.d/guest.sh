@@ -8,7 +8,7 @@ head -c 1 /dev/random >/dev/null
 
 # bench PARAMETER...
 bench() {
-	insmod sgipool.ko
+	insmod sgipool.ko ${SAMPLE_MS:+sample_ms=$SAMPLE_MS}
 	insmod sgipool_bench.ko "$@"
 	rmmod sgipool_bench sgipool
 }
