@@ -117,7 +117,7 @@ static u64 dump(const void *p)
 {
 	u64 since = log_position();
 
-	pr_info("dump:");
+	pr_info("%s:", __func__);
 	sgipool_dump_obj(p);
 	return since;
 }

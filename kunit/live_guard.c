@@ -117,7 +117,9 @@ static void a_second_delete_runs_no_destructor(struct kunit *test)
 
 static void bad_input_changes_nothing(struct kunit *test)
 {
-	static const char *const bad[] = { SUBJECT, SUBJECT " 2", SUBJECT " -1", SUBJECT " 1 1", " " };
+	static const char *const bad[] = {
+		SUBJECT, SUBJECT " 2", SUBJECT " -1", SUBJECT " 1 1", " "
+	};
 
 	subject(test, SIZE, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)

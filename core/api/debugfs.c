@@ -310,7 +310,8 @@ void sgipool_debugfs_start(void)
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		debugfs_create_file(files[i].name, files[i].write ? 0600 : 0400, directory,
-				    (void *)&files[i], files[i].write ? &command_fops : &table_fops);
+				    (void *)&files[i],
+				    files[i].write ? &command_fops : &table_fops);
 }
 
 void sgipool_debugfs_stop(void)

@@ -242,7 +242,8 @@ void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t
 	} else if (nid != NUMA_NO_NODE && nid != numa_node_id() &&
 		   !(mode & ~SGIPOOL_MODES_QUICK_POP)) {
 		return alloc_remote(cache, gfp, nid, size, caller);
-	} else if (nid == NUMA_NO_NODE && (mode & ~SGIPOOL_MODES_QUICK_POP) == SGIPOOL_MODE_SAMPLE) {
+	} else if (nid == NUMA_NO_NODE &&
+		   (mode & ~SGIPOOL_MODES_QUICK_POP) == SGIPOOL_MODE_SAMPLE) {
 		return alloc_before_sample(cache, gfp, size, caller);
 	}
 	return alloc_single(cache, gfp, nid, size, caller);

@@ -24,7 +24,8 @@ static int try_on_a_page(const char *name, size_t (*mistake)(void *obj))
 	void *objs[2];
 	size_t result;
 
-	if (!own || !sgipool_cache_alloc_bulk(own, GFP_KERNEL, 2, objs) || objs[1] != objs[0] + SIZE)
+	if (!own || !sgipool_cache_alloc_bulk(own, GFP_KERNEL, 2, objs) ||
+	    objs[1] != objs[0] + SIZE)
 		return -ENOMEM;
 	memset(objs[0], 1, 2 * SIZE);
 	result = mistake(objs[0]);

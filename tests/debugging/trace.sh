@@ -23,7 +23,10 @@ go() {
 	tell ways go
 	tell ways_dropin go
 	sleep 1
+	# The copy allocates, so with the kernel's events on it might never end.
+	echo 0 >"$TRACING/tracing_on"
 	cat "$TRACING/trace" >/tmp/trace
+	echo 1 >"$TRACING/tracing_on"
 }
 
 mount -t tracefs trace "$TRACING"
