@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Switching guard while objects are live. */
 
+#include <linux/cpu.h>
+#include <linux/debug_locks.h>
+
 #include "support/ways.h"
 
 #define SIZE	64
@@ -115,6 +118,42 @@ static void a_second_delete_runs_no_destructor(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&victims_destructed), 1);
 }
 
+/* A client may call the barrier with a lock that reclaim takes, or with hotplug held off. */
+static void a_barrier_never_waits_for_a_new_heap(struct kunit *test)
+{
+	need_fast_paths(test);
+	if (!IS_ENABLED(CONFIG_PROVE_LOCKING))
+		kunit_skip(test, "needs CONFIG_PROVE_LOCKING");
+	subject(test, SIZE, NULL);
+	write_file(test, GUARD, SUBJECT " 1");
+	override_file(test, PARAMETERS "sample_ms", "60000");
+	sgipool_kunit_cache_create(test, "sampled", SIZE, NULL);
+
+	cpus_read_lock();
+	fs_reclaim_acquire(GFP_KERNEL);
+	sgipool_rcu_barrier();
+	fs_reclaim_release(GFP_KERNEL);
+	cpus_read_unlock();
+	KUNIT_EXPECT_TRUE(test, debug_locks);
+}
+
+static void a_sample_without_memory_is_a_plain_object(struct kunit *test)
+{
+	struct sgipool_cache *cache;
+	void *obj = NULL, *pin;
+
+	need_fast_paths(test);
+	prepare_shortage(test, NO_PAGES | NO_SLAB);
+	cache = subject(test, SIZE, NULL);
+	/* This pins a page with free objects. */
+	pin = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
+	override_file(test, PARAMETERS "sample_ms", "60000");
+	KUNIT_EXPECT_EQ(test, take_all_in_a_shortage(cache, GFP_NOWAIT | __GFP_NOWARN, &obj, 1), 1);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "failures"), 0);
+	sgipool_cache_free(cache, obj);
+	sgipool_cache_free(cache, pin);
+}
+
 static void bad_input_changes_nothing(struct kunit *test)
 {
 	static const char *const bad[] = { SUBJECT, SUBJECT " 2", SUBJECT " -1", SUBJECT " 1 1", " " };
@@ -137,6 +176,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_front_end_has_one_switch),
 	KUNIT_CASE(arrays_outlive_a_switch),
 	KUNIT_CASE(a_second_delete_runs_no_destructor),
+	KUNIT_CASE(a_barrier_never_waits_for_a_new_heap),
+	KUNIT_CASE(a_sample_without_memory_is_a_plain_object),
 	KUNIT_CASE(bad_input_changes_nothing),
 	{}
 };

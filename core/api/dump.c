@@ -4,7 +4,8 @@
 
 void sgipool_dump_obj(const void *p)
 {
-	enum sgipool_memory memory = sgipool_identify(p);
+	/* A hole in the linear map may have no struct page to ask. */
+	enum sgipool_memory memory = virt_addr_valid(p) ? sgipool_identify(p) : SGIPOOL_INVALID;
 	struct sgipool_cache *cache;
 	void *start;
 

@@ -51,13 +51,23 @@ void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, 
 }
 EXPORT_SYMBOL_GPL(__sgipool_array_alloc);
 
+/* Returns whether @array may be a live one, and makes it plain memory. */
+static bool array_unmark(const void *array)
+{
+	if (sgipool_is_guarded(array))
+		return sgipool_guard_is_array(array, true);
+	if (sgipool_ledger_find(&sgipool_arrays, array, true))
+		return true;
+	/* Pairs with smp_wmb() in sgipool_cache_set_guard(), which may have emptied the ledger. */
+	smp_rmb();
+	/* An array from a time without guard is in no ledger. */
+	return !READ_ONCE(sgipool_front_always_guarded);
+}
+
 /* Returns whether @array is one, and may now be destructed and freed. */
 bool __sgipool_array_release(const void *array)
 {
-	/* An array from a time without guard is in no ledger. */
-	if (sgipool_is_guarded(array) ? sgipool_guard_is_array(array, true) :
-	    sgipool_ledger_find(&sgipool_arrays, array, true) ||
-	    !READ_ONCE(sgipool_front_always_guarded))
+	if (array_unmark(array))
 		return true;
 	sgipool_guard_report_array(NULL, array, "is deleted as an array, but is no live array");
 	return false;

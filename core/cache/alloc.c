@@ -96,11 +96,24 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 	return alloc_attempt(req, mode, req->gfp);
 }
 
+/* A sample takes only memory that is at hand. It is no reason to wait, evict or fail. */
+static noinline void *alloc_sample(const struct sgipool_request *req, unsigned long mode)
+{
+	void *obj;
+
+	if (!sgipool_sample_is_due(req))
+		return NULL;
+	obj = alloc_from(req, mode | SGIPOOL_MODE_GUARD,
+			 sgipool_gfp_nowait(req->gfp) | __GFP_NOMEMALLOC, SGIPOOL_NO_REASON);
+	if (obj)
+		sgipool_guard_sample(obj);
+	return obj;
+}
+
 /* Returns the memory, or NULL with the reason in *@failure. */
 static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 			   enum sgipool_failure *failure)
 {
-	bool sample;
 	void *obj;
 
 	*failure = SGIPOOL_INJECTED;
@@ -111,10 +124,8 @@ static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 		return NULL;
 	*failure = SGIPOOL_NO_MEMORY;
 
-	sample = (mode & SGIPOOL_MODE_SAMPLE) && sgipool_sample_is_due(req);
-	obj = alloc_with_handler(req, sample ? mode | SGIPOOL_MODE_GUARD : mode);
-	if (sample && sgipool_is_guarded(obj))
-		sgipool_guard_sample(obj);
+	obj = mode & SGIPOOL_MODE_SAMPLE ? alloc_sample(req, mode) : NULL;
+	obj = obj ?: alloc_with_handler(req, mode);
 	if (!obj && (mode & SGIPOOL_MODE_LIMIT))
 		sgipool_uncharge(req->cache, 1);
 	return obj;

@@ -9,8 +9,9 @@
  * The cache's mode says how far to the right a call must go. A free finds an object's
  * heap from its page, not from the mode, so guard may change while objects are live.
  *
- * sgipool_registry_lock comes before all other locks but stray.c's, and reclaim never waits
- * for it. The raw spinlocks here have no other lock of sgipool's under them.
+ * sgipool_registry_lock comes before all other locks but those of heaps.c and stray.c. Reclaim
+ * never waits for it, and its holder waits neither for memory nor for CPU hotplug. The raw
+ * spinlocks here have no other lock of sgipool's under them.
  */
 #ifndef _SGIPOOL_CACHE_H
 #define _SGIPOOL_CACHE_H
@@ -449,7 +450,7 @@ void sgipool_stray_stop(void);
 extern bool sgipool_front_always_guarded;
 int sgipool_add_heap(struct sgipool_cache *cache, bool guarded);
 void sgipool_free_heaps(struct sgipool_cache *cache);
-int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
+void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
 int sgipool_guard_by_name(const char *name, bool on);
 int sgipool_guard_changed(void);
 int sgipool_sampling_changed(void);

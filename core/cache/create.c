@@ -110,15 +110,16 @@ static void cache_free(struct sgipool_cache *cache)
 /* Returns NULL, or why it failed. */
 static const char *cache_add_memory(struct sgipool_cache *cache)
 {
+	bool guarded = sgipool_wants_guard(cache);
 	const char *fault = NULL;
 
 	cache->cpus = alloc_percpu(struct sgipool_cache_cpu);
 	if (!cache->cpus)
 		return "no memory";
-	if (cache->entry.size && !sgipool_slab_backing(cache) && sgipool_add_heap(cache, false))
+	if (cache->entry.size && !sgipool_slab_backing(cache) &&
+	    (sgipool_add_heap(cache, false) || (guarded && sgipool_add_heap(cache, true))))
 		return "no memory";
-	if (sgipool_cache_set_guard(cache, sgipool_wants_guard(cache)))
-		return "no memory";
+	sgipool_cache_set_guard(cache, guarded);
 	if (!cache->entry.size || sgipool_is_front(cache))
 		sgipool_fallbacks_init(cache, GFP_KERNEL);
 	/* The front end's slab memory comes from kmalloc(). */
@@ -268,8 +269,9 @@ void sgipool_caches_stop(void)
 {
 	struct sgipool_cache *cache, *prev;
 
-	/* The classes go before the front end, whose last mode update must not visit them. */
-	memset(sgipool_classes, 0, sizeof(sgipool_classes));
+	/* The classes go before the front end, whose mode tracing may update at any time. */
+	scoped_guard(mutex, &sgipool_registry_lock)
+		memset(sgipool_classes, 0, sizeof(sgipool_classes));
 	list_for_each_entry_safe_reverse(cache, prev, &sgipool_registry, link)
 		cache_destroy(cache, SGIPOOL_LEAK_AT_UNLOAD);
 	list_for_each_entry_safe(cache, prev, &dead_caches, link)

@@ -8,6 +8,10 @@
 /* Whether the front end has been guarded ever since it started. */
 bool sgipool_front_always_guarded;
 
+/* Keeps two switches from each giving a cache a guarded heap. Comes before the registry's lock. */
+static DEFINE_MUTEX(adding_lock);
+
+/* Waits for memory and for CPU hotplug, so the caller must not hold the registry's lock. */
 int sgipool_add_heap(struct sgipool_cache *cache, bool guarded)
 {
 	struct sgipool_layout layout = { .ctor = cache->args.init_once };
@@ -32,7 +36,8 @@ int sgipool_add_heap(struct sgipool_cache *cache, bool guarded)
 	}
 	heap->cache = cache;
 	heap->guard = guard;
-	sgipool_mode_add_heap(cache, heap);
+	scoped_guard(mutex, &sgipool_registry_lock)
+		sgipool_mode_add_heap(cache, heap);
 	return 0;
 }
 
@@ -49,34 +54,62 @@ void sgipool_free_heaps(struct sgipool_cache *cache)
 	}
 }
 
+/* Needs the registry's lock, and may drop it for a while. A cache with a user stays listed. */
 static int heaps_need_guarded(struct sgipool_cache *cache)
 {
+	int err = 0;
+
 	if (!cache->heaps[SGIPOOL_PLAIN] || cache->heaps[SGIPOOL_GUARDED])
 		return 0;
-	return sgipool_add_heap(cache, true);
+	sgipool_cache_get(cache);
+	mutex_unlock(&sgipool_registry_lock);
+	scoped_guard(mutex, &adding_lock)
+		err = cache->heaps[SGIPOOL_GUARDED] ? 0 : sgipool_add_heap(cache, true);
+	mutex_lock(&sgipool_registry_lock);
+	sgipool_cache_put(cache);
+	return err;
 }
 
-/* A registered cache needs the registry's lock. sgipool_stray_update() must follow, outside it. */
-int sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
+/*
+ * To be turned @on, a pooled cache must have its guarded heap. A registered cache needs the
+ * registry's lock. sgipool_stray_update() must follow, outside it.
+ */
+void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 {
 	struct sgipool_ledger_entry one;
 
+	sgipool_assert(!on || !cache->heaps[SGIPOOL_PLAIN] || cache->heaps[SGIPOOL_GUARDED]);
 	if (on == cache->guard)
-		return 0;
-	if (on && heaps_need_guarded(cache))
-		return -ENOMEM;
+		return;
 	if (!on && sgipool_is_front(cache))
 		WRITE_ONCE(sgipool_front_always_guarded, false);
 	/* Without guard, an array could be freed in a way that leaves it listed. */
-	if (cache == sgipool_front)
+	if (cache == sgipool_front) {
+		smp_wmb(); /* pairs with smp_rmb() in array_unmark() */
 		sgipool_ledger_clear(&sgipool_arrays, &one);
+	}
 	atomic_add(on ? 1 : -1, &sgipool_guarded_caches);
 	smp_store_release(&cache->guard, on); /* pairs with mode_of()'s acquire */
 	sgipool_mode_update(cache);
+}
+
+/* The front end takes its classes along. Either all of them change, or none. */
+static int heaps_switch(struct sgipool_cache *cache, bool on)
+{
+	int classes = cache == sgipool_front ? __SGIPOOL_CLASSES : 0;
+	int err = on ? heaps_need_guarded(cache) : 0;
+
+	for (int i = 0; on && !err && i < classes; i++)
+		err = heaps_need_guarded(sgipool_classes[i]);
+	if (err)
+		return err;
+	sgipool_cache_set_guard(cache, on);
+	for (int i = 0; i < classes; i++)
+		sgipool_cache_set_guard(sgipool_classes[i], on);
 	return 0;
 }
 
-/* Guards the cache called @name, or stops that. The front end's name covers its classes. */
+/* Guards the cache called @name, or stops that. */
 int sgipool_guard_by_name(const char *name, bool on)
 {
 	int err = -ENOENT;
@@ -85,9 +118,7 @@ int sgipool_guard_by_name(const char *name, bool on)
 		struct sgipool_cache *cache = sgipool_lookup(name);
 
 		if (cache)
-			err = sgipool_cache_set_guard(cache, on);
-		for (int i = 0; !err && cache == sgipool_front && i < __SGIPOOL_CLASSES; i++)
-			err = sgipool_cache_set_guard(sgipool_classes[i], on);
+			err = heaps_switch(cache, on);
 	}
 	sgipool_stray_update();
 	return err;
@@ -95,7 +126,13 @@ int sgipool_guard_by_name(const char *name, bool on)
 
 static int heaps_follow_guard(struct sgipool_cache *cache)
 {
-	return sgipool_cache_set_guard(cache, sgipool_wants_guard(cache));
+	bool on = sgipool_wants_guard(cache);
+
+	if (on && heaps_need_guarded(cache))
+		return -ENOMEM;
+	/* While the lock was dropped, guard may have been turned off for all. */
+	sgipool_cache_set_guard(cache, on && sgipool_wants_guard(cache));
+	return 0;
 }
 
 static int heaps_follow_sampling(struct sgipool_cache *cache)

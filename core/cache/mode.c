@@ -38,7 +38,7 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	       (armed ? SGIPOOL_MODE_INJECT : 0) |
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
 	       (READ_ONCE(sgipool_traced_events) ? SGIPOOL_MODE_TRACE : 0) |
-	       (atomic_read(&cache->sampler.countdown) ? SGIPOOL_MODE_SAMPLE : 0) |
+	       (atomic_read_acquire(&cache->sampler.countdown) ? SGIPOOL_MODE_SAMPLE : 0) |
 	       (cache->args.limit ? SGIPOOL_MODE_LIMIT : 0) |
 	       (sgipool_reserve_is_full(&cache->reserve) ? 0 : SGIPOOL_MODE_RESERVE) |
 	       (want_init_on_free() && cache->wipe_size ? SGIPOOL_MODE_WIPE : 0) |

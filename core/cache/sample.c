@@ -70,7 +70,8 @@ static unsigned long sample_new_period(struct sgipool_cache *cache)
 
 static void sample_arm(struct sgipool_cache *cache, unsigned int countdown)
 {
-	atomic_set(&cache->sampler.countdown, READ_ONCE(sgipool_sample_ms) ? countdown : 0);
+	/* Pairs with the acquire in mode_of(): an armed cache has its guarded heap. */
+	atomic_set_release(&cache->sampler.countdown, READ_ONCE(sgipool_sample_ms) ? countdown : 0);
 	sgipool_mode_update(cache);
 }
 

@@ -61,22 +61,27 @@ static u8 guard_poison(void)
 	return want_init_on_free() ? 0 : POISON_FREE;
 }
 
-/* @p may be any address in a pool page. */
+/*
+ * @p may be any address. Logging is slow, and a free object's page may go back meanwhile,
+ * so this looks at the page again, and prints from a copy.
+ */
 void sgipool_guard_print_history(const void *p)
 {
-	const struct record *record = guard_record(p);
+	const struct record *record = sgipool_is_guarded(p) ? guard_record(p) : NULL;
 	/* Pairs with smp_store_release() in sgipool_guard_alloc(). */
 	unsigned int state = record ? smp_load_acquire(&record->state) : UNUSED;
+	struct record copy;
 
 	if (state == UNUSED)
 		return;
+	copy = data_race(*record);
 	/* The callers are named too, as not every kernel can save a stack. */
-	pr_err("Allocated with size %u by %s [%s]\n", record->size, record->holder->function,
-	       record->holder->module);
-	sgipool_stack_print(record->allocated);
-	if (state != LIVE && record->freed_by) {
-		pr_err("Freed by %pS\n", (void *)record->freed_by);
-		sgipool_stack_print(record->freed);
+	pr_err("Allocated with size %u by %s [%s]\n", copy.size, copy.holder->function,
+	       copy.holder->module);
+	sgipool_stack_print(copy.allocated);
+	if (state != LIVE && copy.freed_by) {
+		pr_err("Freed by %pS\n", (void *)copy.freed_by);
+		sgipool_stack_print(copy.freed);
 	}
 }
 
