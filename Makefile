@@ -8,6 +8,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 override FILE := $(value FILE)
 override TEST := $(value TEST)
 export FILE TEST
+override TO := $(value TO)
+export TO
 
 .PHONY: modules help clean demo shell test scenarios torture matrix coverage bench real-world \
 	lint docs install uninstall deb
@@ -58,6 +60,10 @@ uninstall: ## remove them again [KDIR= DESTDIR=]
 
 deb: ## build a DKMS package
 	@scripts/deb
+
+.PHONY: embed
+embed: ## copy sgipool into the driver in TO=, which then needs no sgipool.ko
+	@scripts/embed "$$TO"
 
 clean: ## remove what was built here; the cached kernels stay
 	@scripts/clean

@@ -63,8 +63,10 @@
  *			on demand, or no heap if the slab allocator backs it
  *	charge		to count an object against its cache's limit
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
+ *	copy		sgipool.ko, or the sgipool inside one host
  *	credit		a CPU's share of the room under a limit
  *	direct		passed on to the slab allocator with nothing but a count
+ *	dormant		not started yet, or stopped
  *	drain		to return a list's objects to their pages
  *	evacuate	to keep a sparse block's freed objects from being reused
  *	evict		to throw something out to make room
@@ -73,6 +75,7 @@
  *	guard		red zones, poison and history for each object
  *	holder		the function that allocated a live, guarded object
  *	home		the nearest node with memory
+ *	host		a module that has a copy of sgipool compiled into it
  *	inbox		a node's objects that are on their way back to their pages
  *	kick		to wake a limit's waiters, so that they ask the handler again
  *	live		allocated, and not yet freed
@@ -130,25 +133,29 @@ static const struct kernel_param_ops sample_ms_ops = {
 	.set = sgipool_set_sample_ms, .get = param_get_uint
 };
 
-module_param_named(bypass, sgipool_bypass, bint, 0444);
-MODULE_PARM_DESC(bypass, "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
+module_param_named(SGIPOOL_PARAM(bypass), sgipool_bypass, bint, 0444);
+SGIPOOL_PARAM_DESC(bypass, "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
 
-module_param_cb(guard, &guard_ops, &sgipool_guard_all, 0644);
-MODULE_PARM_DESC(guard, "Check every cache and size class for misuse (default: off)");
+module_param_cb(SGIPOOL_PARAM(guard), &guard_ops, &sgipool_guard_all, 0644);
+SGIPOOL_PARAM_DESC(guard, "Check every cache and size class for misuse (default: off)");
 
-module_param_cb(sample_ms, &sample_ms_ops, &sgipool_sample_ms, 0644);
-MODULE_PARM_DESC(sample_ms, "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
+module_param_cb(SGIPOOL_PARAM(sample_ms), &sample_ms_ops, &sgipool_sample_ms, 0644);
+SGIPOOL_PARAM_DESC(sample_ms, "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
 
-module_param_named(ratelimit, sgipool_ratelimit, bool, 0644);
-MODULE_PARM_DESC(ratelimit, "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
+module_param_named(SGIPOOL_PARAM(ratelimit), sgipool_ratelimit, bool, 0644);
+SGIPOOL_PARAM_DESC(ratelimit, "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
 
 /* Whatever a client forgets, none of its code is called once it has gone. */
+static void sgipool_forget(struct module *module)
+{
+	sgipool_handler_forget(module);
+	sgipool_rcu_forget(module);
+}
+
 static int sgipool_module_event(struct notifier_block *block, unsigned long state, void *module)
 {
-	if (state == MODULE_STATE_GOING) {
-		sgipool_handler_forget(module);
-		sgipool_rcu_forget(module);
-	}
+	if (state == MODULE_STATE_GOING)
+		sgipool_forget(module);
 	return NOTIFY_DONE;
 }
 
@@ -161,6 +168,7 @@ static void sgipool_stop(void)
 	sgipool_rcu_stop();
 	sgipool_registry_stop();
 	sgipool_reclaim_stop();
+	sgipool_mode_stop();
 }
 
 /* A checker in this kernel that cannot see an object inside a pool page, or NULL. */
@@ -200,6 +208,7 @@ static int sgipool_start(void)
 	return 0;
 }
 
+/* Parameters can be written before an init and after an exit, and a host's may allocate. */
 static int __init sgipool_init(void)
 {
 	int err;
@@ -210,20 +219,67 @@ static int __init sgipool_init(void)
 	kernel_param_unlock(THIS_MODULE);
 	return err;
 }
-module_init(sgipool_init);
 
-static void __exit sgipool_exit(void)
+static void sgipool_exit(void)
 {
 	kernel_param_lock(THIS_MODULE);
 	running = false;
-	kernel_param_unlock(THIS_MODULE);
 	sgipool_debugfs_stop();
 	unregister_oom_notifier(&sgipool_oom_notifier);
 	unregister_module_notifier(&module_notifier);
 	sgipool_stop();
+	kernel_param_unlock(THIS_MODULE);
 }
+
+#ifdef __SGIPOOL_HOST
+/* embed.mk gives the host's init and exit these names. It need not have either. */
+int __weak __sgipool_host_init(void);
+void __weak __sgipool_host_exit(void);
+
+/* Read with READ_ONCE(): some architectures' modules cannot have a weak address in code. */
+static initcall_t host_init __refdata = __sgipool_host_init;
+static exitcall_t host_exit __refdata = __sgipool_host_exit;
+
+/* The notifier hears that the host is going only after its exit, which is too late. */
+static void sgipool_leave_host(void)
+{
+	sgipool_forget(THIS_MODULE);
+	sgipool_exit();
+}
+
+static int __init sgipool_init_with_host(void)
+{
+	initcall_t init = READ_ONCE(host_init);
+	int err = sgipool_init();
+
+	if (err || !init)
+		return err;
+	err = init();
+	/* To the loader, a positive result is success, and a module with only an init stays. */
+	if (err < 0)
+		sgipool_leave_host();
+	else if (!READ_ONCE(host_exit))
+		__module_get(THIS_MODULE);
+	return err;
+}
+module_init(sgipool_init_with_host);
+
+static void __exit sgipool_exit_with_host(void)
+{
+	exitcall_t exit = READ_ONCE(host_exit);
+
+	if (exit)
+		exit();
+	sgipool_leave_host();
+}
+module_exit(sgipool_exit_with_host);
+
+MODULE_INFO(sgipool, SGIPOOL_VERSION);
+#else
+module_init(sgipool_init);
 module_exit(sgipool_exit);
 
 MODULE_DESCRIPTION("Object caches and size classes with in-object free lists");
 MODULE_VERSION(SGIPOOL_VERSION);
 MODULE_LICENSE("GPL");
+#endif

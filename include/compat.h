@@ -40,6 +40,8 @@
 #include <linux/swap.h>
 #include <linux/workqueue.h>
 
+#include "copy.h"
+
 typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
 
 /* sgipool_shrinker_create() registers a NUMA-aware shrinker, or returns NULL. */
@@ -49,7 +51,7 @@ typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink
 static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
 						       sgipool_shrink_fn *scan)
 {
-	struct shrinker *shrinker = shrinker_alloc(SHRINKER_NUMA_AWARE, KBUILD_MODNAME);
+	struct shrinker *shrinker = shrinker_alloc(SHRINKER_NUMA_AWARE, SGIPOOL_COPY);
 
 	if (!shrinker)
 		return NULL;
@@ -68,7 +70,7 @@ static inline struct shrinker *sgipool_shrinker_create(sgipool_shrink_fn *count,
 		return NULL;
 	*shrinker = (struct shrinker){ .count_objects = count, .scan_objects = scan,
 				       .seeks = DEFAULT_SEEKS, .flags = SHRINKER_NUMA_AWARE };
-	if (!register_shrinker(shrinker, KBUILD_MODNAME))
+	if (!register_shrinker(shrinker, SGIPOOL_COPY))
 		return shrinker;
 	kfree(shrinker);
 	return NULL;

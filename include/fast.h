@@ -46,10 +46,10 @@
 
 /*
  * A pool page's reference count is raised by this much. It is the proof that a
- * page is ours, since the slab allocator uses every other word, and it turns a
+ * page is a pool's, since the slab allocator uses every other word, and it turns a
  * stray kfree() of a pool object into a leak instead of a freed page.
  */
-#define __SGIPOOL_PAGE_BIAS	0x20000000
+#define __SGIPOOL_PAGE_BIAS	0x0e000000
 
 /* Set in an open gate, and in a page's pointer to its owner. */
 #define __SGIPOOL_OPEN		1UL
@@ -75,6 +75,7 @@ struct __sgipool_list {
 
 /* The first member of a page's owner. */
 struct __sgipool_owner {
+	const void *identity;		/* see core/heap/identity.h */
 	struct __sgipool_list __percpu *list;
 };
 

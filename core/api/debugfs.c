@@ -307,7 +307,7 @@ static const struct file_operations command_fops = { TABLE_FOPS, .write = comman
 
 void sgipool_debugfs_start(void)
 {
-	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	directory = debugfs_create_dir(SGIPOOL_COPY, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		debugfs_create_file(files[i].name, files[i].write ? 0600 : 0400, directory,
 				    (void *)&files[i], files[i].write ? &command_fops : &table_fops);

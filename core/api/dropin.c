@@ -257,7 +257,9 @@ REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
 
 REPLACEMENT(void, kfree_sensitive, const void *p)
 {
-	if (sgipool_owns(p)) {
+	if (sgipool_identify(p) == SGIPOOL_FOREIGN) {
+		sgipool_free_for(p, _RET_IP_);
+	} else if (sgipool_owns(p)) {
 		dropin_free_sensitive(p, sgipool_usable_size(p));
 	} else {
 		dropin_trace_free(p, false);
@@ -278,7 +280,8 @@ static __always_inline bool dropin_free_rcu(void *head, void *p)
 		p = head - (unsigned long)p;
 	pooled = (__sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p))) ||
 		 sgipool_owns(p);
-	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_identify(p) != SGIPOOL_SLAB)) {
+	if (!pooled && (SGIPOOL_SLAB_AWAITS_KFREE_RCU || sgipool_is_dormant() ||
+			sgipool_identify(p) != SGIPOOL_SLAB)) {
 		dropin_trace_free(p, true);
 		return false;
 	}
@@ -310,6 +313,10 @@ REPLACEMENT(void, call_rcu, struct rcu_head *head, rcu_callback_t func)
 /* A pool object's contents move to @to, which the slab allocator or vmalloc gave. */
 static __always_inline void *dropin_move(void *to, const void *p, size_t size)
 {
+	if (sgipool_identify_for(sgipool_front, p) != SGIPOOL_POOL) {
+		kvfree(to);
+		return NULL;
+	}
 	return sgipool_move(to, p, min(size, sgipool_usable_size(p)), _RET_IP_);
 }
 

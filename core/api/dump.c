@@ -12,6 +12,11 @@ void sgipool_dump_obj(const void *p)
 		pr_cont(" sgipool page of a cache that is gone\n");
 		return;
 	}
+	if (memory == SGIPOOL_FOREIGN) {
+		pr_cont(" sgipool page of another copy, %ps\n",
+			sgipool_page_identity(virt_to_page(p)));
+		return;
+	}
 	if (memory != SGIPOOL_POOL) {
 		mem_dump_obj((void *)p);
 		return;

@@ -4,9 +4,7 @@
 
 bool sgipool_owns(const void *p)
 {
-	enum sgipool_memory memory = sgipool_identify(p);
-
-	return memory == SGIPOOL_POOL || memory == SGIPOOL_ORPHAN;
+	return sgipool_is_marked(p);
 }
 EXPORT_SYMBOL_GPL(sgipool_owns);
 
@@ -33,6 +31,8 @@ size_t sgipool_usable_size(const void *p)
 
 	if (memory == SGIPOOL_POOL)
 		return usable_pool_size(p);
+	if (memory == SGIPOOL_FOREIGN)
+		sgipool_identify_for(sgipool_front, p);
 	return memory == SGIPOOL_SLAB ? usable_slab_size(p) : 0;
 }
 EXPORT_SYMBOL_GPL(sgipool_usable_size);

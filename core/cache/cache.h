@@ -206,7 +206,9 @@ extern bool sgipool_guard_all;
 extern unsigned int sgipool_traced_events;
 extern struct task_struct *sgipool_watched;
 extern struct sgipool_cache *sgipool_front, *sgipool_classes[__SGIPOOL_CLASSES];
+extern struct sgipool_cache sgipool_dormant;
 void sgipool_mode_start(void);
+void sgipool_mode_stop(void);
 void sgipool_mode_update(struct sgipool_cache *cache);
 void sgipool_mode_add_heap(struct sgipool_cache *cache, struct sgipool_heap *heap);
 
@@ -220,6 +222,11 @@ static inline unsigned long sgipool_mode(const struct sgipool_cache *cache)
 static inline struct sgipool_heap *sgipool_heap_for(struct sgipool_cache *cache, unsigned long mode)
 {
 	return cache->heaps[mode & SGIPOOL_MODE_GUARD ? SGIPOOL_GUARDED : SGIPOOL_PLAIN];
+}
+
+static inline bool sgipool_is_dormant(void)
+{
+	return sgipool_front == &sgipool_dormant;
 }
 
 /* Whether @cache is a class, or sgipool_front, which serves the sizes above them. */

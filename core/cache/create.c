@@ -10,6 +10,8 @@ static LIST_HEAD(dead_caches);
 static const char *cache_check_args(const char *name, size_t size,
 				    const struct sgipool_cache_args *args)
 {
+	if (sgipool_is_dormant())
+		return "sgipool runs only from the module's init to its exit";
 	if (!name || !*name)
 		return "the name is empty";
 	if (!size)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The trace events. Only the slow paths have them: see trace.c. */
 #undef TRACE_SYSTEM
-#define TRACE_SYSTEM sgipool
+#define TRACE_SYSTEM SGIPOOL_TRACE_SYSTEM
 
 #if !defined(_SGIPOOL_EVENTS_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _SGIPOOL_EVENTS_H

@@ -38,6 +38,10 @@ enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, cons
 
 	if (unlikely(sgipool_mode(cache) & SGIPOOL_MODE_DEAD) && memory == SGIPOOL_SLAB)
 		memory = SGIPOOL_ORPHAN;
+	if (unlikely(memory == SGIPOOL_FOREIGN))
+		sgipool_report(SGIPOOL_WRONG_COPY, cache->name,
+			       "%p belongs to another copy of sgipool, %ps; ignored", p,
+			       sgipool_page_identity(virt_to_page(p)));
 	if (unlikely(memory == SGIPOOL_ORPHAN))
 		sgipool_report(SGIPOOL_OWNERLESS, cache->name,
 			       "%p was leaked by a cache that is gone; ignored", p);

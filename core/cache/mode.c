@@ -10,10 +10,33 @@ int sgipool_bypass __read_mostly = -1;
 bool sgipool_guard_all __read_mostly;
 unsigned int sgipool_traced_events;
 struct task_struct *sgipool_watched __read_mostly;
-struct sgipool_cache *sgipool_front __read_mostly;
-struct sgipool_cache *sgipool_classes[__SGIPOOL_CLASSES] __read_mostly;
 
-struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES] __read_mostly;
+static DEFINE_PER_CPU(struct __sgipool_list, shut_list);
+static DEFINE_PER_CPU(struct sgipool_cache_cpu, dormant_cpus);
+static DEFINE_PER_CPU(struct sgipool_fallbacks, dormant_fallbacks);
+
+/*
+ * Stands in for the front end and each class while sgipool is not running, and passes all
+ * on to the slab allocator. The kernel may call a host's parameter functions at those times.
+ */
+struct sgipool_cache sgipool_dormant = {
+	.quick_pop = &shut_list,
+	.mode = SGIPOOL_MODE_SLAB,
+	.cpus = &dormant_cpus,
+	.fallbacks = &dormant_fallbacks,
+	.parent = &sgipool_dormant,
+	.args.align = __SGIPOOL_GRAIN,
+	.name = SGIPOOL_FRONT_NAME,
+};
+
+struct sgipool_cache *sgipool_front __read_mostly = &sgipool_dormant;
+struct sgipool_cache *sgipool_classes[__SGIPOOL_CLASSES] __read_mostly = {
+	[0 ... __SGIPOOL_CLASSES - 1] = &sgipool_dormant
+};
+
+struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES] __read_mostly = {
+	[0 ... __SGIPOOL_CLASSES - 1] = &shut_list
+};
 EXPORT_SYMBOL_GPL(__sgipool_class_lists);
 
 bool __sgipool_front_is_plain __read_mostly;
@@ -21,8 +44,6 @@ EXPORT_SYMBOL_GPL(__sgipool_front_is_plain);
 
 const char __sgipool_layout;
 EXPORT_SYMBOL_GPL(__sgipool_layout);
-
-static DEFINE_PER_CPU(struct __sgipool_list, shut_list);
 
 /* Serialises updates, so that a stale mode cannot overwrite a newer one. */
 static DEFINE_RAW_SPINLOCK(mode_lock);
@@ -109,10 +130,26 @@ void sgipool_mode_add_heap(struct sgipool_cache *cache, struct sgipool_heap *hea
 	smp_store_release(&cache->heaps[heap->guard ? SGIPOOL_GUARDED : SGIPOOL_PLAIN], heap);
 }
 
+static void mode_point_front(struct sgipool_cache *cache)
+{
+	sgipool_front = cache;
+	for (int i = 0; i < __SGIPOOL_CLASSES; i++) {
+		sgipool_classes[i] = cache;
+		__sgipool_class_lists[i] = &shut_list;
+	}
+}
+
+/* No client may call from here until the front end has started. */
 void sgipool_mode_start(void)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
 		__sgipool_shut(per_cpu_ptr(&shut_list, cpu));
+	mode_point_front(NULL);
+}
+
+void sgipool_mode_stop(void)
+{
+	mode_point_front(&sgipool_dormant);
 }

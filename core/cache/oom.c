@@ -33,7 +33,7 @@ static void oom_report(void)
 				    i ? "," : "", top[i].cache->name,
 				    top[i].pages << (PAGE_SHIFT - 10));
 	if (length)
-		pr_info("sgipool: largest caches:%s\n", line);
+		pr_info(SGIPOOL_COPY ": largest caches:%s\n", line);
 	mutex_unlock(&sgipool_registry_lock);
 }
 

@@ -267,6 +267,10 @@ static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *
 		}
 		break;
 	case SGIPOOL_SLAB:
+		if (sgipool_is_dormant()) {
+			pr_err("sgipool: cannot free by RCU before the module's init or after its exit; leaked\n");
+			return;
+		}
 		if (cache == sgipool_front)
 			WRITE_ONCE(cache->rcu.object_size, ksize(obj) ?: 1);
 		/* The slab allocator's checks cannot see this free until it is over. */

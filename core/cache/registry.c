@@ -122,7 +122,7 @@ void sgipool_mode_update_all(void)
 
 int sgipool_registry_start(void)
 {
-	sgipool_wq = alloc_workqueue("sgipool_rcu", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	sgipool_wq = sgipool_workqueue("sgipool_rcu", 0);
 	return sgipool_wq ? 0 : -ENOMEM;
 }
 

@@ -45,20 +45,35 @@ void sgipool_layout_choose_order(struct sgipool_layout *layout)
 	layout->order = order;
 }
 
-/* Which allocator any address belongs to. */
+void sgipool_identity(void)
+{
+}
+
+static __always_inline bool block_has_page(const void *p)
+{
+	return __sgipool_may_be_pooled(p) || (!ZERO_OR_NULL_PTR(p) && virt_addr_valid(p));
+}
+
+/* Whether any address is in an orphan or in any copy's pool page. It reads no owner. */
+bool sgipool_is_marked(const void *p)
+{
+	return block_has_page(p) && sgipool_page_is_marked(virt_to_page(p), SGIPOOL_ORPHAN_MARK);
+}
+
+/* Which allocator an address belongs to. If that is a pool, the page must not be leaving it. */
 enum sgipool_memory sgipool_identify(const void *p)
 {
 	struct page *page;
 
-	if (!__sgipool_may_be_pooled(p) && (ZERO_OR_NULL_PTR(p) || !virt_addr_valid(p)))
+	if (!block_has_page(p))
 		return SGIPOOL_INVALID;
 	page = virt_to_page(p);
-	if (sgipool_is_pool_page(page))
-		return SGIPOOL_POOL;
+	if (sgipool_page_is_marked(page, SGIPOOL_POOL_MARK))
+		return sgipool_is_pool_page(page) ? SGIPOOL_POOL : SGIPOOL_FOREIGN;
 	/* A large kmalloc() is a compound page without a slab. */
 	if (PageSlab(compound_head(page)) || (PageHead(page) && !offset_in_page(p)))
 		return SGIPOOL_SLAB;
-	return page_ref_count(page) > SGIPOOL_ORPHAN_BIAS / 2 ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
+	return sgipool_page_is_marked(page, SGIPOOL_ORPHAN_MARK) ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
 }
 
 /* The client's object that starts at or before @p in a pool page, or NULL. */
@@ -164,7 +179,7 @@ static void block_free(struct page *block)
 
 	for (struct page *page = block; page < end; page++) {
 		block_set_word(page, 0);
-		if (likely(page_ref_count(page) <= SGIPOOL_ORPHAN_BIAS / 2))
+		if (likely(!sgipool_page_is_marked(page, SGIPOOL_ORPHAN_MARK)))
 			__free_page(page);
 	}
 }

@@ -26,8 +26,8 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 
 	if (!node)
 		return NULL;
-	node->owner.node = node;
-	node->evacuator.node = node;
+	node->owner = (struct sgipool_owner){ .base.identity = sgipool_identity, .node = node };
+	node->evacuator = node->owner;
 	node->heap = heap;
 	node->pages.inbox = heap->end;
 	node->nid = nid;

@@ -21,7 +21,7 @@
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
 
-#include "../../include/fast.h"
+#include "identity.h"
 
 /* A batch has the fewer objects of these two, but at least a first refill's. */
 #define SGIPOOL_BATCH_OBJECTS	256U
@@ -63,9 +63,6 @@
 
 /* How many later frees an object waits for in a quarantine. */
 #define SGIPOOL_QUARANTINE	256U
-
-/* The bias of a page whose heap was destroyed with live objects in it. */
-#define SGIPOOL_ORPHAN_BIAS	(__SGIPOOL_PAGE_BIAS / 4)
 
 /* An invariant. Only a build with SGIPOOL_DEBUG=y has code for it. */
 #define sgipool_assert(condition) \
@@ -213,7 +210,10 @@ struct sgipool_heap {
 	struct sgipool_node *nodes[];
 };
 
-enum sgipool_memory { SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_ORPHAN, SGIPOOL_INVALID };
+/* Foreign memory is a pool page of another copy. */
+enum sgipool_memory {
+	SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_FOREIGN, SGIPOOL_ORPHAN, SGIPOOL_INVALID
+};
 
 static inline unsigned int sgipool_remote_lists(void)
 {
@@ -223,11 +223,6 @@ static inline unsigned int sgipool_remote_lists(void)
 static inline unsigned int sgipool_per_block(const struct sgipool_layout *layout)
 {
 	return layout->objects[layout->order];
-}
-
-static __always_inline bool sgipool_is_pool_page(const struct page *page)
-{
-	return page_ref_count(page) > __SGIPOOL_PAGE_BIAS / 2;
 }
 
 static inline struct sgipool_node *sgipool_node_of(const void *obj)
@@ -313,6 +308,7 @@ void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
 /* block.c */
 void sgipool_update_linear_size(void);
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
+bool sgipool_is_marked(const void *p);
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
 

@@ -271,12 +271,11 @@ int sgipool_reclaim_start(void)
 	sgipool_update_linear_size();
 	INIT_DELAYED_WORK(&sgipool_ageing, reclaim_ageing_work);
 	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
-	sgipool_reclaim_wq = alloc_workqueue("sgipool", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM,
-					     0);
+	sgipool_reclaim_wq = sgipool_workqueue("sgipool", WQ_MEM_RECLAIM);
 	reclaim_shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan);
 	if (!sgipool_reclaim_wq || !reclaim_shrinker)
 		return -ENOMEM;
-	hotplug_state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, "sgipool:lists",
+	hotplug_state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, SGIPOOL_COPY ":lists",
 						reclaim_offline_cpu, reclaim_offline_cpu);
 	return min(hotplug_state, 0);
 }
