@@ -49,7 +49,7 @@
  * page is a pool's, since the slab allocator uses every other word, and it turns a
  * stray kfree() of a pool object into a leak instead of a freed page.
  */
-#define __SGIPOOL_PAGE_BIAS	0x0e000000
+#define __SGIPOOL_PAGE_BIAS	0x0d800000
 
 /* Set in an open gate, and in a page's pointer to its owner. */
 #define __SGIPOOL_OPEN		1UL

@@ -145,6 +145,10 @@ EXPORT_SYMBOL_GPL(sgipool_cache_remove_oom_handler);
 
 int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module)
 {
+	if (sgipool_is_dormant()) {
+		pr_err("sgipool: cannot set a handler before the module's init or after its exit\n");
+		return -ENODEV;
+	}
 	return handler_set(sgipool_front, handler, module);
 }
 EXPORT_SYMBOL_GPL(__sgipool_set_oom_handler);

@@ -55,9 +55,9 @@ static __always_inline bool block_has_page(const void *p)
 }
 
 /* Whether any address is in an orphan or in any copy's pool page. It reads no owner. */
-bool sgipool_is_marked(const void *p)
+bool sgipool_is_biased(const void *p)
 {
-	return block_has_page(p) && sgipool_page_is_marked(virt_to_page(p), SGIPOOL_ORPHAN_MARK);
+	return block_has_page(p) && sgipool_page_is_biased(virt_to_page(p));
 }
 
 /* Which allocator an address belongs to. If that is a pool, the page must not be leaving it. */
@@ -68,12 +68,12 @@ enum sgipool_memory sgipool_identify(const void *p)
 	if (!block_has_page(p))
 		return SGIPOOL_INVALID;
 	page = virt_to_page(p);
-	if (sgipool_page_is_marked(page, SGIPOOL_POOL_MARK))
+	if (sgipool_page_is_marked(page))
 		return sgipool_is_pool_page(page) ? SGIPOOL_POOL : SGIPOOL_FOREIGN;
 	/* A large kmalloc() is a compound page without a slab. */
 	if (PageSlab(compound_head(page)) || (PageHead(page) && !offset_in_page(p)))
 		return SGIPOOL_SLAB;
-	return sgipool_page_is_marked(page, SGIPOOL_ORPHAN_MARK) ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
+	return sgipool_page_is_biased(page) ? SGIPOOL_ORPHAN : SGIPOOL_INVALID;
 }
 
 /* The client's object that starts at or before @p in a pool page, or NULL. */
@@ -179,7 +179,7 @@ static void block_free(struct page *block)
 
 	for (struct page *page = block; page < end; page++) {
 		block_set_word(page, 0);
-		if (likely(!sgipool_page_is_marked(page, SGIPOOL_ORPHAN_MARK)))
+		if (likely(!sgipool_page_is_biased(page)))
 			__free_page(page);
 	}
 }

@@ -308,7 +308,7 @@ void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
 /* block.c */
 void sgipool_update_linear_size(void);
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
-bool sgipool_is_marked(const void *p);
+bool sgipool_is_biased(const void *p);
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
 

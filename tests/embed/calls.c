@@ -72,6 +72,14 @@ static int hello_set_call(const char *line, const struct kernel_param *param)
 		answer = sgipool_usable_size(p);
 	else if (!strcmp(call, "owns"))
 		answer = sgipool_owns(p);
+	else if (!strcmp(call, "dump"))
+		sgipool_dump_obj(p);
+	else if (!strcmp(call, "kfree"))
+		kfree(p);
+	else if (!strcmp(call, "set_handler"))
+		return sgipool_set_oom_handler(&hello_handler);
+	else if (!strcmp(call, "overrun"))
+		*(char *)(p + 1) = 0;
 	else if (!strcmp(call, "fill"))
 		memset(p, 0x5a, sizeof(*p));
 	else if (!strcmp(call, "is_filled"))

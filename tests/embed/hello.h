@@ -14,5 +14,6 @@ struct point {
 };
 
 extern struct sgipool_cache *hello_cache;
+extern struct sgipool_oom_handler hello_handler;
 
 #endif /* _HELLO_H */

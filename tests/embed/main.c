@@ -13,7 +13,7 @@ static bool hello_handle(struct sgipool_oom_handler *handler, size_t size, bool 
 	return false;
 }
 
-static struct sgipool_oom_handler handler = { .call = hello_handle };
+struct sgipool_oom_handler hello_handler = { .call = hello_handle };
 
 static void hello_stop(void)
 {
@@ -22,7 +22,7 @@ static void hello_stop(void)
 	pr_info(KBUILD_MODNAME ": stops with %s memory\n", sgipool_owns(p) ? "pool" : "other");
 	sgipool_free(p);
 	if (careless)
-		WARN_ON(sgipool_set_oom_handler(&handler));
+		WARN_ON(sgipool_set_oom_handler(&hello_handler));
 	else
 		sgipool_cache_destroy(hello_cache);
 }

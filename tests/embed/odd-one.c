@@ -20,9 +20,9 @@ static int odd_set_call(const char *line, const struct kernel_param *param)
 {
 	unsigned long address;
 	struct point *p;
-	char call[16];
+	char call[20];
 
-	if (sscanf(line, "%15s %lx", call, &address) != 2)
+	if (sscanf(line, "%19s %lx", call, &address) != 2)
 		return -EINVAL;
 	p = (struct point *)address;
 	if (!strcmp(call, "kfree"))
@@ -31,6 +31,8 @@ static int odd_set_call(const char *line, const struct kernel_param *param)
 		kfree_rcu(p, rcu);
 	else if (!strcmp(call, "kfree_sensitive"))
 		kfree_sensitive(p);
+	else if (!strcmp(call, "kvfree_sensitive"))
+		kvfree_sensitive(p, sizeof(*p));
 	else if (!strcmp(call, "kmem_cache_free"))
 		kmem_cache_free(cache, p);
 	else if (!strcmp(call, "krealloc"))
