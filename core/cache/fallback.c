@@ -15,13 +15,17 @@ EXPORT_PER_CPU_SYMBOL_GPL(__sgipool_passed_on);
 /* Gives @cache counts of its own, if there is memory for them. */
 void sgipool_fallbacks_init(struct sgipool_cache *cache, gfp_t gfp)
 {
-	struct sgipool_fallbacks __percpu *own;
+	struct sgipool_fallbacks __percpu *own, *shared = &sgipool_shared_fallbacks;
 
 	if (likely(sgipool_has_fallbacks(cache)))
 		return;
 	own = alloc_percpu_gfp(struct sgipool_fallbacks, gfp | __GFP_NOWARN);
-	if (own && cmpxchg(&cache->fallbacks, &sgipool_shared_fallbacks, own) !=
-		   &sgipool_shared_fallbacks)
+	/*
+	 * pahole 1.24 takes a local variable that only ever holds a per-CPU address, such as
+	 * cmpxchg()'s, for a second variable at that address. The kernel rejects such BTF.
+	 */
+	OPTIMIZER_HIDE_VAR(shared);
+	if (own && cmpxchg(&cache->fallbacks, shared, own) != shared)
 		free_percpu(own);
 }
 

@@ -26,7 +26,7 @@ KTAP_RESULT = re.compile(r"\s*(not )?ok \d+ ")
 WARNING = re.compile(
     r"sgipool:|WARNING:|BUG[: ]|UBSAN:|Oops|Kernel panic|(rcu: )?INFO: |list_\w+ (corruption|double add)"
     r"|kernel BUG|usercopy: |kmemleak: \d+ new|watchdog: BUG|.* invoked oom-killer"
-    r"|.*: page allocation failure"
+    r"|.*: page allocation failure|Kernel module BTF mismatch|failed to validate module"
 )
 HARMLESS = re.compile(
     r"sgipool: (loading out-of-tree|module verification|bypass is on)|INFO: NMI handler"
