@@ -3,7 +3,7 @@
  * sgipool: object caches whose free objects hold their own free list.
  *
  * This is the one header that a client includes. It has the front end and the
- * caches; include/object.h adds the typed layer.
+ * caches; include/object.h and instance.h add the typed layer.
  */
 #ifndef _SGIPOOL_H
 #define _SGIPOOL_H
@@ -512,6 +512,6 @@ struct sgipool_watch {
 int sgipool_watch(struct sgipool_watch *watch, void (*fn)(void *data), void *data);
 
 #include "include/layout.h"
-#include "include/object.h"
+#include "include/instance.h"
 
 #endif /* _SGIPOOL_H */

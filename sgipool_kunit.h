@@ -66,8 +66,16 @@ static inline void __sgipool_kunit_create(struct kunit *test, struct __sgipool_p
 {
 	int err = __sgipool_create(pool, type);
 
-	KUNIT_ASSERT_EQ_MSG(test, err, 0, "cannot create pool %s", pool->name);
-	__sgipool_kunit_keep(test, pool->name, pool->cache, pool);
+	KUNIT_ASSERT_EQ_MSG(test, err, 0, "cannot create pool %s", type.name);
+	__sgipool_kunit_keep(test, type.name, pool->cache, pool);
+}
+
+static inline void __sgipool_kunit_instance(struct kunit *test, struct __sgipool_pool *pool,
+					    struct __sgipool_type type, const char *name,
+					    const struct sgipool_cache_args *args)
+{
+	__sgipool_instance_create(pool, type, name, args);
+	__sgipool_kunit_keep(test, name, pool->cache, pool);
 }
 
 /**
@@ -98,7 +106,22 @@ sgipool_kunit_cache_create(struct kunit *test, const char *name, size_t size,
  * Context: The test's own thread.
  */
 #define sgipool_kunit_create(test, pool) \
-	__sgipool_kunit_create(test, &(pool), __sgipool_describe(pool))
+	__sgipool_kunit_create(test, &(pool), __sgipool_to_create(pool))
+
+/**
+ * sgipool_kunit_instance_create() - create an instance, and fail the test if it leaks
+ * @test: The running test.
+ * @pool: The pool.
+ * @instance: It is destroyed after the test's function has returned, so it must not be on
+ *	the stack. Memory from an earlier kunit_kzalloc() will do.
+ * @name: As for sgipool_instance_create().
+ * @args: The cache's properties, or %NULL.
+ *
+ * Context: The test's own thread.
+ */
+#define sgipool_kunit_instance_create(test, pool, instance, name, args)			\
+	__sgipool_kunit_instance(test, __sgipool_instance(pool, instance),		\
+				 __sgipool_to_create(pool), name, args)
 
 struct __sgipool_kunit_run {
 	int (*fn)(void *data);

@@ -2,74 +2,16 @@
 /*
  * The typed layer. A pool is one type's cache together with the functions that
  * construct, destruct and copy it. Each macro takes the pool's name, checks the
- * types of its arguments, and leaves the work to a function in type.h.
+ * types of its arguments with declare.h, and leaves the work to a function in type.h.
  */
 #ifndef _SGIPOOL_OBJECT_H
 #define _SGIPOOL_OBJECT_H
 
-#include "type.h"
+#include "declare.h"
 
 /* Values for a pool's .forbid */
 #define SGIPOOL_NO_SINGLE	BIT(0)
 #define SGIPOOL_NO_ARRAY	BIT(1)
-
-#define __sgipool_typeof(pool)	typeof(*__sgipool_traits_##pool.type)
-
-/* Passing @p through a prototype is what refuses a pointer of another type. */
-#define __sgipool_typed(pool, p)	__sgipool_typed_##pool(p)
-
-/* The kernel's flags keep the compiler from assuming that an extern function is not NULL. */
-#define __sgipool_has(pool, f) \
-	(!(__builtin_constant_p(!__sgipool_traits_##pool.f) && !__sgipool_traits_##pool.f))
-
-#define __sgipool_describe(pool)							\
-	((struct __sgipool_type) {							\
-		.size = sizeof(__sgipool_typeof(pool)),					\
-		.align = __alignof__(__sgipool_typeof(pool)),				\
-		.dtor = __sgipool_has(pool, dtor) ? __sgipool_dtor_##pool : NULL,	\
-		.copy = __sgipool_has(pool, copy) ? __sgipool_copy_##pool : NULL,	\
-	})
-
-/* Some compilers only warn when an integer meets a pointer parameter. */
-#define __sgipool_call_ctor(pool, obj, ...)						\
-({											\
-	int __result;									\
-											\
-	_Pragma("GCC diagnostic push")							\
-	_Pragma("GCC diagnostic error \"-Wint-conversion\"")				\
-	__result = __sgipool_traits_##pool.ctor(obj, ##__VA_ARGS__);			\
-	_Pragma("GCC diagnostic pop")							\
-	__result;									\
-})
-
-/**
- * DECLARE_SGIPOOL_CTOR() - declare the pool of a type that has a constructor
- * @pool: The pool's name, which is also its cache's.
- * @T: The type.
- * @constructor: ``int constructor(T *obj, ...)`` with any further parameters. It
- *	returns 0, or a negative errno once it has undone its own work.
- * @...: As for DECLARE_SGIPOOL().
- */
-#define DECLARE_SGIPOOL_CTOR(pool, T, constructor, ...)					\
-	extern struct __sgipool_pool pool;						\
-	static const struct {								\
-		typeof(T) *type;							\
-		typeof(constructor) *ctor;						\
-		void (*dtor)(typeof(T) *obj);						\
-		int (*copy)(typeof(T) *to, const typeof(T) *from);			\
-		unsigned int forbid;							\
-	} __sgipool_traits_##pool = { .ctor = (constructor), __VA_ARGS__ };		\
-	static __always_inline typeof(T) *__sgipool_typed_##pool(typeof(T) *obj)	\
-	{ return obj; }									\
-	static __always_inline const typeof(T) *__sgipool_const_##pool(const typeof(T) *obj) \
-	{ return obj; }									\
-	static inline void __sgipool_dtor_##pool(void *obj)				\
-	{ __sgipool_traits_##pool.dtor(obj); }						\
-	static inline int __sgipool_copy_##pool(void *to, const void *from)		\
-	{ return __sgipool_traits_##pool.copy(to, from); }				\
-	DEFINE_FREE(pool, typeof(T) *, sgipool_delete(pool, _T))			\
-	DEFINE_FREE(pool##_array, typeof(T) *, sgipool_delete_array(pool, _T))		\
-	static_assert(sizeof(T) > 0)
 
 /**
  * DECLARE_SGIPOOL() - declare a type's pool, in a header
@@ -83,8 +25,19 @@
  * sgipool_delete() and sgipool_delete_array() at the end of a scope.
  */
 #define DECLARE_SGIPOOL(pool, T, ...)							\
-	static inline int __sgipool_no_ctor_##pool(typeof(T) *obj) { return 0; }	\
-	DECLARE_SGIPOOL_CTOR(pool, T, __sgipool_no_ctor_##pool, __VA_ARGS__)
+	__sgipool_declare_plain(extern, pool, T, __VA_ARGS__)
+
+/**
+ * DECLARE_SGIPOOL_CTOR() - declare the pool of a type that has a constructor
+ * @pool: The pool's name, which is also its cache's.
+ * @T: The type.
+ * @constructor: ``int constructor(T *obj, ...)`` with any further parameters. It
+ *	returns 0, or a negative errno once it has undone its own work. One that
+ *	cannot fail may return ``void``.
+ * @...: As for DECLARE_SGIPOOL().
+ */
+#define DECLARE_SGIPOOL_CTOR(pool, T, constructor, ...)					\
+	__sgipool_declare(extern, pool, T, true, constructor, __VA_ARGS__)
 
 /**
  * DEFINE_SGIPOOL() - define a declared pool, in one source file
@@ -92,10 +45,36 @@
  * @T: The type that was declared.
  * @...: Members of &struct sgipool_cache_args, such as ``.limit = 100``.
  */
-#define DEFINE_SGIPOOL(pool, T, ...)							\
-	static_assert(__builtin_types_compatible_p(T, __sgipool_typeof(pool)),		\
-		      "sgipool: the pool was declared with another type");		\
-	struct __sgipool_pool pool = { .name = #pool, .args = { __VA_ARGS__ } }
+#define DEFINE_SGIPOOL(pool, T, ...)	__sgipool_define(, pool, T, __VA_ARGS__)
+
+/**
+ * DECLARE_STATIC_SGIPOOL() - declare a pool that is private to its source file
+ * @pool: The pool's name. Another file may use it for another pool.
+ * @T: The type.
+ * @...: As for DECLARE_SGIPOOL().
+ *
+ * Like any static variable it needs no definition, unless its cache has properties.
+ */
+#define DECLARE_STATIC_SGIPOOL(pool, T, ...)						\
+	__sgipool_declare_plain(static, pool, T, __VA_ARGS__)
+
+/**
+ * DECLARE_STATIC_SGIPOOL_CTOR() - declare a private pool with a constructor
+ * @pool: As for DECLARE_STATIC_SGIPOOL().
+ * @T: The type.
+ * @constructor: As for DECLARE_SGIPOOL_CTOR().
+ * @...: As for DECLARE_SGIPOOL().
+ */
+#define DECLARE_STATIC_SGIPOOL_CTOR(pool, T, constructor, ...)				\
+	__sgipool_declare(static, pool, T, true, constructor, __VA_ARGS__)
+
+/**
+ * DEFINE_STATIC_SGIPOOL() - give a private pool's cache its properties
+ * @pool: The name that was declared.
+ * @T: The type that was declared.
+ * @...: As for DEFINE_SGIPOOL().
+ */
+#define DEFINE_STATIC_SGIPOOL(pool, T, ...)	__sgipool_define(static, pool, T, __VA_ARGS__)
 
 /**
  * sgipool_create() - create a pool's cache, usually in the module's init
@@ -104,7 +83,7 @@
  * Context: May sleep.
  * Return: 0, -EEXIST if it has one, or -ENOMEM after a log line with the cause.
  */
-#define sgipool_create(pool)	__sgipool_create(&(pool), __sgipool_describe(pool))
+#define sgipool_create(pool)	__sgipool_create(&(pool), __sgipool_to_create(pool))
 
 /**
  * sgipool_destroy() - destroy a pool's cache, if it has one
@@ -131,12 +110,7 @@
  * Context: As kmalloc().
  * Return: A pointer to the pool's type, or %NULL.
  */
-#define sgipool_obj_alloc(pool, gfp)							\
-({											\
-	BUILD_BUG_ON_MSG(__sgipool_traits_##pool.forbid & SGIPOOL_NO_SINGLE,		\
-			 "sgipool: " #pool " forbids single allocation");		\
-	__sgipool_typed(pool, sgipool_cache_alloc((pool).cache, gfp));			\
-})
+#define sgipool_obj_alloc(pool, gfp)	__sgipool_obj_alloc(pool, &(pool), gfp)
 
 /**
  * sgipool_obj_zalloc() - allocate a zeroed object without constructing it
@@ -169,15 +143,7 @@
  * Context: As kmalloc() and the constructor.
  * Return: The object, or an error pointer: -ENOMEM or the constructor's errno.
  */
-#define sgipool_new(pool, gfp, ...)							\
-({											\
-	__sgipool_typeof(pool) *__new = sgipool_obj_alloc(pool, gfp);			\
-	int __new_err = -ENOMEM;							\
-											\
-	if (likely(__new))								\
-		__new_err = __sgipool_call_ctor(pool, __new, ##__VA_ARGS__);		\
-	__sgipool_typed(pool, __sgipool_constructed(&(pool), __new, __new_err));	\
-})
+#define sgipool_new(pool, gfp, ...)	__sgipool_new(pool, &(pool), gfp, ##__VA_ARGS__)
 
 /**
  * sgipool_delete() - destruct and free an object
@@ -201,14 +167,7 @@
  *
  * Context: As kfree().
  */
-#define sgipool_delete_rcu(pool, obj, field)						\
-do {											\
-	__sgipool_typeof(pool) *__doomed = (obj);					\
-											\
-	if (!IS_ERR_OR_NULL(__doomed))							\
-		__sgipool_free_rcu((pool).free_to, __doomed, &__doomed->field, true);	\
-	__sgipool_from_here(NULL);							\
-} while (0)
+#define sgipool_delete_rcu(pool, obj, field)	__sgipool_delete_rcu(pool, &(pool), obj, field)
 
 /**
  * sgipool_new_array() - allocate an array and construct its elements in order
@@ -227,18 +186,19 @@ do {											\
 ({											\
 	size_t __count = (n), __done;							\
 	__sgipool_typeof(pool) *__array =						\
-		__sgipool_array_new(&(pool), __sgipool_describe(pool), __count, gfp);	\
+		__sgipool_array_new(&(pool), __sgipool_describe(pool), __count,		\
+				    __sgipool_gfp(gfp));				\
 	int __array_err = 0;								\
 											\
-	BUILD_BUG_ON_MSG(__sgipool_traits_##pool.forbid & SGIPOOL_NO_ARRAY,		\
+	BUILD_BUG_ON_MSG(__sgipool_traits(pool).forbid & SGIPOOL_NO_ARRAY,		\
 			 "sgipool: " #pool " forbids array allocation");		\
 	for (__done = 0; !IS_ERR(__array) && __done < __count; __done++) {		\
 		__array_err = __sgipool_call_ctor(pool, __array + __done, ##__VA_ARGS__); \
 		if (__array_err < 0)							\
 			break;								\
 	}										\
-	__sgipool_typed(pool, __sgipool_array_constructed(__sgipool_describe(pool),	\
-							  __array, __done, __array_err)); \
+	__sgipool_typed_##pool(__sgipool_array_constructed(__sgipool_describe(pool),	\
+							   __array, __done, __array_err)); \
 })
 
 /**
@@ -273,7 +233,7 @@ do {											\
 											\
 	if (!__place_err)								\
 		__place_err = __sgipool_call_ctor(pool, __place, ##__VA_ARGS__);	\
-	__sgipool_typed(pool, __place_err < 0 ? ERR_PTR(__place_err) : __place);	\
+	__sgipool_typed_##pool(__place_err < 0 ? ERR_PTR(__place_err) : __place);	\
 })
 
 /**
@@ -287,7 +247,7 @@ do {											\
  */
 #define sgipool_construct(pool, obj, ...)						\
 ({											\
-	__sgipool_typeof(pool) *__own = (obj);						\
+	__sgipool_typeof(pool) *__own = __sgipool_typed(pool, obj);			\
 											\
 	PTR_ERR_OR_ZERO(sgipool_construct_in(pool, __own, sizeof(*__own), ##__VA_ARGS__)); \
 })
@@ -312,10 +272,10 @@ do {											\
  */
 #define sgipool_destruct_range(pool, first, end)					\
 do {											\
-	__sgipool_typeof(pool) *__first = (first);					\
+	__sgipool_typeof(pool) *__first = __sgipool_typed(pool, first);			\
 											\
 	__sgipool_destruct(__sgipool_describe(pool), __first,				\
-			   __sgipool_const_##pool(end) - __first);			\
+			   __sgipool_const(pool, end) - __first);			\
 } while (0)
 
 /**
@@ -330,7 +290,7 @@ do {											\
  */
 #define sgipool_fill_n(pool, first, n, value)						\
 	__sgipool_copy(__sgipool_describe(pool), __sgipool_typed(pool, first),		\
-		       __sgipool_const_##pool(value), n, true)
+		       __sgipool_const(pool, value), n, true)
 
 /**
  * sgipool_fill() - sgipool_fill_n() for a range
@@ -344,9 +304,9 @@ do {											\
  */
 #define sgipool_fill(pool, first, end, value)						\
 ({											\
-	__sgipool_typeof(pool) *__first = (first);					\
+	__sgipool_typeof(pool) *__first = __sgipool_typed(pool, first);			\
 											\
-	sgipool_fill_n(pool, __first, __sgipool_const_##pool(end) - __first, value);	\
+	sgipool_fill_n(pool, __first, __sgipool_const(pool, end) - __first, value);	\
 })
 
 /**
@@ -361,10 +321,10 @@ do {											\
  */
 #define sgipool_copy(pool, to, first, end)						\
 ({											\
-	const __sgipool_typeof(pool) *__first = (first);				\
+	const __sgipool_typeof(pool) *__first = __sgipool_const(pool, first);		\
 											\
 	__sgipool_copy(__sgipool_describe(pool), __sgipool_typed(pool, to), __first,	\
-		       __sgipool_const_##pool(end) - __first, false);			\
+		       __sgipool_const(pool, end) - __first, false);			\
 })
 
 #endif /* _SGIPOOL_OBJECT_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The functions behind the macros of object.h. Nothing here is for clients.
+ * The functions behind the macros of object.h and instance.h. Nothing here is for clients.
  *
  * Each takes a description of the type whose members are all constants at the
  * call site. After inlining, a missing destructor or copy function therefore
@@ -10,18 +10,24 @@
 #define _SGIPOOL_TYPE_H
 
 struct __sgipool_type {
+	const char *name;
 	size_t size;
 	size_t align;
 	void (*dtor)(void *obj);
 	int (*copy)(void *to, const void *from);
 };
 
-/* What DEFINE_SGIPOOL() defines. */
+/* What DEFINE_SGIPOOL() defines, and what an instance is. */
 struct __sgipool_pool {
 	struct sgipool_cache *cache;
 	struct sgipool_cache *free_to;	/* @cache, or after a destroy what reports late frees */
-	const char *name;
 	struct sgipool_cache_args args;
+};
+
+/* What sgipool_instance_scope() declares. */
+struct __sgipool_scope {
+	struct __sgipool_pool *owner;
+	const void *variable;
 };
 
 void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, gfp_t gfp);
@@ -39,12 +45,22 @@ static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool
 	/* A bad alignment is left as it is, to be refused. */
 	if (!args.align || is_power_of_2(args.align))
 		args.align = max_t(size_t, args.align, type.align);
-	pool->cache = sgipool_cache_create(pool->name, type.size, &args);
+	pool->cache = sgipool_cache_create(type.name, type.size, &args);
 	if (!pool->cache)
 		return -ENOMEM;
 	pool->free_to = pool->cache;
 	__sgipool_set_dtor(pool->cache, type.dtor);
 	return 0;
+}
+
+static inline int __sgipool_instance_create(struct __sgipool_pool *pool, struct __sgipool_type type,
+					    const char *name, const struct sgipool_cache_args *args)
+{
+	*pool = (struct __sgipool_pool){};
+	if (args)
+		pool->args = *args;
+	type.name = name;
+	return __sgipool_create(pool, type);
 }
 
 static inline void __sgipool_destroy(struct __sgipool_pool *pool)

@@ -164,12 +164,31 @@ static void cache_fails_the_test_only_if_it_leaks(struct kunit *test)
 	sgipool_free(lost);
 }
 
+DECLARE_STATIC_SGIPOOL(numbers, long);
+
+static void so_does_an_instance(struct kunit *test)
+{
+	struct kunit *doomed = doomed_test(test);
+	static SGIPOOL_INSTANCE(numbers) some;
+	u64 since = log_position();
+	long *lost;
+
+	sgipool_kunit_instance_create(doomed, numbers, &some, "some",
+				      ARGS(.slab_flags = SLAB_HWCACHE_ALIGN));
+	lost = must(test, sgipool_instance_new(numbers, &some, GFP_KERNEL));
+	EXPECT_REPORT(test, kunit_cleanup(doomed), "leak", "some");
+	expect_failure(test, doomed, since, WORDS("cache some leaked 1 of its objects"));
+	KUNIT_EXPECT_NULL(test, sgipool_instance_cache(numbers, &some));
+	sgipool_free(lost);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(example_client_never_leaks),
 	KUNIT_CASE(finds_a_leak_on_an_error_path),
 	KUNIT_CASE(follows_realloc),
 	KUNIT_CASE(refuses_a_function_that_never_works),
 	KUNIT_CASE(cache_fails_the_test_only_if_it_leaks),
+	KUNIT_CASE(so_does_an_instance),
 	{}
 };
 
