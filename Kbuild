@@ -7,7 +7,7 @@ if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 heap := active block page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
 debug := report holders guard ledger
-cache := clear mode fallback registry trace slab limit handler inject free rcu evict stats \
+cache := clear mode fallback registry trace slab limit setlimit handler inject free rcu evict stats \
 	sample alloc stray heaps oom create
 api := calls bulk realloc typed watch dump dropin table debugfs $(call if-debug,testing)
 

@@ -63,6 +63,7 @@
  *	Creation sets them aside, and fails if they would take nearly all the
  *	memory that is available.
  * @limit: Allocation fails exactly when this many objects are live.
+ *	sgipool_cache_set_limit() changes it later.
  * @slab_flags: If not 0, the objects come from a kmem_cache with these flags.
  *
  * A member that is zero has its default.
@@ -414,6 +415,24 @@ static inline unsigned int sgipool_cache_size(const struct sgipool_cache *cache)
  * Return: The count, which is exact while nobody allocates or frees.
  */
 unsigned long sgipool_cache_live(struct sgipool_cache *cache);
+
+/**
+ * sgipool_cache_set_limit() - set, change or lift a cache's limit
+ * @cache: The cache. It may be in use, and need not have been created with a limit.
+ * @limit: The most objects that may be live, those that are already included. 0 lifts it.
+ *
+ * A limit below the live count frees nothing: allocation fails, or calls the handler,
+ * until it is met. An allocation that had begun before may still succeed. Callers that
+ * wait at the limit are served as far as there is room, and a bulk that can no longer
+ * fit fails, even with %__GFP_NOFAIL.
+ *
+ * Going from or to 0 takes two expedited RCU grace periods, and interrupts each CPU,
+ * even an isolated one. Any other change is quick.
+ *
+ * Context: May sleep. Not from a CPU hotplug callback.
+ * Return: 0, or -EINVAL if @limit is below the reserve or @cache is %NULL.
+ */
+int sgipool_cache_set_limit(struct sgipool_cache *cache, unsigned long limit);
 
 /**
  * sgipool_cache_set_oom_handler() - set or replace a cache's handler

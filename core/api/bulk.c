@@ -8,15 +8,18 @@
 /* The slab objects in one run. Before 6.2, the slab allocator needs interrupts on for these. */
 #define SLAB_RUN	32
 
-/* Shuts this CPU's gate. Working on a @copy lets the compiler keep the list in registers. */
+/*
+ * Shuts this CPU's gate. Finds preemption off, and turns it on if it fails. Working on
+ * a @copy lets the compiler keep the list in registers.
+ */
 static __always_inline struct __sgipool_list *bulk_enter(struct __sgipool_list __percpu *lists,
 							 struct __sgipool_list *copy)
 {
-	struct __sgipool_list *list = get_cpu_ptr(lists);
+	struct __sgipool_list *list = raw_cpu_ptr(lists);
 	unsigned long owner;
 
 	if (!__sgipool_enter(list, &owner)) {
-		put_cpu_ptr(lists);
+		preempt_enable();
 		return NULL;
 	}
 	*copy = *list;
@@ -33,10 +36,18 @@ static __always_inline void bulk_leave(struct __sgipool_list *list, struct __sgi
 	preempt_enable();
 }
 
-static void **bulk_pop_run(struct sgipool_cache *cache, void **objs, void **end)
+/* A pop must be @charged if there is a limit, and only then. That can change during a bulk. */
+static __always_inline void **bulk_pop_run(struct sgipool_cache *cache, void **objs, void **end,
+					   bool charged)
 {
-	struct __sgipool_list copy, *list = bulk_enter(READ_ONCE(cache->quick_pop), &copy);
+	struct __sgipool_list copy, *list;
 
+	preempt_disable();
+	if (sgipool_is_limited(cache) != charged) {
+		preempt_enable();
+		return objs;
+	}
+	list = bulk_enter(READ_ONCE(cache->quick_pop), &copy);
 	if (!list)
 		return objs;
 	while (objs < end && !__sgipool_is_end(copy.head))
@@ -55,12 +66,16 @@ static bool bulk_may_follow(const void *obj, const void *last, unsigned long own
 	return differing && __sgipool_may_be_pooled(obj) && __sgipool_owner_of(obj) == owner;
 }
 
-static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end)
+/* If @limited is stale, its list is shut. */
+static __always_inline void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end,
+					    bool limited)
 {
 	struct __sgipool_list copy, *list;
 	void **first = objs, *last;
 
-	list = bulk_enter(&cache->heaps[SGIPOOL_PLAIN]->cpus->list, &copy);
+	preempt_disable();
+	list = bulk_enter(limited ? READ_ONCE(cache->quick_push) : READ_ONCE(cache->entry.push_to),
+			  &copy);
 	if (!list)
 		return objs;
 	end = objs + min_t(size_t, end - objs, copy.room);
@@ -73,7 +88,7 @@ static void **bulk_push_run(struct sgipool_cache *cache, void **objs, void **end
 	}
 	copy.room -= objs - first;
 	bulk_leave(list, &copy);
-	if (cache->args.limit && objs != first)
+	if (limited && objs != first)
 		sgipool_uncharge(cache, objs - first);
 	return objs;
 }
@@ -91,6 +106,7 @@ static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, v
 		__sgipool_count(cache->cpus->slab_frees, n);
 		sgipool_check_preemptible();
 		kmem_cache_free_bulk(cache->slab, n, run);
+		sgipool_counted_uncharged(cache);
 	}
 	return objs;
 }
@@ -100,10 +116,13 @@ void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs, u
 	void **end = objs + n;
 
 	while (objs < end) {
+		unsigned long mode = READ_ONCE(cache->mode);
 		void **from = objs;
 
-		if (!(sgipool_mode(cache) & ~SGIPOOL_MODES_QUICK_PUSH))
-			objs = bulk_push_run(cache, objs, end);
+		if (!(mode & ~SGIPOOL_MODES_INLINE_PUSH))
+			objs = bulk_push_run(cache, objs, end, false);
+		else if (!(mode & ~SGIPOOL_MODES_QUICK_PUSH))
+			objs = bulk_push_run(cache, objs, end, true);
 		if (objs < end && READ_ONCE(cache->direct) && !irqs_disabled())
 			objs = bulk_slab_run(cache, objs, end);
 		if (objs == from)
@@ -127,9 +146,9 @@ static void bulk_unwind(const struct sgipool_request *req, size_t n, void **objs
 }
 
 static __always_inline void **bulk_alloc_run(struct sgipool_cache *cache, gfp_t gfp, void **objs,
-					     void **end)
+					     void **end, bool charged)
 {
-	void **next = sgipool_may_pop(gfp) ? bulk_pop_run(cache, objs, end) : objs;
+	void **next = sgipool_may_pop(gfp) ? bulk_pop_run(cache, objs, end, charged) : objs;
 	size_t bytes = sgipool_bytes_to_clear(cache, gfp);
 
 	while (bytes && objs < next)
@@ -146,20 +165,23 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 	if (slab && sgipool_slab_reason(&req) != SGIPOOL_NO_REASON && !irqs_disabled() &&
 	    kmem_cache_alloc_bulk(slab, gfp, end - next, next)) {
 		sgipool_count_direct(cache, end - next, sgipool_reason_for(gfp));
+		sgipool_counted_uncharged(cache);
 		return true;
 	}
 	req.caller = caller;
-	/* With a limit, we have no object yet. */
-	req.prepaid = cache->args.limit && !(sgipool_mode(cache) & SGIPOOL_MODE_DEAD);
-	if (req.prepaid && !sgipool_charge_request(&req, end - next)) {
+	req.in_bulk = true;
+	/* A bulk that has objects began without a limit. It must not wait while it holds them. */
+	req.charged = (sgipool_mode(cache) & (SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_DEAD)) ==
+		      SGIPOOL_MODE_LIMIT && next == objs;
+	if (req.charged && !sgipool_charge_request(&req, end - next)) {
 		sgipool_failed(&req, SGIPOOL_OVER_LIMIT);
 		sgipool_request_end(&req);
 		return false;
 	}
-	while ((next = bulk_alloc_run(cache, gfp, next, end)) < end &&
+	while ((next = bulk_alloc_run(cache, gfp, next, end, req.charged)) < end &&
 	       (*next = sgipool_alloc_request(&req)))
 		next++;
-	if (next < end && req.prepaid)
+	if (next < end && req.charged)
 		sgipool_uncharge(cache, end - next);
 	if (next < end)
 		bulk_unwind(&req, next - objs, objs);
@@ -170,10 +192,8 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs,
 			    unsigned long caller)
 {
-	void **end = objs + n, **next = objs;
+	void **end = objs + n, **next = bulk_alloc_run(cache, gfp, objs, end, false);
 
-	if (!cache->args.limit)
-		next = bulk_alloc_run(cache, gfp, objs, end);
 	return next == end || bulk_alloc_rest(cache, gfp, objs, next, end, caller);
 }
 

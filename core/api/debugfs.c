@@ -41,7 +41,7 @@ static void failure_cells(struct sgipool_table *table, struct sgipool_cache *cac
 	sgipool_table_number(table, sum);
 	if (!sgipool_is_front(cache)) {
 		sgipool_table_number(table, cache->args.reserve);
-		sgipool_table_number(table, cache->args.limit);
+		sgipool_table_number(table, READ_ONCE(cache->args.limit));
 	}
 	for (int i = 0; i < SGIPOOL_NR_FAILURES; i++)
 		sgipool_table_number(table, counts[i]);

@@ -23,13 +23,15 @@ static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode
 	return req->gfp & __GFP_ZERO ? memset(obj, 0, req->size) : obj;
 }
 
-static void *alloc_count(struct sgipool_cache *cache, void *obj, bool slab)
+static void *alloc_count(const struct sgipool_request *req, void *obj, bool slab)
 {
 	/* The front end's slab memory is freed without a cache, so it cannot be counted. */
-	if (obj && !slab)
-		__sgipool_count(cache->cpus->allocs, 1);
-	else if (obj && !sgipool_is_front(cache))
-		__sgipool_count(cache->cpus->slab_allocs, 1);
+	if (obj && slab && !sgipool_is_front(req->cache)) {
+		sgipool_count_slab_alloc(req->cache, req->charged);
+	} else if (obj && !slab && !req->charged) {
+		__sgipool_count(req->cache->cpus->slow_live, 1);
+		sgipool_counted_uncharged(req->cache);
+	}
 	return obj;
 }
 
@@ -37,10 +39,12 @@ static void *alloc_count(struct sgipool_cache *cache, void *obj, bool slab)
 static void *alloc_from(const struct sgipool_request *req, unsigned long mode, gfp_t gfp,
 			enum sgipool_reason reason)
 {
+	void *obj;
+
 	if (reason != SGIPOOL_NO_REASON)
-		return alloc_count(req->cache, sgipool_slab_alloc(req, gfp, reason), true);
-	return alloc_prepare(req, mode,
-			     sgipool_heap_alloc(sgipool_heap_for(req->cache, mode), gfp, req->nid));
+		return alloc_count(req, sgipool_slab_alloc(req, gfp, reason), true);
+	obj = sgipool_heap_alloc(sgipool_heap_for(req->cache, mode), gfp, req->nid);
+	return alloc_prepare(req, mode, alloc_count(req, obj, false));
 }
 
 static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long mode)
@@ -50,7 +54,9 @@ static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long
 	/* This object's free must find the inline path closed, and come to the reserve. */
 	if (obj)
 		sgipool_mode_update(req->cache);
-	return alloc_count(req->cache, alloc_prepare(req, mode, obj), mode & SGIPOOL_MODE_SLAB);
+	if (obj && !(mode & SGIPOOL_MODE_SLAB))
+		__sgipool_count(req->cache->cpus->allocs, 1);
+	return alloc_count(req, alloc_prepare(req, mode, obj), mode & SGIPOOL_MODE_SLAB);
 }
 
 /* One try at every source, each as hard as @gfp says. */
@@ -107,8 +113,11 @@ static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 	if ((mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) && sgipool_should_fail(req))
 		return NULL;
 	*failure = SGIPOOL_OVER_LIMIT;
-	if ((mode & SGIPOOL_MODE_LIMIT) && !sgipool_charge_request(req, 1))
-		return NULL;
+	if (mode & SGIPOOL_MODE_LIMIT) {
+		if (!sgipool_charge_request(req, 1))
+			return NULL;
+		req->charged = true;
+	}
 	*failure = SGIPOOL_NO_MEMORY;
 
 	sample = (mode & SGIPOOL_MODE_SAMPLE) && sgipool_sample_is_due(req);
@@ -123,7 +132,7 @@ static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 /* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
 void *sgipool_alloc_request(struct sgipool_request *req)
 {
-	unsigned long mode = sgipool_mode(req->cache) & ~(req->prepaid ? SGIPOOL_MODE_LIMIT : 0);
+	unsigned long mode = sgipool_mode(req->cache) & ~(req->in_bulk ? SGIPOOL_MODE_LIMIT : 0);
 	enum sgipool_failure failure = SGIPOOL_NO_MEMORY;
 	void *obj;
 
@@ -170,11 +179,15 @@ void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, voi
 	return alloc_single(cache, gfp, nid, cache->entry.size, caller);
 }
 
+/* Finds preemption off, and turns it on. */
 static __always_inline void *alloc_finish_pop(struct sgipool_cache *cache, gfp_t gfp, int nid,
 					      void *obj, unsigned long caller)
 {
-	if (cache->args.limit)
+	if (sgipool_is_limited(cache)) {
+		preempt_enable();
 		return sgipool_charge_popped(cache, gfp, nid, obj, caller);
+	}
+	preempt_enable();
 	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 }
 
@@ -183,10 +196,14 @@ static noinline void *alloc_remote(struct sgipool_cache *cache, gfp_t gfp, int n
 {
 	void *obj = NULL;
 
+	preempt_disable();
 	if (nr_node_ids > 1 && (unsigned int)nid < nr_node_ids)
-		obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN], nid);
-	if (!obj)
+		obj = sgipool_remote_pop(cache->heaps[SGIPOOL_PLAIN],
+					 raw_cpu_ptr(READ_ONCE(cache->quick_pop)), nid);
+	if (unlikely(!obj)) {
+		preempt_enable();
 		return alloc_single(cache, gfp, nid, size, caller);
+	}
 	return alloc_finish_pop(cache, gfp, nid, obj, caller);
 }
 
@@ -195,40 +212,72 @@ static noinline void *alloc_before_sample(struct sgipool_cache *cache, gfp_t gfp
 					  unsigned long caller)
 {
 	struct sgipool_cpu __percpu *cpus = cache->heaps[SGIPOOL_PLAIN]->cpus;
-	bool popped = false;
 	void *obj;
 
-	if (sgipool_sample_is_far(&cache->sampler)) {
-		popped = __sgipool_pop(&get_cpu_ptr(cpus)->list, false, &obj);
-		put_cpu_ptr(cpus);
-	}
-	if (!popped)
-		return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
-	return alloc_finish_pop(cache, gfp, NUMA_NO_NODE, obj, caller);
+	/* No mode closes this list for us, so look for a switch while its grace period waits. */
+	preempt_disable();
+	if (!(READ_ONCE(cache->mode) & SGIPOOL_MODE_SWITCH) &&
+	    sgipool_sample_is_far(&cache->sampler) &&
+	    __sgipool_pop(&raw_cpu_ptr(cpus)->list, false, &obj))
+		return alloc_finish_pop(cache, gfp, NUMA_NO_NODE, obj, caller);
+	preempt_enable();
+	return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
+}
+
+static void *alloc_count_reason(struct sgipool_cache *cache, void *obj, enum sgipool_reason reason)
+{
+	if (obj)
+		sgipool_count_fallbacks(cache, 1, reason);
+	else
+		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	return obj;
+}
+
+/* The rest of sgipool_passed_on(), which has counted an allocation even if there was none. */
+noinline void *sgipool_passed_on_rarely(struct sgipool_cache *cache, void *obj,
+					enum sgipool_reason reason)
+{
+	if (!obj)
+		__sgipool_count(cache->cpus->slab_allocs, -1);
+	sgipool_limit_catch_up(cache);
+	return alloc_count_reason(cache, obj, reason);
 }
 
 /*
  * Slab memory from the cache's own kmem_cache, while there is room and memory is at hand.
  * If not, the request goes the whole way, to the limit's queue, the reserve and the handler.
  */
-static noinline void *alloc_nearly_direct(struct sgipool_cache *cache, gfp_t gfp, int nid,
-					  size_t size, unsigned long caller)
+static __always_inline void *alloc_own_slab(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					    size_t size, unsigned long caller, bool limited)
 {
 	bool rescue = READ_ONCE(cache->mode) & SGIPOOL_MODE_RESCUE;
 	struct kmem_cache *slab = READ_ONCE(cache->slab);
 	void *obj;
 
 	if (!slab || (gfp & cache->indirect_gfp & ~__GFP_THISNODE) ||
-	    (cache->args.limit && !alloc_try_charge(cache, gfp)))
+	    (limited && !alloc_try_charge(cache, gfp)))
 		return alloc_single(cache, gfp, nid, size, caller);
 	might_alloc(gfp);
 	obj = kmem_cache_alloc_node(slab, rescue ? sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC : gfp,
 				    sgipool_slab_node(gfp, nid));
-	if (unlikely(!obj) && cache->args.limit)
+	if (unlikely(!obj) && limited)
 		sgipool_uncharge(cache, 1);
 	if (unlikely(!obj) && rescue)
 		return alloc_single(cache, gfp, nid, size, caller);
-	return sgipool_passed_on(cache, obj, sgipool_reason_for(gfp));
+	if (!limited)
+		return sgipool_passed_on(cache, obj, sgipool_reason_for(gfp));
+	sgipool_check_preemptible();
+	if (obj)
+		sgipool_count_slab_alloc(cache, true);
+	return alloc_count_reason(cache, obj, sgipool_reason_for(gfp));
+}
+
+static noinline void *alloc_nearly_direct(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					  size_t size, unsigned long caller)
+{
+	if (READ_ONCE(cache->mode) & SGIPOOL_MODE_LIMIT)
+		return alloc_own_slab(cache, gfp, nid, size, caller, true);
+	return alloc_own_slab(cache, gfp, nid, size, caller, false);
 }
 
 void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,

@@ -38,6 +38,7 @@
 #define SGIPOOL_MODE_RESCUE	BIT(9)	/* a handler or a reserve steps in when memory is short */
 #define SGIPOOL_MODE_SAMPLE	BIT(10)	/* one of the next allocations is to be guarded */
 #define SGIPOOL_MODE_TRACE	BIT(11)
+#define SGIPOOL_MODE_SWITCH	BIT(12)	/* a limit is coming or going: see setlimit.c */
 
 /* The bits that each path can serve. Any other closes it. */
 #define SGIPOOL_MODES_INLINE_PUSH	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_CLEAR | \
@@ -85,22 +86,28 @@ enum { SGIPOOL_PLAIN, SGIPOOL_GUARDED, SGIPOOL_NR_HEAPS };
 /* A cache's part of each CPU. The counters change by __sgipool_count(). */
 struct sgipool_cache_cpu {
 	u64 allocs;			/* of pool objects, that no heap counts */
-	u64 slab_allocs;
+	u64 slab_allocs;		/* these three leave out what was charged to a limit */
 	unsigned long slab_frees;
+	long slow_live;			/* the slow path's pool allocations, less its frees */
 	unsigned long rcu_queued;
 	void *rcu_list;			/* changes atomically */
 	void *rcu_taken;		/* the collector's */
 };
 
-#define SGIPOOL_SPREAD	(-1L)
+#define SGIPOOL_SPREAD		LONG_MIN
+#define SGIPOOL_UNLIMITED	(LONG_MAX / 2)
 
 struct sgipool_limit {
 	atomic_long_t charged;		/* or SGIPOOL_SPREAD: see limit.c */
+	atomic_long_t slab_frees;	/* these two: slab memory that was charged */
+	atomic64_t slab_allocs;
 	raw_spinlock_t lock;		/* protects the rest, and the waiters */
 	unsigned int kicks;
+	long most;			/* the limit, or SGIPOOL_UNLIMITED */
 	unsigned long spare;		/* while the room is spread: the part that no CPU has */
 	unsigned long wanted;		/* by all the waiters together */
 	struct list_head waiters;
+	unsigned long settled;		/* see limit_catch_up() */
 };
 
 struct sgipool_waiter {
@@ -133,12 +140,13 @@ struct sgipool_sampler {
 
 /* Members without a remark on their protection are constant after creation. */
 struct sgipool_cache {
-	struct __sgipool_entry entry;	/* its lists and the next five: sgipool_mode_update() */
+	struct __sgipool_entry entry;	/* its lists and the next six: sgipool_mode_update() */
 	struct __sgipool_list __percpu *quick_pop;
 	struct __sgipool_list __percpu *quick_push;	/* for a limit only */
 	struct kmem_cache *direct;	/* @slab, if calls may go straight there */
 	struct kmem_cache *backing;	/* the same, if it stands in for a heap by choice */
 	unsigned long mode;
+	unsigned long direct_floor;	/* see sgipool_passed_on() */
 	gfp_t indirect_gfp;		/* flags with which they may not */
 	unsigned int grains_size;	/* entry.size, rounded up to whole grains */
 	unsigned int clear_size;	/* the same under init_on_alloc, and else 0 */
@@ -147,11 +155,12 @@ struct sgipool_cache {
 	struct sgipool_cache_cpu __percpu *cpus;
 	struct sgipool_fallbacks __percpu *fallbacks;	/* changes once: see fallback.c */
 	struct sgipool_cache *parent;	/* sgipool_front for a class, and else the cache itself */
-	struct sgipool_cache_args args;	/* with the defaults filled in */
+	struct sgipool_cache_args args;	/* with the defaults filled in; .limit: limit.lock */
 	bool guard;			/* sgipool_cache_set_guard() */
 	bool used_kmalloc;		/* set once, by whoever falls back to it first */
 	bool unseen_frees;		/* its slab memory may go back by kfree() */
 	bool dead;			/* set by a destroy that leaves objects live */
+	bool switching;			/* setlimit.c's lock */
 	bool evicts_by_rcu;		/* what the handler did last; a hint */
 	struct kmem_cache *slab;	/* a pooled cache gets one later, if it needs one */
 	struct kmem_cache *dma_slab;
@@ -185,7 +194,8 @@ struct sgipool_request {
 	unsigned long caller;
 	const void *old;		/* slab memory to resize */
 	struct list_lru *lru;		/* to prepare for the cgroup that is charged */
-	bool prepaid;			/* the caller has charged the limit */
+	bool in_bulk;			/* the caller has decided on @charged */
+	bool charged;			/* to the limit */
 	bool counted;			/* in cache->users, until sgipool_request_end() */
 	unsigned char retries;		/* these three belong to evict.c */
 	unsigned int evicted;
@@ -340,6 +350,10 @@ static inline void sgipool_slab_free(const void *p)
 }
 
 /* limit.c */
+void sgipool_limit_init(struct sgipool_cache *cache);
+void sgipool_limit_change(struct sgipool_cache *cache, unsigned long to, long popped);
+void sgipool_limit_catch_up(struct sgipool_cache *cache);
+long sgipool_limit_excess(struct sgipool_cache *cache);
 bool sgipool_charge(struct sgipool_cache *cache, unsigned long n);
 void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n);
 void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n);
@@ -347,6 +361,38 @@ void sgipool_limit_kick(struct sgipool_cache *cache);
 void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *waiter,
 			unsigned int kicks, unsigned int state, long timeout);
 bool sgipool_limit_leave(struct sgipool_cache *cache, struct sgipool_waiter *waiter);
+
+/* Call after counting what was not charged: a limit may have come since the call began. */
+static __always_inline void sgipool_counted_uncharged(struct sgipool_cache *cache)
+{
+	/* The grace period in setlimit.c makes this a full barrier against its count. */
+	barrier();
+	if (unlikely(READ_ONCE(cache->mode) & SGIPOOL_MODE_LIMIT))
+		sgipool_limit_catch_up(cache);
+}
+
+/* Counts a slab object that is handed out. The limit has been @charged with it, or not. */
+static __always_inline void sgipool_count_slab_alloc(struct sgipool_cache *cache, bool charged)
+{
+	if (charged) {
+		atomic64_inc(&cache->limit.slab_allocs);
+	} else {
+		__sgipool_count(cache->cpus->slab_allocs, 1);
+		sgipool_counted_uncharged(cache);
+	}
+}
+
+/* Counts a slab object that has been freed. Either way is right, so @limited may be stale. */
+static __always_inline void sgipool_count_slab_free(struct sgipool_cache *cache, bool limited)
+{
+	if (limited) {
+		atomic_long_inc(&cache->limit.slab_frees);
+		sgipool_uncharge(cache, 1);
+	} else {
+		__sgipool_count(cache->cpus->slab_frees, 1);
+		sgipool_counted_uncharged(cache);
+	}
+}
 
 /* A CPU's credit is 0 while the limit is not spread, and else 1 more than the room that it has. */
 static __always_inline bool sgipool_take_credit(struct sgipool_cpu *cpu, long n)
@@ -395,6 +441,7 @@ void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned lo
 void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
 void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
 			    unsigned long caller);
+void *sgipool_passed_on_rarely(struct sgipool_cache *cache, void *obj, enum sgipool_reason reason);
 void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
 			    unsigned long caller);
 

@@ -152,8 +152,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	cache->wipe_size = args->init_once || sgipool_is_typesafe(cache) ? 0 : size;
 	cache->clear_size = cache->wipe_size && want_init_on_alloc(0) ? cache->grains_size : 0;
 	raw_spin_lock_init(&cache->reserve.lock);
-	raw_spin_lock_init(&cache->limit.lock);
-	INIT_LIST_HEAD(&cache->limit.waiters);
+	sgipool_limit_init(cache);
 	sgipool_rcu_init(&cache->rcu, size);
 
 	*fault = cache_add_memory(cache);

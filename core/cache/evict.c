@@ -80,6 +80,16 @@ bool sgipool_evict_for_memory(struct sgipool_request *req)
 	return step == RETRY || timeout;
 }
 
+static bool evict_can_fit(struct sgipool_request *req, unsigned long n)
+{
+	unsigned long most = READ_ONCE(req->cache->limit.most);
+
+	if (n > most && (req->gfp & __GFP_NOFAIL))
+		pr_warn_ratelimited("sgipool: %s: a bulk of %lu can never fit the limit of %lu\n",
+				    req->cache->name, n, most);
+	return n <= most;
+}
+
 static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool insist)
 {
 	struct sgipool_waiter waiter = { .count = n };
@@ -91,11 +101,13 @@ static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool i
 	while (!READ_ONCE(waiter.granted)) {
 		/* Pairs with sgipool_limit_kick()'s release: we see the frees that it was for. */
 		unsigned int now = smp_load_acquire(&limit->kicks);
-		long timeout, missing = atomic_long_read(&limit->charged) - cache->args.limit +
-					READ_ONCE(limit->wanted) + (waiter.task ? 0 : n);
+		long timeout, missing = sgipool_limit_excess(cache) + (waiter.task ? 0 : n);
 		/* If nothing is missing, room has just come. */
 		enum step step = waiter.task ? AWAIT_RCU : RETRY;
 
+		/* The limit has been lowered, and a kick has told us. */
+		if (!evict_can_fit(req, n))
+			return sgipool_limit_leave(cache, &waiter);
 		/* What we evicted may have arrived and gone to others. If not, it is pending. */
 		if (now != kicks && gfpflags_allow_blocking(req->gfp))
 			req->evicted = 0;
@@ -129,12 +141,8 @@ bool sgipool_charge_request(struct sgipool_request *req, unsigned long n)
 	bool insist = (req->gfp & __GFP_NOFAIL) && gfpflags_allow_blocking(req->gfp);
 	struct sgipool_cache *cache = req->cache;
 
-	if (n > cache->args.limit) {
-		if (req->gfp & __GFP_NOFAIL)
-			pr_warn_ratelimited("sgipool: %s: a bulk of %lu can never fit the limit of %lu\n",
-					    cache->name, n, cache->args.limit);
+	if (!evict_can_fit(req, n))
 		return false;
-	}
 	if (!(insist && READ_ONCE(cache->limit.wanted)) && sgipool_charge(cache, n))
 		return true;
 	return (insist || READ_ONCE(cache->handler)) && evict_for_limit(req, n, insist);

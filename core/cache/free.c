@@ -109,8 +109,12 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 		if (obj)
 			sgipool_heap_free(obj);
 	}
-	if (mode & SGIPOOL_MODE_LIMIT)
+	if (mode & SGIPOOL_MODE_LIMIT) {
 		sgipool_uncharge(cache, 1);
+	} else {
+		__sgipool_count(cache->cpus->slow_live, -1);
+		sgipool_counted_uncharged(cache);
+	}
 }
 
 static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
@@ -130,11 +134,8 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 		return;
 	if (!reserved || !(mode & SGIPOOL_MODE_RESERVE) || !free_to_reserve(cache, obj))
 		sgipool_slab_free(obj);
-	if (!counted)
-		return;
-	__sgipool_count(cache->cpus->slab_frees, 1);
-	if (mode & SGIPOOL_MODE_LIMIT)
-		sgipool_uncharge(cache, 1);
+	if (counted)
+		sgipool_count_slab_free(cache, mode & SGIPOOL_MODE_LIMIT);
 }
 
 static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, const size_t *size,
@@ -164,19 +165,34 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
  */
 
 /* That thing is a limit, a reserve or a handler, and the memory is from the cache's kmem_cache. */
+static __always_inline bool free_to_slab(struct sgipool_cache *cache, void *p, bool limited)
+{
+	if (!sgipool_is_from(READ_ONCE(cache->slab), p) ||
+	    sgipool_reserve_is_headed_by(&cache->reserve, p))
+		return false;
+	sgipool_slab_free(p);
+	sgipool_count_slab_free(cache, limited);
+	return true;
+}
+
 static noinline void free_own_slab(struct sgipool_cache *cache, void *p, const size_t *size,
 				   unsigned long caller)
 {
-	if ((READ_ONCE(cache->mode) & ~SGIPOOL_MODES_NEARLY_DIRECT) ||
-	    !sgipool_is_from(READ_ONCE(cache->slab), p) ||
-	    sgipool_reserve_is_headed_by(&cache->reserve, p)) {
+	unsigned long more = READ_ONCE(cache->mode) &
+			     (~SGIPOOL_MODES_NEARLY_DIRECT | SGIPOOL_MODE_LIMIT);
+
+	if (more ? more != SGIPOOL_MODE_LIMIT || !free_to_slab(cache, p, true) :
+		   !free_to_slab(cache, p, false))
 		free_in_any_mode(cache, p, size, caller);
-		return;
-	}
-	sgipool_slab_free(p);
-	__sgipool_count(cache->cpus->slab_frees, 1);
-	if (cache->args.limit)
-		sgipool_uncharge(cache, 1);
+}
+
+/* Finds preemption off, and turns it on. */
+static __always_inline bool free_push(struct sgipool_heap *heap, void *obj)
+{
+	bool pushed = __sgipool_push(&raw_cpu_ptr(heap->cpus)->list, obj, __sgipool_owner_of(obj));
+
+	preempt_enable();
+	return pushed;
 }
 
 /* It is init_on_free. Look for a double free before the wipe erases the link. */
@@ -184,29 +200,50 @@ static noinline void free_wiped(struct sgipool_cache *named, void *obj, const si
 				unsigned long caller)
 {
 	struct sgipool_heap *heap = sgipool_heap_of(obj);
-	bool pushed = false;
+	unsigned long mode;
 
 	if (!free_is_double(heap->cache, 0, obj)) {
 		sgipool_clear(obj, heap->cache->grains_size);
-		pushed = __sgipool_push(&get_cpu_ptr(heap->cpus)->list, obj,
-					__sgipool_owner_of(obj));
-		put_cpu_ptr(heap->cpus);
+		/* No mode closes this list for us, so read it as the quick path reads its list. */
+		preempt_disable();
+		mode = READ_ONCE(heap->cache->mode);
+		if (likely(!(mode & SGIPOOL_MODE_LIMIT))) {
+			if (free_push(heap, obj))
+				return;
+		} else if (mode & SGIPOOL_MODE_SWITCH) {
+			preempt_enable();
+		} else if (free_push(heap, obj)) {
+			sgipool_uncharge(heap->cache, 1);
+			return;
+		}
 	}
-	if (!pushed)
-		free_in_any_mode(named, obj, size, caller);
-	else if (heap->cache->args.limit)
-		sgipool_uncharge(heap->cache, 1);
+	free_in_any_mode(named, obj, size, caller);
 }
 
-/* It is the object's node. */
+static __always_inline bool free_push_remote(struct sgipool_node *node, void *obj,
+					     struct __sgipool_list __percpu **lists)
+{
+	bool pushed;
+
+	preempt_disable();
+	pushed = sgipool_remote_push(node, raw_cpu_ptr(READ_ONCE(*lists)), obj);
+	preempt_enable();
+	return pushed;
+}
+
+/* It is the object's node. One list is open only without a limit, and the other only with one. */
 static __always_inline void free_remote(struct sgipool_cache *named, void *obj, const size_t *size,
 					unsigned long caller, struct sgipool_node *node)
 {
-	if (__sgipool_owner_of(obj) != sgipool_owner_word(&node->owner) ||
-	    !sgipool_remote_push(node, obj))
+	struct sgipool_cache *cache = node->heap->cache;
+	bool listed = __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
+
+	if (listed && free_push_remote(node, obj, &cache->entry.push_to))
+		return;
+	if (listed && free_push_remote(node, obj, &cache->quick_push))
+		sgipool_uncharge(cache, 1);
+	else
 		free_in_any_mode(named, obj, size, caller);
-	else if (node->heap->cache->args.limit)
-		sgipool_uncharge(node->heap->cache, 1);
 }
 
 /* @size is what the caller claims, or NULL. If @p is NULL, @cache may be too. */

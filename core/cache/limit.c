@@ -14,6 +14,9 @@
  * room for the first of them hands it over directly. A waiter gets all that it asked for
  * or nothing, and so never holds a part that another needs. Until a bulk fits, callers
  * that do not wait may use the room, since they may fail only at the limit.
+ *
+ * The count is above the limit after that has been lowered. It can be below 0 while a limit
+ * is being imposed, which setlimit.c explains.
  */
 #include <linux/sched/signal.h>
 
@@ -42,13 +45,19 @@ static noinline void limit_spread(struct sgipool_cache *cache)
 {
 	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
 	struct sgipool_limit *limit = &cache->limit;
+	long charged;
 	int cpu;
 
 	scoped_guard(raw_spinlock_irqsave, &limit->lock) {
-		if (limit->wanted || limit_is_spread(limit))
+		if (limit->wanted || limit_is_spread(limit) || limit->most == SGIPOOL_UNLIMITED)
 			return;
-		limit->spare = cache->args.limit -
-			       atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
+		charged = atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
+		/* The limit may have been lowered. Whoever saw the mark is waiting for our lock. */
+		if (charged > limit->most) {
+			atomic_long_set_release(&limit->charged, charged); /* as limit_gather() */
+			return;
+		}
+		limit->spare = limit->most - charged;
 		for_each_possible_cpu(cpu)
 			atomic_long_set(&per_cpu_ptr(heap->cpus, cpu)->credit, 1);
 	}
@@ -66,23 +75,45 @@ static void limit_gather(struct sgipool_cache *cache)
 	for_each_possible_cpu(cpu)
 		room += atomic_long_xchg(&per_cpu_ptr(heap->cpus, cpu)->credit, 0) - 1;
 	/* A client that frees what it never allocated makes too much room. */
-	room = min(room, cache->args.limit);
+	room = min_t(unsigned long, room, cache->limit.most);
 	/* Pairs with the cmpxchg() in limit_count(), whose caller may need a refilled reserve. */
-	atomic_long_set_release(&cache->limit.charged, cache->args.limit - room);
+	atomic_long_set_release(&cache->limit.charged, cache->limit.most - room);
 }
 
 /* Adds @n to the exact count. Returns the room that is left, -ENOSPC, or -EAGAIN if spread. */
 static __always_inline long limit_count(struct sgipool_cache *cache, long n)
 {
-	long charged = atomic_long_read(&cache->limit.charged);
+	long charged = atomic_long_read(&cache->limit.charged), room;
 
 	do {
 		if (unlikely(charged == SGIPOOL_SPREAD))
 			return -EAGAIN;
-		if (charged + n > cache->args.limit)
+		room = READ_ONCE(cache->limit.most) - (charged + n);
+		if (room < 0)
 			return -ENOSPC;
 	} while (!atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
-	return min_t(unsigned long, cache->args.limit - (charged + n), LONG_MAX);
+	return room;
+}
+
+/* Takes @n off the exact count, even if that stays above the limit. Returns false if spread. */
+static __always_inline bool limit_discount(struct sgipool_limit *limit, long n)
+{
+	long charged = atomic_long_read(&limit->charged);
+
+	do {
+		if (unlikely(charged == SGIPOOL_SPREAD))
+			return false;
+	} while (!atomic_long_try_cmpxchg(&limit->charged, &charged, charged - n));
+	return true;
+}
+
+/* How many objects must be freed before all the waiters fit. It is negative if there is room. */
+long sgipool_limit_excess(struct sgipool_cache *cache)
+{
+	long charged = atomic_long_read(&cache->limit.charged);
+
+	return (charged == SGIPOOL_SPREAD ? 0 : charged) - READ_ONCE(cache->limit.most) +
+	       READ_ONCE(cache->limit.wanted);
 }
 
 static noinline bool limit_charge_spare(struct sgipool_cache *cache, unsigned long n)
@@ -137,7 +168,7 @@ static void limit_serve(struct sgipool_cache *cache, long freed)
 		WRITE_ONCE(waiter->granted, true);
 		wake_up_process(waiter->task);
 	}
-	if (limit_count(cache, -freed) == -EAGAIN)
+	if (!limit_discount(limit, freed))
 		limit->spare += freed;
 }
 
@@ -154,7 +185,7 @@ void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n)
 	 * The count's cmpxchg() is a full barrier. It pairs with that of a charge, whose caller
 	 * may need the reserve that we refilled, and with smp_mb() in sgipool_limit_wait().
 	 */
-	if (unlikely(READ_ONCE(cache->limit.wanted)) || limit_count(cache, -n) == -EAGAIN)
+	if (unlikely(READ_ONCE(cache->limit.wanted)) || !limit_discount(&cache->limit, n))
 		limit_release(cache, n);
 	else if (unlikely(READ_ONCE(cache->limit.wanted)))
 		limit_release(cache, 0);
@@ -166,6 +197,64 @@ void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
 
 	if (!cpu || !sgipool_give_credit(cpu, n))
 		sgipool_uncharge_shared(cache, n);
+}
+
+/*
+ * Needs the lock. Brings the count up to date with the calls that did not charge or uncharge.
+ * It takes in only what is new in their counters, so it cannot count a call twice.
+ */
+static void limit_catch_up(struct sgipool_cache *cache)
+{
+	struct sgipool_limit *limit = &cache->limit;
+	unsigned long sum = 0;
+	int id;
+
+	if (limit->most == SGIPOOL_UNLIMITED)
+		return;
+	for_each_possible_cpu(id) {
+		struct sgipool_cache_cpu *cpu = per_cpu_ptr(cache->cpus, id);
+
+		sum += sgipool_peek(cpu->slow_live) + sgipool_peek(cpu->slab_allocs) -
+		       sgipool_peek(cpu->slab_frees);
+	}
+	limit_gather(cache);
+	atomic_long_add_return(sum - limit->settled, &limit->charged); /* as limit_count() */
+	limit->settled = sum;
+}
+
+void sgipool_limit_catch_up(struct sgipool_cache *cache)
+{
+	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock) {
+		limit_catch_up(cache);
+		limit_serve(cache, 0);
+	}
+}
+
+static long limit_most(unsigned long limit)
+{
+	return limit ? min_t(unsigned long, limit, SGIPOOL_UNLIMITED - 1) : SGIPOOL_UNLIMITED;
+}
+
+/* @popped is added to the count, once there is a limit. Only setlimit.c may go to or from 0. */
+void sgipool_limit_change(struct sgipool_cache *cache, unsigned long to, long popped)
+{
+	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock) {
+		limit_gather(cache);
+		cache->limit.settled -= popped;
+		WRITE_ONCE(cache->limit.most, limit_most(to));
+		WRITE_ONCE(cache->args.limit, to);
+		limit_catch_up(cache);
+		limit_serve(cache, 0);
+	}
+	/* A bulk may no longer fit, and a handler may have more to evict. */
+	sgipool_limit_kick(cache);
+}
+
+void sgipool_limit_init(struct sgipool_cache *cache)
+{
+	cache->limit.most = limit_most(cache->args.limit);
+	raw_spin_lock_init(&cache->limit.lock);
+	INIT_LIST_HEAD(&cache->limit.waiters);
 }
 
 /* Wakes the waiters without serving them, because a handler might now do better. */

@@ -60,7 +60,8 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	       (READ_ONCE(sgipool_watched) ? SGIPOOL_MODE_WATCH : 0) |
 	       (READ_ONCE(sgipool_traced_events) ? SGIPOOL_MODE_TRACE : 0) |
 	       (atomic_read(&cache->sampler.countdown) ? SGIPOOL_MODE_SAMPLE : 0) |
-	       (cache->args.limit ? SGIPOOL_MODE_LIMIT : 0) |
+	       (READ_ONCE(cache->args.limit) ? SGIPOOL_MODE_LIMIT : 0) |
+	       (READ_ONCE(cache->switching) ? SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_SWITCH : 0) |
 	       (sgipool_reserve_is_full(&cache->reserve) ? 0 : SGIPOOL_MODE_RESERVE) |
 	       (want_init_on_free() && cache->wipe_size ? SGIPOOL_MODE_WIPE : 0) |
 	       (cache->clear_size ? SGIPOOL_MODE_CLEAR : 0) |
@@ -93,8 +94,9 @@ static void mode_set(struct sgipool_cache *cache)
 	WRITE_ONCE(cache->entry.check_deletes,
 		   !cache->entry.size || (cache->mode & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_DEAD)));
 	WRITE_ONCE(cache->quick_pop, mode_list(cache, SGIPOOL_MODES_QUICK_POP));
-	WRITE_ONCE(cache->quick_push,
-		   cache->args.limit ? mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);
+	WRITE_ONCE(cache->quick_push, cache->mode & SGIPOOL_MODE_LIMIT ?
+				      mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);
+	WRITE_ONCE(cache->direct_floor, cache->mode & SGIPOOL_MODE_LIMIT ? ULONG_MAX : 0);
 	/* Pairs with READ_ONCE() in sgipool_direct_slab(). */
 	smp_store_release(&cache->direct,
 			  cache->mode & ~SGIPOOL_MODES_DIRECT ? NULL : READ_ONCE(cache->slab));

@@ -21,6 +21,12 @@ static __always_inline struct sgipool_cpu *sgipool_cpu_of(struct __sgipool_list 
 	return container_of(list, struct sgipool_cpu, list);
 }
 
+/* Whether a pop or a push is charged. Ask while preemption is still off: see setlimit.c. */
+static __always_inline bool sgipool_is_limited(const struct sgipool_cache *cache)
+{
+	return data_race(cache->args.limit); /* any two values that race are both limits */
+}
+
 static __always_inline bool sgipool_may_pop(gfp_t gfp)
 {
 	__sgipool_might_alloc(gfp);
@@ -44,13 +50,16 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 			return sgipool_alloc_unlisted(cache, gfp, _RET_IP_);
 		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 	}
-	preempt_enable();
 	/* Only rare exits use @gfp, so the compiler would spend an instruction on moving it. */
 	if (!may_zero)
 		OPTIMIZER_HIDE_VAR(gfp);
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
-	if (!class && cache->args.limit && unlikely(!sgipool_take_credit(sgipool_cpu_of(list), 1)))
+	if (!class && sgipool_is_limited(cache) &&
+	    unlikely(!sgipool_take_credit(sgipool_cpu_of(list), 1))) {
+		preempt_enable();
 		return sgipool_charge_popped(cache, gfp, nid, obj, _RET_IP_);
+	}
+	preempt_enable();
 	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, may_zero ? gfp : 0));
 }
 
@@ -84,7 +93,7 @@ static __always_inline struct kmem_cache *sgipool_direct_slab(struct sgipool_cac
 	return unlikely(gfp & cache->indirect_gfp) ? NULL : READ_ONCE(cache->direct);
 }
 
-/* Counts @n objects from the direct slab. */
+/* Counts @n objects from the direct slab. A look for a new limit must follow. */
 static __always_inline void sgipool_count_direct(struct sgipool_cache *cache, size_t n,
 						 enum sgipool_reason reason)
 {
@@ -93,14 +102,19 @@ static __always_inline void sgipool_count_direct(struct sgipool_cache *cache, si
 	sgipool_count_fallbacks(cache, n, reason);
 }
 
-/* Counts what the direct slab gave, and returns it. */
+/*
+ * Counts what the direct slab gave, and returns it. One comparison looks for both NULL and
+ * a new limit, as sgipool_counted_uncharged() would: the floor is 0, or above any address.
+ */
 static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void *obj,
 					       enum sgipool_reason reason)
 {
-	if (likely(obj))
-		sgipool_count_direct(cache, 1, reason);
-	else
-		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	sgipool_check_preemptible();
+	__sgipool_count(cache->cpus->slab_allocs, 1);
+	barrier();
+	if (unlikely((unsigned long)obj <= data_race(cache->direct_floor))) /* either will do */
+		return sgipool_passed_on_rarely(cache, obj, reason);
+	sgipool_count_fallbacks(cache, 1, reason);
 	return obj;
 }
 
@@ -133,12 +147,14 @@ static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, voi
 			return;
 		}
 	}
-	preempt_enable();
 	slab = __sgipool_may_be_pooled(obj) ? READ_ONCE(cache->direct) : NULL;
 	if (slab && sgipool_is_from(slab, obj)) {
+		/* With preemption off, so that a new limit cannot miss it. */
 		__sgipool_count(cache->cpus->slab_frees, 1);
+		preempt_enable();
 		sgipool_slab_free(obj);
 	} else {
+		preempt_enable();
 		sgipool_slow_free(cache, obj, NULL, caller ?: _RET_IP_);
 	}
 }

@@ -109,7 +109,7 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 	atomic_long_add_return_release(count, &cache->rcu.freed);
 	atomic_long_sub(count, &rcu_collected);
 	atomic_long_add(count * READ_ONCE(cache->rcu.object_size), &rcu_freed_bytes);
-	if (cache->args.limit)
+	if (READ_ONCE(cache->mode) & SGIPOOL_MODE_LIMIT)
 		sgipool_limit_kick(cache);
 }
 

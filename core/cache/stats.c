@@ -14,7 +14,7 @@ static long stats_slab_pages(struct sgipool_cache *cache, unsigned long live)
 
 struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 {
-	long reserved = READ_ONCE(cache->reserve.length), slab_live = 0, pool_live = 0, empty = 0;
+	long reserved = READ_ONCE(cache->reserve.length), slab_live, pool_live = 0, empty = 0;
 	struct sgipool_stats stats = { .free = reserved };
 	struct sgipool_heap_stats sums;
 	struct sgipool_heap *heap;
@@ -31,6 +31,9 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		pool_live += sums.objects - sums.free;
 		order = max(order, heap->layout.order);
 	}
+	stats.slab_allocs = atomic64_read(&cache->limit.slab_allocs);
+	stats.allocs += stats.slab_allocs;
+	slab_live = stats.slab_allocs - atomic_long_read(&cache->limit.slab_frees);
 	for_each_possible_cpu(cpu) {
 		struct sgipool_cache_cpu *counts = per_cpu_ptr(cache->cpus, cpu);
 		u64 slab_allocs = sgipool_peek(counts->slab_allocs);

@@ -23,7 +23,12 @@
  * gate just before it was parked goes on, and overwrites it. But such a call has preemption
  * off, so it ends before the grace period does. A gate that is still parked then can be
  * entered only by cmpxchg(), which its CPU and ageing both use.
+ *
+ * Whatever this file adds to a CPU's lists or takes from them, it notes in heap->moved. The
+ * rest of their length is thus the work of the inline and quick paths, which count no frees.
  */
+#include <linux/cpu.h>
+
 #include "remote.h"
 
 /* How often to interrupt a CPU that keeps being caught inside a call. */
@@ -77,6 +82,7 @@ static __always_inline struct sgipool_cpu *cpu_enter(struct sgipool_heap *heap,
 
 	if (likely(__sgipool_enter(&cpu->list, &gate)) || cpu_unpark(heap, cpu, gate)) {
 		*owner = gate_node(gate);
+		raw_cpu_add(*heap->moved, cpu->list.room);
 		return cpu;
 	}
 	put_cpu_ptr(heap->cpus);
@@ -89,6 +95,7 @@ static __always_inline void cpu_leave(struct sgipool_cpu *cpu, struct sgipool_no
 	sgipool_assert(__sgipool_is_end(cpu->list.head) ||
 		       sgipool_node_of(cpu->list.head) == owner);
 	sgipool_assert(!cpu->spare || sgipool_node_of(cpu->spare) == owner);
+	raw_cpu_sub(*owner->heap->moved, cpu->list.room);
 	__sgipool_open(&cpu->list, sgipool_owner_word(&owner->owner));
 	preempt_enable();
 }
@@ -126,6 +133,22 @@ static void cpu_detach(struct drained *drained, int id)
 		}
 	}
 	drained->done = true;
+}
+
+/* The objects on a CPU's lists, without the spare. The caller must have its gate. */
+static long cpu_listed(struct sgipool_heap *heap, int id)
+{
+	return (long)sgipool_cpu_length(heap, id, NUMA_NO_NODE) -
+	       (per_cpu_ptr(heap->cpus, id)->spare ? (long)heap->batch : 0);
+}
+
+/* cpu_detach(), for a gate that was seized and not entered. */
+static void cpu_detach_seized(struct drained *drained, int id)
+{
+	long before = cpu_listed(drained->heap, id);
+
+	cpu_detach(drained, id);
+	*per_cpu_ptr(drained->heap->moved, id) += cpu_listed(drained->heap, id) - before;
 }
 
 static void cpu_defer(const struct drained *drained)
@@ -243,8 +266,10 @@ static void *cpu_pop_remote(struct sgipool_heap *heap, int nid)
 	if (!cpu)
 		return NULL;
 	remote = sgipool_remote(heap, nid);
+	raw_cpu_sub(*heap->moved, remote->length);
 	if (cpu_remote_serves(heap, remote, nid) && remote->length)
 		obj = sgipool_remote_unlink(&cpu->list, remote);
+	raw_cpu_add(*heap->moved, remote->length);
 	cpu_leave(cpu, owner);
 	return obj;
 }
@@ -261,8 +286,10 @@ static bool cpu_install_remote(struct sgipool_node *node, const struct sgipool_b
 		return false;
 	remote = sgipool_remote(node->heap, node->nid);
 	empty = !remote->length;
-	if (empty)
+	if (empty) {
 		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
+		raw_cpu_add(*node->heap->moved, batch->length);
+	}
 	cpu_leave(cpu, owner);
 	return empty;
 }
@@ -430,8 +457,10 @@ void sgipool_heap_free(void *obj)
 		listed = __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner);
 		if (node != owner) {
 			remote = sgipool_remote(heap, node->nid);
+			raw_cpu_sub(*heap->moved, remote->length);
 			listed = listed && cpu_remote_serves(heap, remote, node->nid);
 			shed = listed && cpu_push_remote(remote, node, obj);
+			raw_cpu_add(*heap->moved, remote->length);
 		} else if (listed) {
 			shed = cpu_push(cpu, node, obj);
 		} else if (!__sgipool_is_end(cpu->list.head)) {
@@ -493,7 +522,7 @@ static bool cpu_drain_parked(struct sgipool_heap *heap, int id, unsigned long ga
 	scoped_guard(raw_spinlock, &heap->drain_lock) {
 		if (!cpu_seize(cpu, gate))
 			return false;
-		cpu_detach(&drained, id);
+		cpu_detach_seized(&drained, id);
 		cpu->stranded = false;
 		cpu->nid = sgipool_home(cpu_to_node(id));
 		/* Pairs with cmpxchg() in cpu_seize(), which must see the empty lists. */
@@ -535,7 +564,7 @@ static void cpu_drain_ipi(void *data)
 
 	if (!cpu_seize(cpu, gate))
 		return;
-	cpu_detach(drained, smp_processor_id());
+	cpu_detach_seized(drained, smp_processor_id());
 	/* Open or parked, the gate goes back as it was. Pairs with cmpxchg() in cpu_seize(). */
 	smp_store_release(&cpu->list.gate, gate);
 }
@@ -554,4 +583,44 @@ void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int id, int nid)
 			cpu_defer(&drained);
 		}
 	}
+}
+
+struct census {
+	struct sgipool_heap *heap;
+	int id;
+	long popped;
+};
+
+/* Goes on to the next CPU, unless this one was caught inside a call. */
+static void cpu_count_popped(void *data)
+{
+	struct census *census = data;
+	struct sgipool_heap *heap = census->heap;
+
+	if (__sgipool_is_shut(&per_cpu_ptr(heap->cpus, census->id)->list))
+		return;
+	census->popped += *per_cpu_ptr(heap->moved, census->id) - cpu_listed(heap, census->id);
+	census->id = cpumask_next(census->id, cpu_possible_mask);
+}
+
+/*
+ * The pops less the pushes that the inline and quick paths have ever made. Those paths must
+ * be closed. Calls of this file may go on, and do not change the result. It interrupts each CPU.
+ */
+long sgipool_heap_popped(struct sgipool_heap *heap)
+{
+	struct census census = { heap, cpumask_first(cpu_possible_mask) };
+
+	cpus_read_lock();
+	while (census.id < nr_cpu_ids) {
+		scoped_guard(raw_spinlock, &heap->drain_lock) {
+			if (cpu_online(census.id))
+				smp_call_function_single(census.id, cpu_count_popped, &census, true);
+			else
+				cpu_count_popped(&census);
+		}
+		cond_resched();
+	}
+	cpus_read_unlock();
+	return census.popped;
 }

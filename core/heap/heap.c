@@ -16,6 +16,7 @@ static void heap_free(struct sgipool_heap *heap)
 		kfree(heap->nodes[nid]);
 	}
 	free_percpu(heap->remotes);
+	free_percpu(heap->moved);
 	free_percpu(heap->cpus);
 	kfree(heap);
 }
@@ -61,10 +62,11 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
 				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
 	heap->cpus = alloc_percpu(struct sgipool_cpu);
+	heap->moved = alloc_percpu(long);
 	if (sgipool_remote_lists())
 		heap->remotes = __alloc_percpu(sgipool_remote_lists() * sizeof(*heap->remotes),
 					       __alignof__(*heap->remotes));
-	if (!heap->cpus || (sgipool_remote_lists() && !heap->remotes))
+	if (!heap->cpus || !heap->moved || (sgipool_remote_lists() && !heap->remotes))
 		goto free;
 	for_each_node(id) {
 		heap->nodes[id] = heap_create_node(heap, id);

@@ -190,6 +190,7 @@ struct sgipool_layout {
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_remote __percpu *remotes;	/* sgipool_remote_lists() for each CPU */
+	long __percpu *moved;		/* under each CPU's gate: see sgipool_heap_popped() */
 	struct sgipool_layout layout;
 	unsigned long secret;
 	void *end;			/* ends each list */
@@ -342,6 +343,7 @@ unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu, int nid);
 bool sgipool_cpu_age(struct sgipool_heap *heap, int cpu);
 void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int cpu);
 void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int cpu, int nid);
+long sgipool_heap_popped(struct sgipool_heap *heap);
 
 /* quarantine.c */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj);

@@ -30,10 +30,13 @@ static __always_inline void *sgipool_remote_unlink(struct __sgipool_list *list,
 	return obj;
 }
 
-/* @nid must be a possible node, and not the only one. */
-static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap, int nid)
+/*
+ * The next two need preemption off. @list is this CPU's own, or one whose gate never opens.
+ * @nid must be a possible node, and not the only one.
+ */
+static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap,
+						struct __sgipool_list *list, int nid)
 {
-	struct __sgipool_list *list = &get_cpu_ptr(heap->cpus)->list;
 	struct sgipool_remote *remote = sgipool_remote(heap, nid);
 	unsigned long gate;
 	void *obj = NULL;
@@ -43,15 +46,15 @@ static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap, int n
 			obj = sgipool_remote_unlink(list, remote);
 		__sgipool_open(list, gate);
 	}
-	put_cpu_ptr(heap->cpus);
 	return obj;
 }
 
 /* Declines an object that is plainly free already, and any while the CPU's own list is remote. */
-static __always_inline bool sgipool_remote_push(struct sgipool_node *node, void *obj)
+static __always_inline bool sgipool_remote_push(struct sgipool_node *node,
+						struct __sgipool_list *list, void *obj)
 {
 	struct sgipool_heap *heap = node->heap;
-	struct sgipool_cpu *cpu = get_cpu_ptr(heap->cpus);
+	struct sgipool_cpu *cpu = container_of(list, struct sgipool_cpu, list);
 	struct sgipool_remote *remote = sgipool_remote(heap, node->nid);
 	unsigned long gate;
 	bool fits = false;
@@ -67,7 +70,6 @@ static __always_inline bool sgipool_remote_push(struct sgipool_node *node, void 
 		}
 		__sgipool_open(&cpu->list, gate);
 	}
-	put_cpu_ptr(heap->cpus);
 	return fits;
 }
 

@@ -66,6 +66,7 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_DESTRUCT] = "destructor calls",
 	[TALLY_QUEUED] = "waits at a limit",
 	[TALLY_QUEUED_BULK] = "waits at a limit in bulk",
+	[TALLY_RELIMIT] = "limits changed",
 	[TALLY_SPIN] = "real-time spins",
 	[TALLY_POLL] = "polls on an isolated CPU",
 	[TALLY_UNLOAD] = "clients unloaded",
@@ -149,7 +150,7 @@ static int run_round(void)
 
 	crate_allow_rcu();
 	err = queue_start() ?: lookup_start() ?: poller_start() ?: traffic_start() ?:
-	      trouble_start();
+	      relimit_start() ?: trouble_start();
 	if (!err)
 		msleep_interruptible(ROUND_MS);
 	trouble_stop();
@@ -157,6 +158,7 @@ static int run_round(void)
 	poller_stop();
 	lookup_stop();
 	queue_stop();
+	relimit_stop();
 	err = err ?: stampede();
 	audit();
 	return signal_pending(current) ? -EINTR : err;

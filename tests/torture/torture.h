@@ -87,6 +87,7 @@ enum tally {
 	TALLY_DESTRUCT,
 	TALLY_QUEUED,
 	TALLY_QUEUED_BULK,
+	TALLY_RELIMIT,
 	TALLY_SPIN,
 	TALLY_POLL,
 	TALLY_UNLOAD,
@@ -158,6 +159,10 @@ void trouble_exit(void);
 /* queue.c */
 int queue_start(void);
 void queue_stop(void);
+
+/* relimit.c */
+int relimit_start(void);
+void relimit_stop(void);
 
 /* lookup.c */
 int lookup_start(void);
