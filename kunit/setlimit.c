@@ -76,6 +76,13 @@ static void and_slab_memory(struct kunit *test)
 	check_live_objects_count(test, subject(test, 1000, ARGS(.reserve = 5)));
 }
 
+static void and_those_of_a_sampled_cache(struct kunit *test)
+{
+	need_fast_paths(test);
+	override_file(test, PARAMETERS "sample_ms", "1");
+	check_live_objects_count(test, subject(test, 64, NULL));
+}
+
 static void lifting_it_reopens_the_inline_path(struct kunit *test)
 {
 	struct sgipool_cache *cache = subject(test, 64, ARGS(.flags = SGIPOOL_POOLED |
@@ -264,6 +271,7 @@ static void an_allocation_that_is_overtaken_counts_once(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_new_limit_counts_pool_objects),
 	KUNIT_CASE(and_slab_memory),
+	KUNIT_CASE(and_those_of_a_sampled_cache),
 	KUNIT_CASE(lifting_it_reopens_the_inline_path),
 	KUNIT_CASE(a_limit_below_live_frees_nothing),
 	KUNIT_CASE(a_limit_below_the_reserve_is_refused),
