@@ -68,7 +68,11 @@ has_failed_more_than() {
 	[ "$(ours failures)" -gt "$1" ]
 }
 
-insmod sgipool.ko
+if [ -e sgipool.ko ]; then
+	insmod sgipool.ko
+else
+	TABLES=$TABLES-flowtable
+fi
 insmod flowtable.ko limit=200 timeout=3600
 ip link set lo up
 pool=$(pool_of $$)
@@ -141,4 +145,4 @@ done
 eventually 'a full table' has_failed_more_than "$(ours failures)"
 rmmod flowtable
 kill $flooder
-rmmod sgipool
+[ ! -e sgipool.ko ] || rmmod sgipool
