@@ -11,11 +11,11 @@
 
 #define NAME		"torture-relimit"
 #define CACHES		3
-#define USERS		3
+#define CLIENTS		3
 #define BULK		8
 /* What a thread may hold of a cache. With KASAN, slab memory takes milliseconds. */
 #define SHARE		(IS_ENABLED(CONFIG_KASAN) ? 16 : 600)
-#define LAST_LIMIT	(USERS * SHARE + BULK)
+#define LAST_LIMIT	(CLIENTS * SHARE + BULK)
 
 struct token {
 	struct rcu_head rcu;
@@ -26,36 +26,36 @@ struct hoard {
 	void *objs[SHARE];
 };
 
-struct user {
+struct client {
 	struct task_struct *thread;
 	struct rnd_state dice;
 	struct hoard hoards[CACHES];
 };
 
 static struct sgipool_cache *caches[CACHES];
-static struct user users[USERS];
+static struct client clients[CLIENTS];
 static struct task_struct *changer;
 static struct rnd_state changer_dice;
 
 /* Only a thread that holds nothing waits, so those that it waits for keep moving. */
-static bool may_wait(struct user *user)
+static bool may_wait(struct client *client)
 {
 	for (int i = 0; i < CACHES; i++)
-		if (user->hoards[i].count)
+		if (client->hoards[i].count)
 			return false;
 	return true;
 }
 
-static bool take(struct user *user, struct sgipool_cache *cache, struct hoard *hoard, u32 way)
+static bool take(struct client *client, struct sgipool_cache *cache, struct hoard *hoard, u32 way)
 {
-	gfp_t gfp = GFP_KERNEL | (may_wait(user) ? __GFP_NOFAIL : __GFP_NOWARN);
+	gfp_t gfp = GFP_KERNEL | (may_wait(client) ? __GFP_NOFAIL : __GFP_NOWARN);
 	unsigned int n = way == 0 ? min_t(unsigned int, BULK, SHARE - hoard->count) : 1;
 	void **slot = hoard->objs + hoard->count;
 
 	if (way == 0)
 		n *= sgipool_cache_alloc_bulk(cache, gfp, n, slot);
 	else if (way == 1)
-		*slot = sgipool_cache_alloc_node(cache, gfp, roll(&user->dice, nr_node_ids));
+		*slot = sgipool_cache_alloc_node(cache, gfp, roll(&client->dice, nr_node_ids));
 	else if (way == 2)
 		*slot = sgipool_cache_alloc(cache, gfp | __GFP_ACCOUNT);
 	else
@@ -82,20 +82,20 @@ static bool give_back(struct sgipool_cache *cache, struct hoard *hoard, u32 way)
 
 static int use(void *data)
 {
-	struct user *user = data;
+	struct client *client = data;
 
 	while (!kthread_should_stop()) {
-		u32 i = roll(&user->dice, CACHES), way = roll(&user->dice, 5);
-		u32 calls = 1 + roll(&user->dice, SHARE);
-		struct hoard *hoard = &user->hoards[i];
+		u32 i = roll(&client->dice, CACHES), way = roll(&client->dice, 5);
+		u32 calls = 1 + roll(&client->dice, SHARE);
+		struct hoard *hoard = &client->hoards[i];
 
-		if (hoard->count < SHARE && (!hoard->count || one_in(&user->dice, 2)))
-			while (take(user, caches[i], hoard, way) && --calls)
+		if (hoard->count < SHARE && (!hoard->count || one_in(&client->dice, 2)))
+			while (take(client, caches[i], hoard, way) && --calls)
 				;
 		else
 			while (give_back(caches[i], hoard, way) && --calls)
 				;
-		if (one_in(&user->dice, 8))
+		if (one_in(&client->dice, 8))
 			fsleep(100);
 		cond_resched();
 	}
@@ -133,9 +133,9 @@ int relimit_start(void)
 		if (!caches[i])
 			return -ENOMEM;
 	}
-	for (i = 0; i < USERS && !err; i++) {
-		seed_dice(&users[i].dice);
-		err = thread_launch(&users[i].thread, use, &users[i], "relimit");
+	for (i = 0; i < CLIENTS && !err; i++) {
+		seed_dice(&clients[i].dice);
+		err = thread_launch(&clients[i].thread, use, &clients[i], "relimit");
 	}
 	seed_dice(&changer_dice);
 	return err ?: thread_launch(&changer, change, NULL, "changer");
@@ -146,8 +146,8 @@ static void check_room(unsigned int i)
 	static void *objs[LAST_LIMIT + 1];
 	unsigned int held = 0, room = 0;
 
-	for (struct user *user = users; user < users + USERS; user++)
-		held += user->hoards[i].count;
+	for (struct client *client = clients; client < clients + CLIENTS; client++)
+		held += client->hoards[i].count;
 	while (room <= LAST_LIMIT && (objs[room] = sgipool_cache_alloc(caches[i], GFP_KERNEL)))
 		room++;
 	if (held + room != LAST_LIMIT)
@@ -165,14 +165,14 @@ void relimit_stop(void)
 		set_limit(caches[i], 0);
 		set_limit(caches[i], LAST_LIMIT);
 	}
-	for (i = 0; i < USERS; i++)
-		thread_end(&users[i].thread);
+	for (i = 0; i < CLIENTS; i++)
+		thread_end(&clients[i].thread);
 	sgipool_rcu_barrier();
 	for (i = 0; i < CACHES && caches[i]; i++) {
 		check_room(i);
-		for (struct user *user = users; user < users + USERS; user++)
-			while (user->hoards[i].count)
-				give_back(caches[i], &user->hoards[i], 0);
+		for (struct client *client = clients; client < clients + CLIENTS; client++)
+			while (client->hoards[i].count)
+				give_back(caches[i], &client->hoards[i], 0);
 		sgipool_cache_destroy(caches[i]);
 		caches[i] = NULL;
 	}
