@@ -2,6 +2,13 @@
 
 obj-m := sgipool.o
 
+# As include/oldest.h does, but once and not for each file. "make clean" reads no configuration.
+ifdef CONFIG_MODULES
+ifneq ($(words $(wildcard $(addprefix $(srctree)/include/linux/,cleanup.h gfp_types.h))),2)
+$(error sgipool needs a current Linux 6.1, or 6.5 or later, and this kernel is too old)
+endif
+endif
+
 # SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 

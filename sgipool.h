@@ -8,6 +8,8 @@
 #ifndef _SGIPOOL_H
 #define _SGIPOOL_H
 
+#include "include/oldest.h"
+
 #include <linux/cleanup.h>
 #include <linux/err.h>
 #include <linux/module.h>

@@ -3,62 +3,65 @@
  * Given to the compiler's -include, this moves a module's caches onto sgipool with
  * no edit to its source. docs/migrating.md says which modules are safe to move.
  *
- * This header is read before the source's first line, so it includes next to
- * nothing: pr_fmt, DEBUG and whatever else a source defines ahead of its includes
- * must still reach the kernel's headers. It leaves <linux/slab.h> to declare each
- * function as usual, and only changes the symbol that the declaration stands for.
+ * A source must not be able to tell that this header was read. So it includes no
+ * kernel header, and each name that it defines or declares is a reserved one of
+ * sgipool's. It leaves <linux/slab.h> to declare each function as usual, and only
+ * changes the symbol that the declaration stands for. A name that this kernel does
+ * not declare has no effect, so the header need not know which kernel it is.
  * Function pointers, __free(kfree), kfree_rcu() and the kernel's inline functions
  * then follow by themselves. core/api/dropin.c defines the symbols.
  */
 #if !defined(_SGIPOOL_DROPIN_H) && !defined(__ASSEMBLY__)
 #define _SGIPOOL_DROPIN_H
 
-#include <linux/version.h>
-
+#include "include/oldest.h"
 #include "include/dropin.h"
 
-#ifdef SGIPOOL_DROPIN_ALL_CACHES
-#define __SGIPOOL_DROPIN_POOLED		true
-#else
-#define __SGIPOOL_DROPIN_POOLED		false
+/* clang would warn of each static function and local variable that has one of these names. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpragmas"
 #endif
 
-/* Creation passes through the client, to pick up the name of its module. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
-#define __kmem_cache_create_args	__sgipool_dropin_create_args
-
-static __maybe_unused struct kmem_cache *
-__kmem_cache_create_args(const char *name, unsigned int size, struct kmem_cache_args *args,
-			 slab_flags_t flags)
-{
-	return __sgipool_kmem_cache_new_args(name, size, args, flags, __SGIPOOL_DROPIN_POOLED,
-					     KBUILD_MODNAME);
-}
+#ifdef SGIPOOL_DROPIN_ALL_CACHES
+#define __SGIPOOL_DROPIN_POOLED		1
 #else
-#define kmem_cache_create		__sgipool_dropin_create
-#define kmem_cache_create_usercopy	__sgipool_dropin_create_usercopy
-
-static __maybe_unused struct kmem_cache *
-kmem_cache_create(const char *name, unsigned int size, unsigned int align, slab_flags_t flags,
-		  void (*ctor)(void *))
-{
-	return __sgipool_kmem_cache_new(name, size, align, flags, ctor, __SGIPOOL_DROPIN_POOLED,
-					KBUILD_MODNAME);
-}
-
-static __maybe_unused struct kmem_cache *
-kmem_cache_create_usercopy(const char *name, unsigned int size, unsigned int align,
-			   slab_flags_t flags, unsigned int useroffset, unsigned int usersize,
-			   void (*ctor)(void *))
-{
-	return kmem_cache_create(name, size, align, flags, ctor);
-}
+#define __SGIPOOL_DROPIN_POOLED		0
 #endif
 
 /*
- * These take a cache. One that the kernel made, such as names_cachep, still goes
- * to the slab allocator. A name that this kernel does not declare has no effect.
+ * Creation passes through the client, to pick up the name of its module. The
+ * compiler does not see that the renamed calls reach these, so they are __used.
  */
+#pragma redefine_extname kmem_cache_create		__sgipool_dropin_create
+#pragma redefine_extname kmem_cache_create_usercopy	__sgipool_dropin_create_usercopy
+#pragma redefine_extname __kmem_cache_create_args	__sgipool_dropin_create_args
+
+static __used __cold notrace __sgipool_struct(kmem_cache) *
+__sgipool_dropin_create(const char *__name, unsigned int __size, unsigned int __align,
+			unsigned int __flags, void (*__ctor)(void *))
+{
+	return __sgipool_create_usercopy(__name, __size, __align, __flags, 0, 0, __ctor,
+					 __SGIPOOL_DROPIN_POOLED, KBUILD_MODNAME);
+}
+
+static __used __cold notrace __sgipool_struct(kmem_cache) *
+__sgipool_dropin_create_usercopy(const char *__name, unsigned int __size, unsigned int __align,
+				 unsigned int __flags, unsigned int __useroffset,
+				 unsigned int __usersize, void (*__ctor)(void *))
+{
+	return __sgipool_create_usercopy(__name, __size, __align, __flags, __useroffset, __usersize,
+					 __ctor, __SGIPOOL_DROPIN_POOLED, KBUILD_MODNAME);
+}
+
+static __used __cold notrace __sgipool_struct(kmem_cache) *
+__sgipool_dropin_create_args(const char *__name, unsigned int __size,
+			     __sgipool_struct(kmem_cache_args) *__args, unsigned int __flags)
+{
+	return __sgipool_create_args(__name, __size, __args, __flags, __SGIPOOL_DROPIN_POOLED,
+				     KBUILD_MODNAME);
+}
+
+/* These take a cache. One that the kernel made, such as names_cachep, still goes to it. */
 #pragma redefine_extname kmem_cache_destroy		__sgipool_kmem_cache_destroy
 #pragma redefine_extname kmem_cache_shrink		__sgipool_kmem_cache_shrink
 #pragma redefine_extname kmem_cache_size		__sgipool_kmem_cache_size
@@ -83,6 +86,7 @@ kmem_cache_create_usercopy(const char *name, unsigned int size, unsigned int ali
 #pragma redefine_extname kvfree_atomic			__sgipool_kvfree_atomic
 #pragma redefine_extname kvfree_sensitive		__sgipool_kvfree_sensitive
 #pragma redefine_extname mempool_kfree			__sgipool_mempool_kfree
+#pragma redefine_extname mempool_kvfree			__sgipool_mempool_kvfree
 #pragma redefine_extname ksize				sgipool_usable_size
 #pragma redefine_extname krealloc			__sgipool_krealloc
 #pragma redefine_extname krealloc_noprof		__sgipool_krealloc
@@ -92,7 +96,7 @@ kmem_cache_create_usercopy(const char *name, unsigned int size, unsigned int ali
 #pragma redefine_extname kvrealloc_node_align_noprof	__sgipool_kvrealloc
 
 /* Tiny RCU may define this one inline, around a call_rcu() with no function. */
-#define kvfree_call_rcu					__sgipool_kvfree_call_rcu
+#pragma redefine_extname kvfree_call_rcu		__sgipool_kvfree_call_rcu
 #ifdef CONFIG_TINY_RCU
 #pragma redefine_extname call_rcu			__sgipool_call_rcu
 #endif
@@ -103,6 +107,7 @@ kmem_cache_create_usercopy(const char *name, unsigned int size, unsigned int ali
  */
 #pragma redefine_extname kmem_cache_charge	sgipool_dropin_refuses_kmem_cache_charge
 #pragma redefine_extname kfree_call_rcu_nolock	sgipool_dropin_refuses_kfree_rcu_nolock
+#pragma redefine_extname validate_slab_cache	sgipool_dropin_refuses_validate_slab_cache
 #pragma redefine_extname lc_create		sgipool_dropin_refuses_lc_create
 #pragma redefine_extname dst_alloc		sgipool_dropin_refuses_dst_alloc
 #pragma redefine_extname inet_hashinfo2_init_mod sgipool_dropin_refuses_inet_hashinfo2_init_mod

@@ -6,6 +6,8 @@
 #ifndef _SGIPOOL_KUNIT_H
 #define _SGIPOOL_KUNIT_H
 
+#include "include/oldest.h"
+
 #include <kunit/resource.h>
 #include <kunit/test.h>
 

@@ -5,7 +5,8 @@
 
 #include <linux/slab.h>
 #include <linux/tick.h>
-#include <linux/version.h>
+
+#include "include/probe.h"
 
 #ifdef SLAB_NO_MERGE
 #define BENCH_NO_MERGE		SLAB_NO_MERGE
@@ -14,15 +15,15 @@
 #endif
 
 /* Counting all of kfree_rcu()'s work needs the idle time, and a destroy that waits for it. */
-#if defined(CONFIG_NO_HZ_COMMON) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
-#define BENCH_CAN_COUNT_ALL	true
+#if defined(CONFIG_NO_HZ_COMMON) && defined(kmem_cache_create)
+SGIPOOL_PROBE(BENCH_CAN_COUNT_ALL, void, kvfree_rcu_barrier, void);
 #define bench_idle_us()		get_cpu_idle_time_us(raw_smp_processor_id(), NULL)
 #else
 #define BENCH_CAN_COUNT_ALL	false
 #define bench_idle_us()		0
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+#ifdef kmem_cache_alloc_from_sheaf
 #define BENCH_HAS_SHEAVES	true
 
 static inline struct kmem_cache *bench_sheaf_cache(const char *name, unsigned int size,

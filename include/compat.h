@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Everything that differs between kernel versions, configurations and
- * architectures. Stable kernels backport, so a feature test is used wherever
- * the kernel's headers offer one.
+ * architectures. Distributions backport, so each test asks what the kernel's
+ * headers declare, and none asks for its version.
  *
  * Clients see the first part. The second is for sgipool's own sources.
  */
@@ -11,7 +11,6 @@
 
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 
 #ifdef CONFIG_SLOB
 #error "sgipool needs a slab allocator whose kfree() takes any slab object"
@@ -39,6 +38,8 @@
 #include <linux/stacktrace.h>
 #include <linux/swap.h>
 #include <linux/workqueue.h>
+
+#include "probe.h"
 
 typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
 
@@ -82,15 +83,15 @@ static inline void sgipool_shrinker_free(struct shrinker *shrinker)
 }
 #endif
 
+SGIPOOL_PROBE(SGIPOOL_HAVE_CPU_IS_ISOLATED, bool, cpu_is_isolated, int cpu);
+
 /* Whether a CPU was set aside by isolcpus, nohz_full or, on newer kernels, a cpuset. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
 static inline bool sgipool_cpu_is_isolated(int cpu)
 {
+	if (SGIPOOL_HAVE_CPU_IS_ISOLATED)
+		return cpu_is_isolated(cpu);
 	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
 }
-#else
-#define sgipool_cpu_is_isolated		cpu_is_isolated
-#endif
 
 /*
  * Whether a slab's first @page belongs to @slab. A module cannot see struct slab, whose
@@ -102,15 +103,17 @@ static inline bool sgipool_slab_owns(const struct kmem_cache *slab, const struct
 	return slab && data_race((void *)page->lru.next == slab || (void *)page->mapping == slab);
 }
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+SGIPOOL_PROBE(SGIPOOL_HAVE_ACCOUNT_RECLAIMED, void, mm_account_reclaimed_pages,
+	      unsigned long pages);
+
+/* Kernels without that function keep the count in the first member, under either name. */
 static inline void sgipool_credit_reclaim(unsigned long pages)
 {
-	if (current->reclaim_state)
-		current->reclaim_state->reclaimed_slab += pages;
+	if (SGIPOOL_HAVE_ACCOUNT_RECLAIMED)
+		mm_account_reclaimed_pages(pages);
+	else if (current->reclaim_state)
+		*(unsigned long *)current->reclaim_state += pages;
 }
-#else
-#define sgipool_credit_reclaim		mm_account_reclaimed_pages
-#endif
 
 /* A harmless flag does not keep a cache from being pooled. SLUB ignores SLAB_MEM_SPREAD. */
 #ifdef SLAB_NO_MERGE
@@ -192,8 +195,15 @@ static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 
 /* The rest is the slab interface that core/api/dropin.c stands in for. */
 
+SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_ATOMIC, void, kvfree_atomic, const void *p);
+SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_RCU_BARRIER, void, kvfree_rcu_barrier, void);
+
+/* The barrier alone was backported. kmem_cache_destroy() came to call it with this macro. */
 #ifdef kmem_cache_create
 #define SGIPOOL_HAVE_KMEM_CACHE_ARGS
+#define SGIPOOL_SLAB_AWAITS_KFREE_RCU	SGIPOOL_HAVE_KVFREE_RCU_BARRIER
+#else
+#define SGIPOOL_SLAB_AWAITS_KFREE_RCU	false
 #endif
 
 /* A count, and later a bool. */
@@ -210,16 +220,34 @@ static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 #define SGIPOOL_SIZE_PARAMS(size)	size_t size
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
-#define SGIPOOL_KVREALLOC_SIZES(old, size)	old, size
-#define SGIPOOL_SLAB_AWAITS_KFREE_RCU		false
+#ifndef kvrealloc_node_align
+#ifdef kvrealloc
+#define sgipool_kvrealloc_function	kvrealloc_noprof
+#define sgipool_alloc_hooks		alloc_hooks
 #else
-#define SGIPOOL_KVREALLOC_SIZES(old, size)	size
-#define SGIPOOL_SLAB_AWAITS_KFREE_RCU		true
+#define sgipool_kvrealloc_function	kvrealloc
+#define sgipool_alloc_hooks(call)	call
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0)
-#define SGIPOOL_HAVE_KVFREE_ATOMIC
+/* kvrealloc() once took the old size too. */
+typedef void *sgipool_old_kvrealloc(const void *p, size_t old, size_t size, gfp_t gfp);
+typedef void *sgipool_new_kvrealloc(const void *p, size_t size, gfp_t gfp);
+
+#define SGIPOOL_KVREALLOC_IS_OLD __same_type(sgipool_kvrealloc_function, sgipool_old_kvrealloc)
+
+static_assert(SGIPOOL_KVREALLOC_IS_OLD ||
+	      __same_type(sgipool_kvrealloc_function, sgipool_new_kvrealloc));
+
+static __always_inline void *sgipool_kvrealloc(const void *p, size_t old, size_t size, gfp_t gfp)
+{
+	sgipool_old_kvrealloc *with = sgipool_if_type(sgipool_old_kvrealloc,
+						      sgipool_kvrealloc_function);
+	sgipool_new_kvrealloc *without = sgipool_if_type(sgipool_new_kvrealloc,
+							 sgipool_kvrealloc_function);
+
+	return sgipool_alloc_hooks(SGIPOOL_KVREALLOC_IS_OLD ? with(p, old, size, gfp) :
+							      without(p, size, gfp));
+}
 #endif
 
 #endif /* __SGIPOOL_CORE */

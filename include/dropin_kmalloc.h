@@ -3,15 +3,13 @@
  * The part of the drop-in header that moves kmalloc() to the front end.
  *
  * No symbol can be renamed here, because the kernel's inline functions use the
- * same ones for memory that the kernel frees itself. It takes macros, and they
- * must come after those of <linux/slab.h>, which has not been read yet. So they
- * are defined, put aside with push_macro, and brought back by the declaration
- * that ends that header.
+ * same ones for memory that the kernel frees itself. Only a macro can see where a
+ * call is written, and ours must come after those of <linux/slab.h>, which has not
+ * been read yet. So they are defined, put aside with push_macro, and brought back
+ * by the declaration that ends that header. The macro that does so then removes itself.
  */
 #ifndef _SGIPOOL_DROPIN_KMALLOC_H
 #define _SGIPOOL_DROPIN_KMALLOC_H
-
-#include <linux/stringify.h>
 
 #include "dropin.h"
 #include "large.h"
@@ -21,53 +19,64 @@
 
 /* These need the kernel's own kmalloc(), so they are defined where <linux/slab.h> ends. */
 #define __SGIPOOL_DROPIN_FUNCTIONS							\
+__SGIPOOL_DROPIN_PROTOTYPES;								\
 DECLARE_PER_CPU(u64, __sgipool_passed_on);						\
 											\
-static __always_inline __alloc_size(1, 2) void *					\
-__sgipool_dropin_alloc(size_t n, size_t size, gfp_t gfp, int nid, bool in_module)	\
+static __always_inline __alloc_size(3, 4) void *					\
+__sgipool_dropin_alloc(bool __moves, gfp_t __zero, size_t __n, size_t __size,		\
+		       gfp_t __gfp, int __nid)						\
 {											\
-	size_t bytes;									\
-	void *p;									\
+	size_t __bytes;									\
+	void *__new;									\
 											\
-	if (__builtin_mul_overflow(n, size, &bytes))					\
+	__gfp |= __zero;								\
+	if (__builtin_mul_overflow(__n, __size, &__bytes))				\
 		return NULL;								\
-	if (!in_module)									\
-		return __sgipool_kmalloc_slab(bytes, gfp, nid);				\
-	if (!__sgipool_passes_on(bytes, gfp))						\
-		return __sgipool_kmalloc(bytes, gfp, nid);				\
-	p = nid == NUMA_NO_NODE ? kmalloc(bytes, gfp) : kmalloc_node(bytes, gfp, nid);	\
-	if (likely(p))									\
+	if (!__moves)									\
+		return __sgipool_kmalloc_slab(__bytes, __gfp, __nid);			\
+	if (!__sgipool_passes_on(__bytes, __gfp))					\
+		return __sgipool_kmalloc(__bytes, __gfp, __nid);			\
+	__new = __nid == NUMA_NO_NODE ? kmalloc(__bytes, __gfp) :			\
+					kmalloc_node(__bytes, __gfp, __nid);		\
+	if (likely(__new))								\
 		__sgipool_count(__sgipool_passed_on, 1);				\
-	return p;									\
+	return __new;									\
 }											\
 											\
-static __always_inline __must_check __realloc_size(2, 3) void *				\
-__sgipool_dropin_realloc(const void *p, size_t n, size_t size, gfp_t gfp, int nid,	\
-			 bool in_module)						\
+static __always_inline __must_check __realloc_size(3, 4) void *				\
+__sgipool_dropin_realloc_array(bool __moves, const void *__old, size_t __n,		\
+			       size_t __size, gfp_t __gfp)				\
 {											\
-	size_t bytes;									\
+	size_t __bytes;									\
 											\
-	if (!p)										\
-		return __sgipool_dropin_alloc(n, size, gfp, nid, in_module);		\
-	if (__builtin_mul_overflow(n, size, &bytes))					\
+	if (!__old)									\
+		return __sgipool_dropin_alloc(__moves, 0, __n, __size, __gfp, NUMA_NO_NODE); \
+	if (__builtin_mul_overflow(__n, __size, &__bytes))				\
 		return NULL;								\
-	return __sgipool_krealloc(p, bytes, gfp);					\
+	return __sgipool_krealloc(__old, __bytes, __gfp);				\
+}											\
+											\
+static __always_inline __must_check __realloc_size(3) void *				\
+__sgipool_dropin_realloc(bool __moves, const void *__old, size_t __size, gfp_t __gfp)	\
+{											\
+	return __sgipool_dropin_realloc_array(__moves, __old, 1, __size, __gfp);	\
 }
 
-#define kmalloc(size, gfp)			kmalloc_node(size, gfp, NUMA_NO_NODE)
-#define kzalloc(size, gfp)			kzalloc_node(size, gfp, NUMA_NO_NODE)
-#define kcalloc(n, size, gfp)			kcalloc_node(n, size, gfp, NUMA_NO_NODE)
-#define kmalloc_array(n, size, gfp)		kmalloc_array_node(n, size, gfp, NUMA_NO_NODE)
-#define kmalloc_node(size, gfp, nid)		kmalloc_array_node(1, size, gfp, nid)
-#define kzalloc_node(size, gfp, nid)		kcalloc_node(1, size, gfp, nid)
-#define kcalloc_node(n, size, gfp, nid)		kmalloc_array_node(n, size, (gfp) | __GFP_ZERO, nid)
-#define krealloc(p, size, gfp)			krealloc_array(p, 1, size, gfp)
-#define kmalloc_array_node(n, size, gfp, nid) \
-	__sgipool_dropin_alloc(n, size, gfp, nid, __sgipool_in_module())
-#define krealloc_array(p, n, size, gfp) \
-	__sgipool_dropin_realloc(p, n, size, gfp, NUMA_NO_NODE, __sgipool_in_module())
+/* None splits its arguments, as a function would not, and none needs another to stay defined. */
+#define __sgipool_alloc_here(...) __sgipool_dropin_alloc(__sgipool_in_module(), __VA_ARGS__)
+#define kmalloc(...)		__sgipool_alloc_here(0, 1, __VA_ARGS__, NUMA_NO_NODE)
+#define kzalloc(...)		__sgipool_alloc_here(__GFP_ZERO, 1, __VA_ARGS__, NUMA_NO_NODE)
+#define kmalloc_array(...)	__sgipool_alloc_here(0, __VA_ARGS__, NUMA_NO_NODE)
+#define kcalloc(...)		__sgipool_alloc_here(__GFP_ZERO, __VA_ARGS__, NUMA_NO_NODE)
+#define kmalloc_node(...)	__sgipool_alloc_here(0, 1, __VA_ARGS__)
+#define kzalloc_node(...)	__sgipool_alloc_here(__GFP_ZERO, 1, __VA_ARGS__)
+#define kmalloc_array_node(...)	__sgipool_alloc_here(0, __VA_ARGS__)
+#define kcalloc_node(...)	__sgipool_alloc_here(__GFP_ZERO, __VA_ARGS__)
+#define krealloc(...)		__sgipool_dropin_realloc(__sgipool_in_module(), __VA_ARGS__)
+#define krealloc_array(...)	__sgipool_dropin_realloc_array(__sgipool_in_module(), __VA_ARGS__)
 
-#define __sgipool_pragma(verb, name)	_Pragma(__stringify(verb(#name)))
+#define __sgipool_do_pragma(text)	_Pragma(#text)
+#define __sgipool_pragma(verb, name)	__sgipool_do_pragma(verb(#name))
 #define __sgipool_for_family(verb)							\
 	__sgipool_pragma(verb, kmalloc)		__sgipool_pragma(verb, kmalloc_node)	\
 	__sgipool_pragma(verb, kzalloc)		__sgipool_pragma(verb, kzalloc_node)	\
@@ -87,11 +96,14 @@ __sgipool_for_family(push_macro)
 #undef kmalloc_array_node
 #undef krealloc_array
 
+/* No module can call this function: it is neither exported nor kept after boot. */
+#pragma push_macro("kmem_cache_init_late")
 #define kmem_cache_init_late(none)							\
 	kmem_cache_init_late(none);							\
 	__SGIPOOL_DROPIN_FUNCTIONS							\
 	__sgipool_for_family(pop_macro)							\
-	static_assert(ARCH_DMA_MINALIGN <= 8 && ARCH_KMALLOC_MINALIGN <= 8,		\
-		      "sgipool: SGIPOOL_DROPIN_KMALLOC would break kmalloc's DMA alignment here")
+	__sgipool_pragma(pop_macro, kmem_cache_init_late)				\
+	_Static_assert(ARCH_DMA_MINALIGN <= 8 && ARCH_KMALLOC_MINALIGN <= 8,		\
+		       "sgipool: SGIPOOL_DROPIN_KMALLOC would break kmalloc's DMA alignment here")
 
 #endif /* _SGIPOOL_DROPIN_KMALLOC_H */

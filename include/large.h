@@ -2,12 +2,10 @@
 /*
  * A constant size above the classes goes from the call site straight to kmalloc(), for as
  * long as the front end has nothing to add but a count. Nothing here is for clients to
- * call. The drop-in header reads this too, so it includes next to nothing.
+ * call. The drop-in header reads this too, so it includes nothing.
  */
 #ifndef _SGIPOOL_LARGE_H
 #define _SGIPOOL_LARGE_H
-
-#include <linux/types.h>
 
 #define __SGIPOOL_GRAIN		8
 #define __SGIPOOL_CLASSES	16
@@ -20,7 +18,7 @@
 #define __sgipool_count(counter, n)	this_cpu_add(counter, n)
 #endif
 
-extern bool __sgipool_front_is_plain;
+extern _Bool __sgipool_front_is_plain;
 
 /* A call that races with a change may see either state. This is one instruction. */
 #define __sgipool_front_was_plain()	data_race(__sgipool_front_is_plain)

@@ -12,6 +12,8 @@
 #include "api.h"
 #include "../../include/dropin.h"
 
+__SGIPOOL_DROPIN_PROTOTYPES;
+
 #define OURS	1UL
 
 /* A cache with only these flags is pooled. None is ever merged. */
@@ -44,10 +46,12 @@ static unsigned int slab_alignment(unsigned int size, unsigned int align, slab_f
 	return align;
 }
 
-struct kmem_cache *__sgipool_kmem_cache_new(const char *name, unsigned int size, unsigned int align,
-					    slab_flags_t flags, void (*ctor)(void *), bool pooled,
-					    const char *module)
+void *__sgipool_create_usercopy(const char *name, unsigned int size, unsigned int align,
+				unsigned int raw_flags, unsigned int useroffset,
+				unsigned int usersize, void (*ctor)(void *), bool pooled,
+				const char *module)
 {
+	slab_flags_t flags = (__force slab_flags_t)raw_flags;
 	struct sgipool_cache_args args = {
 		.align = slab_alignment(size, align, flags),
 		.flags = pooled ? SGIPOOL_POOLED : 0,
@@ -70,18 +74,29 @@ struct kmem_cache *__sgipool_kmem_cache_new(const char *name, unsigned int size,
 		panic("sgipool: cannot create a cache that %s cannot do without\n", module);
 	return NULL;
 }
-EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_new);
+EXPORT_SYMBOL_GPL(__sgipool_create_usercopy);
 
 #ifdef SGIPOOL_HAVE_KMEM_CACHE_ARGS
-/* The other members narrow usercopy, place the link and size sheaves. */
-struct kmem_cache *__sgipool_kmem_cache_new_args(const char *name, unsigned int size,
-						 struct kmem_cache_args *args, slab_flags_t flags,
-						 bool pooled, const char *module)
+/* The other members place the link and size sheaves. */
+void *__sgipool_create_args(const char *name, unsigned int size, void *raw_args,
+			    unsigned int flags, bool pooled, const char *module)
 {
-	return __sgipool_kmem_cache_new(name, size, args->align, flags, args->ctor, pooled, module);
+	struct kmem_cache_args *args = raw_args;
+
+	return __sgipool_create_usercopy(name, size, args->align, flags, args->useroffset,
+					 args->usersize, args->ctor, pooled, module);
 }
-EXPORT_SYMBOL_GPL(__sgipool_kmem_cache_new_args);
+#else
+/* Every client refers to this, but only one that declares the call itself can reach it. */
+void *__sgipool_create_args(const char *name, unsigned int size, void *raw_args,
+			    unsigned int flags, bool pooled, const char *module)
+{
+	pr_err("sgipool: cannot create a cache for %s: this kernel has no kmem_cache_args\n",
+	       module);
+	return NULL;
+}
 #endif
+EXPORT_SYMBOL_GPL(__sgipool_create_args);
 
 REPLACEMENT(void, kfree, const void *p)
 {
@@ -230,15 +245,18 @@ static __always_inline void dropin_trace_free(const void *p, bool rcu)
 		sgipool_trace_free(sgipool_front, p, _RET_IP_, rcu);
 }
 
-#ifdef SGIPOOL_HAVE_KVFREE_ATOMIC
+REPLACEMENT(void, mempool_kvfree, void *p, void *size)
+{
+	dropin_kvfree(p);
+}
+
 REPLACEMENT(void, kvfree_atomic, const void *p)
 {
-	if (sgipool_owns(p))
-		sgipool_free_for(p, _RET_IP_);
-	else
+	if (SGIPOOL_HAVE_KVFREE_ATOMIC && !sgipool_owns(p))
 		kvfree_atomic(p);
+	else
+		sgipool_free_for(p, _RET_IP_);
 }
-#endif
 
 static __always_inline void dropin_free_sensitive(const void *p, size_t size)
 {
@@ -357,11 +375,14 @@ REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_SIZE_PARAMS(size), unsigne
 	return dropin_move(kvmalloc_node_align(size, align, gfp, nid), p, size);
 }
 #else
-REPLACEMENT(void *, kvrealloc, const void *p, SGIPOOL_KVREALLOC_SIZES(size_t old, size_t size),
-	    gfp_t gfp)
+/* The caller passes (p, old, size, gfp) or, on newer kernels, (p, size, gfp) and no more. */
+REPLACEMENT(void *, kvrealloc, const void *p, size_t second, size_t third, gfp_t fourth)
 {
+	size_t size = SGIPOOL_KVREALLOC_IS_OLD ? third : second;
+	gfp_t gfp = SGIPOOL_KVREALLOC_IS_OLD ? fourth : (__force gfp_t)third;
+
 	if (!sgipool_owns(p))
-		return kvrealloc(p, SGIPOOL_KVREALLOC_SIZES(old, size), gfp);
+		return sgipool_kvrealloc(p, second, size, gfp);
 	if (size <= PAGE_SIZE)
 		return sgipool_realloc_for(p, size, gfp, _RET_IP_);
 	return dropin_move(kvmalloc(size, gfp), p, size);

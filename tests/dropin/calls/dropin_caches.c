@@ -234,6 +234,11 @@ static void free_mightsleep(const void *p)
 	kvfree_rcu_mightsleep(p);
 }
 
+static void free_by_mempool(const void *p)
+{
+	mempool_kvfree((void *)p, NULL);
+}
+
 static void free_by_krealloc(const void *p)
 {
 	CHECK(krealloc(p, 0, GFP_KERNEL) == ZERO_SIZE_PTR);
@@ -245,6 +250,7 @@ static void test_free(void)
 	static void (*const frees[])(const void *p) = {
 		kfree, kfree_const, kfree_sensitive, kvfree, kvfree_atomic,
 		free_by_scope, free_sensitive_text, free_mightsleep, free_by_krealloc,
+		free_by_mempool,
 	};
 	int i;
 

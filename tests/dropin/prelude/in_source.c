@@ -3,9 +3,7 @@
 #define dev_fmt(fmt) "device: " fmt
 #define DEBUG
 
-/* The namespace became a string, and 6.12 took that change. */
-#include <linux/version.h>
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#ifndef NAMESPACE_IS_A_WORD
 #define DEFAULT_SYMBOL_NAMESPACE "PRELUDE"
 #else
 #define DEFAULT_SYMBOL_NAMESPACE PRELUDE

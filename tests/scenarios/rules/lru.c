@@ -7,8 +7,8 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
-#include "compat.h"
 #include "rules.h"
+#include "tests/compat.h"
 
 struct race {
 	struct stock *stock;
