@@ -31,7 +31,8 @@ done
 insmod sgipool.ko
 insmod dropin_prelude.ko
 for line in 'source: pr_info' 'source: pr_debug' '(NULL device \*): device: dev_dbg' \
-	'command line: pr_info' 'pr_info with no prefix'; do
+	'command line: pr_info' 'pr_info with no prefix' 'names of its own: 21'; do
 	expect_eq "$(logged "$line")" 1 "the count of '$line'"
 done
+expect_eq "$(cell caches prelude module)" dropin_prelude "the owner after a feature test"
 expect_eq "$(logged 'pr_debug with no DEBUG')" 0 "the count of a line that is off"
