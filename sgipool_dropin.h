@@ -36,6 +36,8 @@
 #pragma redefine_extname kmem_cache_create_usercopy	__sgipool_dropin_create_usercopy
 #pragma redefine_extname __kmem_cache_create_args	__sgipool_dropin_create_args
 
+/* A build's own tests of the compiler, such as cc-option, may get this header without these. */
+#if defined(KBUILD_MODNAME) && defined(notrace)
 static __used __cold notrace __sgipool_struct(kmem_cache) *
 __sgipool_dropin_create(const char *__name, unsigned int __size, unsigned int __align,
 			unsigned int __flags, void (*__ctor)(void *))
@@ -60,6 +62,7 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 	return __sgipool_create_args(__name, __size, __args, __flags, __SGIPOOL_DROPIN_POOLED,
 				     KBUILD_MODNAME);
 }
+#endif
 
 /* These take a cache. One that the kernel made, such as names_cachep, still goes to it. */
 #pragma redefine_extname kmem_cache_destroy		__sgipool_kmem_cache_destroy

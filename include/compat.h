@@ -126,7 +126,7 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 #endif
 
 /* kmalloc_node(), for which trace events and the slab allocator's own checks name @caller. */
-#ifdef kmalloc_node_track_caller_noprof
+#ifdef kmalloc_node
 #define sgipool_kmalloc_for(size, gfp, nid, caller) \
 	alloc_hooks(kmalloc_node_track_caller_noprof(size, gfp, nid, caller))
 #else

@@ -7,7 +7,9 @@
 #define _SGIPOOL_OLDEST_H
 
 #ifndef __CHECKER__
-#if !__has_include(<linux/cleanup.h>) || !__has_include(<linux/gfp_types.h>)
+/* A test of the compiler may have no kernel headers at all. */
+#if __has_include(<linux/slab.h>) && \
+	!(__has_include(<linux/cleanup.h>) && __has_include(<linux/gfp_types.h>))
 /* After #error the compiler would carry on, and bury it. A missing file stops it. */
 #include "sgipool needs a current Linux 6.1, or 6.5 or later, and this kernel is too old"
 #endif

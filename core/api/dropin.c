@@ -57,6 +57,7 @@ void *__sgipool_create_usercopy(const char *name, unsigned int size, unsigned in
 		.flags = pooled ? SGIPOOL_POOLED : 0,
 		.init_once = ctor,
 	};
+	struct sgipool_window window = { .offset = useroffset, .size = usersize };
 	struct sgipool_cache *cache;
 
 	if (flags & SLAB_TYPESAFE_BY_RCU)
@@ -65,7 +66,7 @@ void *__sgipool_create_usercopy(const char *name, unsigned int size, unsigned in
 		args.flags |= SGIPOOL_RECLAIMABLE;
 	if (flags & ~(POOLED_FLAGS | SLAB_TYPESAFE_BY_RCU))
 		args.slab_flags = flags;
-	cache = __sgipool_cache_create(name, size, &args, module);
+	cache = sgipool_create_windowed(name, size, &args, window, module);
 	if (cache) {
 		cache->unseen_frees = true;
 		return (void *)cache + OURS;

@@ -110,6 +110,12 @@ struct sgipool_waiter {
 	bool granted;
 };
 
+/* The part of each object that may be copied to or from user space. All zero means all of it. */
+struct sgipool_window {
+	unsigned int offset;
+	unsigned int size;
+};
+
 struct sgipool_rcu {
 	raw_spinlock_t lock;		/* protects the next three; only tasks take it */
 	unsigned int nr_jobs;
@@ -167,6 +173,7 @@ struct sgipool_cache {
 	struct sgipool_reserve reserve;
 	struct sgipool_rcu rcu;
 	struct sgipool_sampler sampler;
+	struct sgipool_window window;
 
 	struct list_head link;		/* these three: sgipool_registry_lock */
 	struct hlist_node by_name;
@@ -459,6 +466,9 @@ void sgipool_follow_parameters(struct sgipool_cache *cache);
 extern struct notifier_block sgipool_oom_notifier;
 
 /* create.c */
+struct sgipool_cache *sgipool_create_windowed(const char *name, size_t size,
+					      const struct sgipool_cache_args *args,
+					      struct sgipool_window window, const char *module);
 int sgipool_front_start(void);
 void sgipool_caches_stop(void);
 

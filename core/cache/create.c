@@ -7,6 +7,8 @@ static_assert(offsetof(struct sgipool_cache, entry) == 0);
 /* Caches that were destroyed with objects live. sgipool_registry_lock protects the list. */
 static LIST_HEAD(dead_caches);
 
+static const struct sgipool_window no_window;
+
 static const char *cache_check_args(const char *name, size_t size,
 				    const struct sgipool_cache_args *args)
 {
@@ -130,7 +132,8 @@ static const char *cache_add_memory(struct sgipool_cache *cache)
 
 /* If it fails, *@fault may change to a better cause than lack of memory. */
 static struct sgipool_cache *cache_create(const char *name, size_t size,
-					  const struct sgipool_cache_args *args, const char *module,
+					  const struct sgipool_cache_args *args,
+					  struct sgipool_window window, const char *module,
 					  struct sgipool_cache *parent, const char **fault)
 {
 	struct sgipool_cache *cache = kzalloc(sizeof(*cache), GFP_KERNEL);
@@ -140,6 +143,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	sgipool_escape(cache->name, name);
 	strscpy(cache->module, module, sizeof(cache->module));
 	cache->parent = parent ?: cache;
+	cache->window = window;
 	cache->args = *args;
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
 	cache->fallbacks = &sgipool_shared_fallbacks;
@@ -166,9 +170,9 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	return cache;
 }
 
-struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
-					     const struct sgipool_cache_args *args,
-					     const char *module)
+struct sgipool_cache *sgipool_create_windowed(const char *name, size_t size,
+					      const struct sgipool_cache_args *args,
+					      struct sgipool_window window, const char *module)
 {
 	static const struct sgipool_cache_args defaults;
 	const char *fault = cache_check_args(name, size, args ?: &defaults);
@@ -177,13 +181,20 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 
 	might_sleep();
 	if (!fault)
-		cache = cache_create(name, size, args ?: &defaults, module, NULL, &fault);
+		cache = cache_create(name, size, args ?: &defaults, window, module, NULL, &fault);
 	if (!cache) {
 		sgipool_escape(shown, name ?: "");
 		pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module,
 		       fault ?: "no memory");
 	}
 	return cache;
+}
+
+struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
+					     const struct sgipool_cache_args *args,
+					     const char *module)
+{
+	return sgipool_create_windowed(name, size, args, no_window, module);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_create);
 
@@ -286,7 +297,8 @@ int sgipool_front_start(void)
 	const char *fault;
 
 	sgipool_front_always_guarded = sgipool_guard_all;
-	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL, &fault);
+	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, no_window, KBUILD_MODNAME,
+				     NULL, &fault);
 	if (!sgipool_front)
 		return -ENOMEM;
 	for (unsigned int i = 0; i < __SGIPOOL_CLASSES; i++) {
@@ -294,8 +306,8 @@ int sgipool_front_start(void)
 
 		args.align = BIT(__ffs(size));
 		snprintf(name, sizeof(name), "class:%u", size);
-		sgipool_classes[i] = cache_create(name, size, &args, KBUILD_MODNAME, sgipool_front,
-						  &fault);
+		sgipool_classes[i] = cache_create(name, size, &args, no_window, KBUILD_MODNAME,
+						  sgipool_front, &fault);
 		if (!sgipool_classes[i])
 			return -ENOMEM;
 	}

@@ -11,6 +11,12 @@
 
 #include "cache.h"
 
+/* Only the slab allocator checks a window. It is also left to warn of one that makes no sense. */
+static bool slab_has_window(const struct sgipool_cache *cache)
+{
+	return cache->window.offset || cache->window.size;
+}
+
 /* Why a cache can have no heap, as debugfs shows it, or NULL. */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 {
@@ -18,6 +24,8 @@ const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 
 	if (sgipool_bypass)
 		return "slab:bypass";
+	if (slab_has_window(cache))
+		return "slab:usercopy";
 	if (sgipool_is_typesafe(cache) && (!asked || cache->args.slab_flags))
 		return "slab:typesafe";
 	if (cache->args.slab_flags)
@@ -31,6 +39,7 @@ const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 static struct kmem_cache *slab_create(struct sgipool_cache *cache, slab_flags_t flags)
 {
 	unsigned int size = max_t(unsigned int, cache->entry.size, sizeof(void *));
+	struct sgipool_window window = cache->window;
 	char name[64], *c;
 
 	sgipool_fallbacks_init(cache, GFP_KERNEL);
@@ -42,8 +51,10 @@ static struct kmem_cache *slab_create(struct sgipool_cache *cache, slab_flags_t 
 	if (cache->args.flags & SGIPOOL_RECLAIMABLE)
 		flags |= SLAB_RECLAIM_ACCOUNT;
 	/* Hardened usercopy accepts all of a pool object, so it must accept all of these. */
+	if (!slab_has_window(cache))
+		window.size = size;
 	return kmem_cache_create_usercopy(name, size, cache->args.align,
-					  flags | SGIPOOL_SLAB_NO_MERGE, 0, size,
+					  flags | SGIPOOL_SLAB_NO_MERGE, window.offset, window.size,
 					  cache->args.init_once);
 }
 
@@ -98,8 +109,8 @@ const char *sgipool_slab_init(struct sgipool_cache *cache)
 		return slab_refusal(cache);
 	if (flags & SLAB_CACHE_DMA) {
 		cache->dma_slab = cache->slab;
-	} else if (flags & SLAB_TYPESAFE_BY_RCU) {
-		/* Other caches take DMA memory from kmalloc(), which is not type-safe. */
+	} else if ((flags & SLAB_TYPESAFE_BY_RCU) || slab_has_window(cache)) {
+		/* Other caches take DMA memory from kmalloc(), which has neither property. */
 		cache->dma_slab = slab_create(cache, flags | SLAB_CACHE_DMA);
 		if (!cache->dma_slab)
 			return slab_refusal(cache);

@@ -105,9 +105,10 @@ static void test_create(void)
 	try_cache(kmem_cache_create("odd align", size, 96, 0, NULL), true, 32, false);
 	try_cache(kmem_cache_create("ctor", size, 0, 0, fill_text), true, 8, true);
 	try_cache(kmem_cache_create_usercopy("user", size, 32, 0, 8, 16, fill_text),
-		  true, 32, true);
+		  false, 32, true);
+	try_cache(kmem_cache_create_usercopy("no window", size, 0, 0, 0, 0, NULL), true, 8, false);
 	try_cache(KMEM_CACHE(item, 0), true, 8, false);
-	try_cache(KMEM_CACHE_USERCOPY(item, 0, text), true, 8, false);
+	try_cache(KMEM_CACHE_USERCOPY(item, 0, text), false, 8, false);
 	try_cache(create_with_args("args", size, 128, 0, fill_text), true, 128, true);
 	try_cache(create_without_args("no args", size, SLAB_HWCACHE_ALIGN), true, 64, false);
 	kmem_cache_destroy(NULL);
