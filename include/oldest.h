@@ -6,10 +6,9 @@
 #ifndef _SGIPOOL_OLDEST_H
 #define _SGIPOOL_OLDEST_H
 
-#ifndef __CHECKER__
-/* A test of the compiler may have no kernel headers at all. */
-#if __has_include(<linux/slab.h>) && \
-	!(__has_include(<linux/cleanup.h>) && __has_include(<linux/gfp_types.h>))
+/* A build's test of the compiler has no configuration, and may have no kernel headers. */
+#if defined(CONFIG_MODULES) && !defined(__CHECKER__)
+#if !__has_include(<linux/cleanup.h>) || !__has_include(<linux/gfp_types.h>)
 /* After #error the compiler would carry on, and bury it. A missing file stops it. */
 #include "sgipool needs a current Linux 6.1, or 6.5 or later, and this kernel is too old"
 #endif
