@@ -105,9 +105,10 @@ static void test_create(void)
 	try_cache(kmem_cache_create("odd align", size, 96, 0, NULL), true, 32, false);
 	try_cache(kmem_cache_create("ctor", size, 0, 0, fill_text), true, 8, true);
 	try_cache(kmem_cache_create_usercopy("user", size, 32, 0, 8, 16, fill_text),
-		  true, 32, true);
+		  false, 32, true);
+	try_cache(kmem_cache_create_usercopy("no window", size, 0, 0, 0, 0, NULL), true, 8, false);
 	try_cache(KMEM_CACHE(item, 0), true, 8, false);
-	try_cache(KMEM_CACHE_USERCOPY(item, 0, text), true, 8, false);
+	try_cache(KMEM_CACHE_USERCOPY(item, 0, text), false, 8, false);
 	try_cache(create_with_args("args", size, 128, 0, fill_text), true, 128, true);
 	try_cache(create_without_args("no args", size, SLAB_HWCACHE_ALIGN), true, 64, false);
 	kmem_cache_destroy(NULL);
@@ -234,6 +235,11 @@ static void free_mightsleep(const void *p)
 	kvfree_rcu_mightsleep(p);
 }
 
+static void free_by_mempool(const void *p)
+{
+	mempool_kvfree((void *)p, NULL);
+}
+
 static void free_by_krealloc(const void *p)
 {
 	CHECK(krealloc(p, 0, GFP_KERNEL) == ZERO_SIZE_PTR);
@@ -245,6 +251,7 @@ static void test_free(void)
 	static void (*const frees[])(const void *p) = {
 		kfree, kfree_const, kfree_sensitive, kvfree, kvfree_atomic,
 		free_by_scope, free_sensitive_text, free_mightsleep, free_by_krealloc,
+		free_by_mempool,
 	};
 	int i;
 
