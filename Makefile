@@ -7,23 +7,33 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 # These reach the scripts through the environment, so any text is safe in them.
 override FILE := $(value FILE)
 override TEST := $(value TEST)
-export FILE TEST
+override MODULE := $(value MODULE)
+override SCRIPT := $(value SCRIPT)
+export FILE TEST MODULE SCRIPT
 
-.PHONY: modules help clean demo shell test scenarios torture matrix coverage bench real-world \
+# With KSRC= or KDIR= on the command line, the guests boot the user's kernel.
+ifneq ($(filter command,$(origin KSRC) $(origin KDIR)),)
+export KERNEL ?= own
+endif
+
+.PHONY: modules help clean demo run shell test scenarios torture matrix coverage bench real-world \
 	lint docs install uninstall deb
 
+modules: export SGIPOOL_KDIR = $(KDIR)
 modules: ## build sgipool.ko for the running kernel, or for KDIR=
-	@test -d "$(KDIR)" || { echo "error: no kernel headers in $(KDIR)." \
-		"Install them, name others with KDIR=, or try 'make demo'." >&2; exit 1; }
+	@scripts/buildable "$$SGIPOOL_KDIR"
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
-demo: ## index the words of FILE= in a guest, and show sgipool's tables
+demo: ## index the words of FILE= in a guest, and show sgipool's tables [KSRC= KDIR=]
 	@scripts/demo $${FILE:+"$$FILE"}
+
+run: ## build the module in MODULE=DIR, and load it in a guest [SCRIPT= DROPIN=y KERNEL= MODE=]
+	@scripts/run
 
 shell: ## get a prompt in a guest with sgipool loaded [KERNEL= MODE=]
 	@scripts/shell "$(KERNEL)" "$(MODE)"
 
-test: ## run the KUnit suites [TEST=suite|test|suite.test MODE=pool|guard|bypass KERNEL= APPEND=]
+test: ## run the KUnit suites [TEST=suite|test|suite.test MODE=pool|guard|bypass KERNEL= KSRC= APPEND=]
 	@scripts/test "$(KERNEL)" "$(MODE)" "$$TEST"
 
 scenarios: ## run the tests that need a whole machine [KERNEL= TEST=]

@@ -4,7 +4,7 @@
 # The tools and their manual pages, for "make install" and "make deb" alike.
 
 TOOLS=(sgipool-top sgipool-audit)
-PAGES=(sgipool-top.1)
+PAGES=(sgipool-top.1 sgipool-audit.1)
 
 # install_tools PREFIX
 install_tools() {

@@ -69,5 +69,8 @@ def chapter(title: str, header: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:] == ["--help"]:
+        print(__doc__.strip())
+        sys.exit()
     print(INTRODUCTION)
     print("\n\n".join(block for word in sys.argv[1:] for block in chapter(*word.split("="))))

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # What every script shares: paths, messages, host packages and the list of
-# kernels. Source it; it does nothing by itself.
+# kernels. Source it. All that it does by itself is to answer --help.
 
 set -euo pipefail
 shopt -s inherit_errexit
@@ -23,6 +23,41 @@ say() {
 die() {
 	printf 'error: %s\n' "$*" >&2
 	exit 1
+}
+
+# show_help: the script's opening comment, and what its usage() prints, if it has one.
+show_help() {
+	awk '!/^#/ { exit }
+	     /^#(!| SPDX-| shellcheck )/ { next }
+	     { sub(/^# ?/, "") }
+	     NF || begun { begun = 1; print }' "$0"
+	grep -qx 'usage() {' "$0" || return 0
+	echo
+	# The script has not got as far as its functions yet.
+	(eval "$(sed -n '/^\w*() {$/,/^}$/p' "$0")" && usage) 2>&1 || :
+}
+
+if [[ ${1:-} == --help || ${1:-} == -h ]]; then
+	show_help
+	exit 0
+fi
+
+# kbuild_path WHAT PATH [ADVICE]: kbuild puts paths in make's rules, in shell
+# commands and in the compiler's comma lists, and quotes them in none.
+kbuild_path() {
+	local path what unsafe=$'[][:space:][:cntrl:]:,=#$%;&|<>()*?`"\'\\[]'
+
+	for path in "$2" "$(realpath -m -- "$2")"; do
+		[[ $path =~ $unsafe ]] || continue
+		case ${BASH_REMATCH[0]} in
+		' ') what='a space' ;;
+		:) what='a colon' ;;
+		[[:cntrl:]]) what='a control character' ;;
+		*) what="the character ${BASH_REMATCH[0]}" ;;
+		esac
+		die "kbuild cannot take a path with $what in it, and $1 is '$path'." \
+			"${3:-Move or rename it.}"
+	done
 }
 
 # lock NAME: hold a lock on NAME until the calling (sub)shell exits.
@@ -60,13 +95,40 @@ quiet() {
 	hold_machine --exclusive
 }
 
+# have_package NAME: it is installed, or one that provides it, as libelf1t64 does libelf1.
+have_package() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ||
+		grep -qF ", $1," < <(dpkg-query -W -f '${db:Status-Status}, ${Provides},\n' |
+			sed -n 's/ ([^)]*)//g; /^installed,/p')
+}
+
+# need_programs PACKAGE...: without apt, look for the programs of these Debian
+# packages. A library that is missing is left for the compiler to name.
+need_programs() {
+	local package program missing=()
+
+	for package; do
+		case $package in
+		busybox-static | xz-utils) program=${package%-*} ;;
+		qemu-system-x86) program=qemu-system-x86_64 ;;
+		lib* | *-*) continue ;;
+		*) program=$package ;;
+		esac
+		type -P "$program" >/dev/null || missing+=("$program")
+	done
+	((${#missing[@]} == 0)) || die "some programs are missing. Install them: ${missing[*]}"
+}
+
 # need PACKAGE...: install the Debian packages that are missing.
 need() {
 	local package missing=()
 
+	if ! type -P apt-get >/dev/null; then
+		need_programs "$@"
+		return
+	fi
 	for package; do
-		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-			missing+=("$package")
+		have_package "$package" || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || die "some packages are missing. Install them with:
@@ -80,6 +142,23 @@ sudo apt-get update && sudo apt-get install --no-install-recommends ${missing[*]
 	) >&2
 }
 
+# mirror LABEL: where this system gets the archive with that label, if it does.
+mirror() {
+	# shellcheck disable=SC2016 # apt expands it
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" 2>/dev/null | sed -n 1p | grep .
+}
+
+# debian_mirror: the same for Debian's main archive, which has the kernels.
+debian_mirror() {
+	mirror Debian && return
+	((EUID)) || ! type -P apt-get >/dev/null || apt-get -qq update >&2 || :
+	mirror Debian || die "the kernels come from Debian's archive, and this system has none.
+On Debian, run: sudo apt-get update
+Elsewhere, give make a kernel of your own, 6.1 or later:
+  KSRC=DIR   its source, from which a User-Mode Linux is built, or
+  KDIR=DIR   its build folder"
+}
+
 # rows FILE: a table's rows, without comments and blank lines.
 rows() {
 	grep -Ev '^\s*(#|$)' "$1"
@@ -90,18 +169,29 @@ kernels() {
 	grep '^\w' "$ROOT/scripts/kernels.txt"
 }
 
+# shellcheck source=scripts/own-kernel.sh
+. "$ROOT/scripts/own-kernel.sh"
+
 # kernel_row NAME: set KIND, SUITE, PACKAGE, DETAIL and MODULE_ARGS from kernels.txt.
 # shellcheck disable=SC2034 # the callers read them
 kernel_row() {
-	local name
+	local name own=''
 
+	[[ $1 != own ]] || own=$(own_row) || exit
 	while read -r name KIND SUITE PACKAGE DETAIL; do
-		[[ $name == "$1" ]] || continue
+		[[ $name && $name == "$1" ]] || continue
 		MODULE_ARGS=
 		[[ $DETAIL != *' -- '* ]] || MODULE_ARGS=${DETAIL#* -- } DETAIL=${DETAIL%% -- *}
 		return 0
-	done < <(kernels)
+	done < <(kernels && echo "$own")
 	die "no kernel '$1'. There are: $(kernels | cut -d' ' -f1 | xargs)"
+}
+
+# kernel_release KDIR: Debian's include/config/kernel.release can differ from
+# "uname -r"; this cannot.
+kernel_release() {
+	grep -soP 'UTS_RELEASE "\K[^"]+' "$1/include/generated/utsrelease.h" ||
+		die "no kernel headers in $1. Install them, or name others with KDIR="
 }
 
 # sources GLOB...: the checkout's files with such names, relative to its root.

@@ -3,9 +3,31 @@
 #
 # The DKMS package, under the real dpkg and dkms in a scratch root.
 
-# make_deb: set "deb" to a package of the clone as it is now.
+# add_tools PACKAGE...: install them in the scratch root, which has no network.
+add_tools() {
+	local apt=(apt-get -qq -o "Dir::Cache::archives=$work/debs" -o APT::Sandbox::User=root
+		-o Dpkg::Options::=--force-unsafe-io --no-install-recommends)
+
+	mkdir -p "$work/debs/partial"
+	lock apt
+	apt-cache show "$@" &>/dev/null || apt-get -qq update
+	"${apt[@]}" --download-only install "$@" || {
+		apt-get -qq update && "${apt[@]}" --download-only install "$@"
+	}
+	# Indexing every manual page would take longer than all the rest.
+	inside sh -c 'echo man-db man-db/auto-update boolean false | debconf-set-selections'
+	inside "${apt[@]}" --no-download install "$@"
+}
+
+# make_deb [VARIABLE=value]...: set "deb" to a package of the clone as it is now.
 make_deb() {
-	deb=$(SGIPOOL_BUILD=$work make -s -C "$clone" deb)
+	deb=$(inside env "SGIPOOL_BUILD=$work" "$@" make -s -C "$clone" deb)
+}
+
+# add_old_kernel: put Linux 5.10's headers in the scratch root.
+add_old_kernel() {
+	mkdir -p "$stage/lib/modules/$old_release"
+	ln -s "$old_kernel/build" "$stage/lib/modules/$old_release/build"
 }
 
 # installed MODULE/VERSION...: these, and no others, are in the DKMS tree.
@@ -16,22 +38,39 @@ installed() {
 }
 
 builds_package() {
+	touch "$clone"/{mok.key,extra.mk,core/heap/extra.h,scripts/extra-probe}
+	# shellcheck disable=SC2016 # it is make's
+	echo 'probe := $(src)/scripts/extra-probe' >"$clone/extra.mk"
 	make_deb
 	[[ $(dpkg-deb --field "$deb" Version) == "$VERSION" ]]
-	if dpkg-deb --contents "$deb" | grep -E '\.(k?o|cmd|mod\.c|symvers)$'; then
-		die "it holds what an earlier build left"
+	dpkg-deb --contents "$deb" >"$work/contents"
+	if grep -E '\.(k?o|cmd|mod\.c|symvers|key)$' "$work/contents"; then
+		die "it holds what an earlier build or the user left"
 	fi
+	(($(grep -c /extra "$work/contents") == 3)) || die "it lacks a new file of the module's"
+	fails_with 'one address' inside env 'DEBEMAIL=a b' make -s -C "$clone" deb
+}
+
+lintian_is_content() {
+	inside lintian --allow-root --fail-on error,warning "$work/sgipool-dkms_${VERSION}_all.deb"
 }
 
 package_installs() {
-	(cd "$work" && apt-get -qq -o APT::Sandbox::User=root download dkms)
 	inside ln -s "$kernel/build" "/lib/modules/$release/build"
-	inside dpkg --install "$work"/dkms_*.deb
-	inside dpkg --install "$work/sgipool-dkms_${VERSION}_all.deb"
+	add_old_kernel
+	inside dpkg --install "$work/sgipool-dkms_${VERSION}_all.deb" 2>&1 | tee "$work/output"
+	grep -F "needs Linux 6.1 or later, so it is not built for $old_release" "$work/output"
 	installed "sgipool/$VERSION"
 	inside sgipool-top --help
 	inside test -x /usr/bin/sgipool-audit
 	modinfo -F signer "$modlib/updates/dkms/sgipool.ko" | grep DKMS
+}
+
+# The hook is what a kernel's package runs, and that package fails if it does.
+old_kernel_arrives() {
+	inside /etc/kernel/postinst.d/dkms "$old_release" 2>&1 | tee "$work/output"
+	grep -F "needs Linux 6.1 or later, so it is not built for $old_release" "$work/output"
+	installed "sgipool/$VERSION"
 }
 
 dkms_client_installs() {
@@ -49,7 +88,8 @@ package_upgrades() {
 	layout=$(awk '$2 == "__SGIPOOL_LAYOUT" { print $3 + 1 }' "$clone/include/layout.h")
 	sed -Ei "s/^(#define __SGIPOOL_LAYOUT\s+).*/\1$layout/
 		s/^#define __SGIPOOL_FINGERPRINT/& 1 +/" "$clone/include/layout.h"
-	make_deb
+	make_deb 'DEBFULLNAME=Build & test' DEBEMAIL=build@example.org
+	[[ $(dpkg-deb --field "$deb" Maintainer) == 'Build & test <build@example.org>' ]]
 	inside dpkg --install "$deb"
 	installed hello/1.0 "sgipool/$VERSION.1"
 	grep -a "__sgipool_layout_$layout" -c "$modlib/updates/dkms/hello.ko"
@@ -68,4 +108,24 @@ dkms_alone() {
 	inside dkms autoinstall -k "$release"
 	installed hello/1.0 "sgipool/$VERSION.1"
 	grep -x 'updates/dkms/hello.ko: updates/dkms/sgipool.ko' "$modlib/modules.dep"
+}
+
+released_installs() {
+	mkdir "$work/released"
+	git -C "$ROOT" archive "$RELEASED" | tar -C "$work/released" -xf - ||
+		die "this needs a clone that has commit $RELEASED"
+	deb=$(SGIPOOL_BUILD=$work/released/build make -s -C "$work/released" deb)
+	inside ln -s "$kernel/build" "/lib/modules/$release/build"
+	inside dpkg --install "$deb"
+	VERSION=$(<"$work/released/VERSION") dkms_client_installs
+}
+
+released_upgrades() {
+	cp "$modlib/updates/dkms/hello.ko" "$work/old.ko"
+	add_old_kernel
+	make_deb
+	inside dpkg --install "$deb"
+	installed hello/1.0 "sgipool/$VERSION"
+	diff -r "$clone/include" "$modlib/sgipool/include"
+	if cmp "$work/old.ko" "$modlib/updates/dkms/hello.ko"; then die "the client is the old one"; fi
 }
