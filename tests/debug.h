@@ -8,6 +8,12 @@
 /* Returns NULL, or what is wrong with a quiet cache. A @cache of NULL means all the classes. */
 const char *__sgipool_validate(struct sgipool_cache *cache) __weak;
 
-#define is_debug_build()	(!!__sgipool_validate)
+/* An arm64 module can have a weak symbol's address in its data, but not in its code. */
+static inline bool is_debug_build(void)
+{
+	static typeof(__sgipool_validate) *validate = __sgipool_validate;
+
+	return READ_ONCE(validate);
+}
 
 #endif /* _SGIPOOL_TESTS_DEBUG_H */
