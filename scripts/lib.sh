@@ -104,6 +104,18 @@ kernel_row() {
 	die "no kernel '$1'. There are: $(kernels | cut -d' ' -f1 | xargs)"
 }
 
+# machine_row: set ARCH, COMPILER, QEMU_PACKAGE, MEMORY_STEP, MEMORY_EXTRA, QEMU_CPU and QEMU
+# from machines.txt, for the kernel_row read last.
+# shellcheck disable=SC2034 # the callers read them
+machine_row() {
+	local row
+
+	ARCH=amd64
+	[[ $PACKAGE != *:* ]] || ARCH=${PACKAGE#*:}
+	row=$(grep "^$ARCH " "$ROOT/scripts/machines.txt") || die "machines.txt has no '$ARCH'"
+	read -r _ COMPILER QEMU_PACKAGE MEMORY_STEP MEMORY_EXTRA QEMU_CPU QEMU <<<"$row"
+}
+
 # sources GLOB...: the checkout's files with such names, relative to its root.
 # The released clients may not be edited, so they are left out, and no linter sees them.
 sources() {
