@@ -39,7 +39,7 @@ static bool cache_can_afford(struct sgipool_cache *cache, struct sgipool_heap *h
 			     ALIGN(cache->entry.size, cache->args.align);
 	size_t pages = size_mul(count, each + sizeof(void *)) / PAGE_SIZE;
 
-	return pages < SZ_1M / PAGE_SIZE || pages + pages / 8 < si_mem_available();
+	return pages < SZ_1M / PAGE_SIZE || pages + pages / 8 < sgipool_pages_available();
 }
 
 static int cache_fill_reserve(struct sgipool_cache *cache)

@@ -73,6 +73,30 @@ void *sgipool_object_start(const void *p)
 	return (void *)p - offset % layout->pitch;
 }
 
+/* Pages that a zone can give without trouble, since they are free or hold cached files. */
+static long zone_spare_pages(struct zone *zone)
+{
+	long spare = zone_page_state(zone, NR_FREE_PAGES) - high_wmark_pages(zone) -
+		     zone_page_state(zone, NR_FREE_CMA_PAGES) +
+		     zone_page_state(zone, NR_ZONE_ACTIVE_FILE) +
+		     zone_page_state(zone, NR_ZONE_INACTIVE_FILE);
+
+	return max(spare, 0L);
+}
+
+/* MemAvailable in pages, but without highmem and movable memory, which can hold no object. */
+unsigned long sgipool_pages_available(void)
+{
+	long pages = global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
+		     global_node_page_state(NR_KERNEL_MISC_RECLAIMABLE);
+	int nid;
+
+	for_each_online_node(nid)
+		for (int i = 0; i <= ZONE_NORMAL; i++)
+			pages += zone_spare_pages(&NODE_DATA(nid)->node_zones[i]);
+	return min(pages, si_mem_available());
+}
+
 /*
  * Only the smallest order may reclaim, use the atomic reserves, or leave node @nid. The block
  * will serve every caller, so it never comes from the emergency reserves.

@@ -315,6 +315,7 @@ void sgipool_update_linear_size(void);
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
 enum sgipool_memory sgipool_identify(const void *p);
 void *sgipool_object_start(const void *p);
+unsigned long sgipool_pages_available(void);
 
 /* page.c */
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
