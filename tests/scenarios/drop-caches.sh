@@ -28,4 +28,4 @@ expect_eq "$(total classes pages)" 0 "the number of the classes' pages"
 client 'destroy; reserve 640; create; alloc 20000; free' 20000
 drop_caches
 at_least "$(stat_of free)" 640 "the number of objects in reserve"
-at_most "$(stat_of pages)" 20 "the number of pages for a reserve of ten"
+at_most "$(stat_of pages)" $((2 * $(pages_for 40))) "the number of pages for a reserve of 40 KiB"

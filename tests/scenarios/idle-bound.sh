@@ -5,17 +5,19 @@
 # the CPUs that do not use it still empty.
 
 check_bounds() {
-	for length in $(lengths 'cpu[0-9]+'); do
+	for length in $(lengths 'cpu[0-9]+' /tmp/lists); do
 		at_most "$length" 512 "the length of a CPU's list"
 		at_most $((length * $1)) 65536 "the size of a CPU's list"
 	done
-	at_most $(($(length_of depot0) * $1)) 2097152 "the size of the depot"
-	at_least "$(length_of depot0)" 1 "the length of the depot"
+	at_most $(($(length_of depot0 /tmp/lists) * $1)) 2097152 "the size of the depot"
+	at_least "$(length_of depot0 /tmp/lists)" 1 "the length of the depot"
 }
 
 fill_lists() {
 	client "size $1; create; cpu 0; alloc $((4 * $2))" $((4 * $2))
 	client "cpu 0; free $2; cpu 1; free $2; cpu 2; free $2; cpu 3; free $2"
+	# On a slow machine, ageing would overtake the checks.
+	cat "$TABLES/lists" >/tmp/lists
 }
 
 load
@@ -33,7 +35,7 @@ client destroy
 fill_lists 512 1500
 deadline=$(($(now_ms) + 15000))
 check_bounds 512
-at_least "$(length_of 'cpu[123]')" 1 "what the other CPUs' lists hold at first"
+at_least "$(length_of 'cpu[123]' /tmp/lists)" 1 "what the other CPUs' lists hold at first"
 while start=$(now_ms) && [ "$(length_of 'depot0|cpu[123]')" != 0 ]; do
 	at_most "$start" "$deadline" "the time at which the unused lists are not yet empty"
 	client 'cpu 0; pairs 1000'

@@ -3,7 +3,7 @@
 #
 # Twenty seconds after frees in random order on eight CPUs, with no pressure, sgipool holds
 # at most twice SLUB's memory plus 512 KiB. With nothing live it holds only the reserves.
-# kernels: stock-6.12
+# kernels: stock-6.12 ports
 # guest: --cpus 8 --memory 512
 
 # fill GROUP CACHES LEFT: each cache has 16,000 objects, of which LEFT stay live.
@@ -34,4 +34,4 @@ echo "measured: one in 1,000 live: $(held_kib group4) KiB, SLUB $(held_kib group
 at_most "$(held_kib group4)" $((2 * $(held_kib group2) + 512)) "the KiB held with some live"
 expect_eq "$(held_kib group3)" 0 "the KiB held with nothing live"
 expect_eq "$(total classes pages)" 0 "the number of the classes' pages"
-expect_eq "$(held_kib group5)" 40 "the KiB held for a reserve of 40"
+expect_eq "$(held_kib group5)" $(($(pages_for 40) * PAGE_KIB)) "the KiB held for a reserve of 40"

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # Once it has given back what it can, an idle sgipool runs no worker and no timer.
-# kernels: stock-6.12
+# kernels: stock-6.12 ports
 # guest: --icount
 
 tracing=/sys/kernel/tracing

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # An isolated CPU runs no worker and no timer for sgipool, and its idle lists still empty.
-# kernels: stock-6.*
+# kernels: stock-6.* ports except stock-i386
 # guest: --append isolcpus=2,3 --append nohz_full=3 --append trace_event=workqueue,timer_expire_entry
 
 # Tracing starts at boot, since starting it patches the kernel's code.

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # In every mode, live objects show in /proc/meminfo as unreclaimable slab, and only once.
-# kernels: stock-6.1*
+# kernels: stock-6.1* ports
 # guest: --cpus 2 --append slab_nomerge --append sysctl.vm.watermark_boost_factor=0
 
 # shellcheck source=tests/scenarios/rules/rules.sh
@@ -20,7 +20,7 @@ hold() {
 	rules alloc $((KIB * 1024 / $2))
 	rise=$(($(memory SUnreclaim) - unreclaimable)) wrong=$(($(memory KReclaimable) - reclaimable))
 	# A guarded object takes more than its size.
-	[ "$mode" != guard=1 ] || expected=$((4 * $(cell "$4" "$3" pages)))
+	[ "$mode" != guard=1 ] || expected=$((PAGE_KIB * $(cell "$4" "$3" pages)))
 	echo "measured: $expected KiB live in $what: SUnreclaim +$rise, KReclaimable +$wrong"
 	check near $rise $expected $MARGIN "the rise of SUnreclaim for $what"
 	check near $wrong 0 $MARGIN "the rise of KReclaimable for $what"

@@ -7,8 +7,8 @@
 # The kernel's memory in /proc/meminfo, in pages, less what SLUB's own slabs explain.
 shown() {
 	cat /proc/sys/vm/stat_refresh
-	awk '
-		FILENAME ~ /meminfo/ { if (/^(SUnreclaim|KReclaimable):/) pages += $2 / 4; next }
+	awk -v kib="$PAGE_KIB" '
+		FILENAME ~ /meminfo/ { if (/^(SUnreclaim|KReclaimable):/) pages += $2 / kib; next }
 		FNR > 2 { pages -= $6 * $15 }
 		END { printf "%.0f\n", pages }
 	' /proc/meminfo /proc/slabinfo
@@ -24,13 +24,13 @@ load
 client 'room 262144; size 256; create'
 baseline=$(bare_pages) all=$(shown) unreclaimable=$(meminfo SUnreclaim)
 client 'alloc 262144' 262144
-near $(($(bare_pages) - baseline)) 16384 "the number of pages in use"
-near $(($(shown) - all)) 16384 "the number of pages shown"
+near $(($(bare_pages) - baseline)) "$(pages_for 65536)" "the number of pages in use"
+near $(($(shown) - all)) "$(pages_for 65536)" "the number of pages shown"
 at_least $(($(meminfo SUnreclaim) - unreclaimable)) 65000 "the growth of SUnreclaim in KiB"
 
 # What may stay is the idle bound: a depot, and the CPUs' lists.
 client free
-at_most $(($(shown) - all)) $((512 + 4 * 16)) "the number of pages shown after the free"
+at_most $(($(shown) - all)) "$(pages_for $((2048 + 4 * 64)))" "the number of pages shown after the free"
 
 unload
 near $(($(shown) - all)) 0 "the number of pages shown after unloading"

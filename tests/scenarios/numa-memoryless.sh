@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # A CPU on a node without memory keeps the fast path, and uses the nearest node's depot.
-# kernels: stock-6.12
+# kernels: stock-6.12 ports except stock-i386
 # guest: --numa memoryless
 
 tracing=/sys/kernel/tracing

@@ -2,6 +2,7 @@
 # shellcheck shell=dash
 #
 # New pages follow the task's memory policy and cpuset, and a full node's come from the nearest.
+# The guest borrows the host's numactl, which no other machine can run.
 # kernels: stock-6.1*
 # needs: numactl
 # guest: --numa four --cpus 1 --memory 512 --program numactl --append slab_nomerge

@@ -3,7 +3,7 @@
 #
 # Objects that are freed on another node gather there, go home in batches, and are never
 # handed out as that node's own.
-# kernels: stock-6.12
+# kernels: stock-6.12 ports except stock-i386
 # guest: --numa two
 
 # CPU 0 is on node 0, and CPU 2 on node 1.
@@ -21,5 +21,5 @@ client 'cpu 0; alloc 200; cpu 2; free; alloc 300; free; park' '200 300'
 client 'cpu 0; poll 2; press_node 0; stop_polling'
 expect_eq "$(length_of cpu2)" $(($(stat_of free) - $(length_of 'pages1|depot1'))) \
 	"what the other node's CPU keeps"
-expect_eq "$(stat_of pages)" $(($(stat_of free) / 64)) "the number of pages"
+expect_eq "$(stat_of pages)" $(($(stat_of free) * 64 / 1024 / PAGE_KIB)) "the number of pages"
 at_most "$(length_of cpu2)" 499 "the length of the remote CPU's lists"

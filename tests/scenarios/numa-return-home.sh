@@ -2,12 +2,13 @@
 # shellcheck shell=dash
 #
 # A CPU that had to refill from another node goes back to its own once that has memory.
-# kernels: stock-6.12
+# kernels: stock-6.12 ports except stock-i386
 # guest: --numa two
 
-# CPU 2's node has 128 MiB, which these objects exceed.
+# These objects exceed the memory of CPU 2's node.
+count=$(awk '/MemTotal/ { print $4 * 2 + 8000 }' /sys/devices/system/node/node1/meminfo)
 load
-client 'room 270000; size 512; create; cpu 2; alloc 270000; on_node 0'
+client "room $count; size 512; create; cpu 2; alloc $count; on_node 0"
 at_least "${ANSWERS#* }" 1000 "the number of objects from the other node"
 
 # The remote objects are freed first, so they are what the CPU's list holds.

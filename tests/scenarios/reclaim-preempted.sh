@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # Wherever a real-time task preempts ageing, reclaim does not wait for it.
-# kernels: stock-6.*
+# Debian's kernels can switch preemption on only for x86.
+# kernels: stock-6.* stock-i386
 # guest: --icount
 
 preempt=/sys/kernel/debug/sched/preempt

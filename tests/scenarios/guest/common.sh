@@ -4,6 +4,7 @@
 # What a scenario can call, beside scripts/guest.d/lib.sh.
 
 CLIENT=/sys/kernel/debug/client
+read -r PAGE_KIB </sys/module/census/parameters/page_kib
 
 # load [PARAMETER]...: load sgipool, and the client with room for 100,000 objects.
 load() {
@@ -72,17 +73,18 @@ stat_of() {
 	cell caches client "$1"
 }
 
-# lengths REGEX: the lengths of those lists of the client's cache.
+# lengths REGEX [COPY]: the lengths of those lists of the client's cache, now or in a copy
+# of the table.
 lengths() {
 	awk -v lists="^($1)\$" '
 		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
 		$at["name"] == "client" && $at["list"] ~ lists { print $at["length"] }
-	' "$TABLES/lists"
+	' "${2:-$TABLES/lists}"
 }
 
-# length_of REGEX: their sum.
+# length_of REGEX [COPY]: their sum.
 length_of() {
-	lengths "$1" | awk '{ sum += $1 } END { print sum + 0 }'
+	lengths "$@" | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
 now_ms() {
@@ -94,23 +96,28 @@ meminfo() {
 	awk -v field="$1:" '$1 == field { print $2 }' /proc/meminfo
 }
 
+# pages_for KIB: the pages that hold so much.
+pages_for() {
+	echo $((($1 + PAGE_KIB - 1) / PAGE_KIB))
+}
+
 # The pages in use that the kernel's allocators do not explain: pool pages, and lost ones.
 # Only the difference between two calls means anything.
 bare_pages() {
 	[ ! -e /proc/sys/vm/stat_refresh ] || cat /proc/sys/vm/stat_refresh
-	awk '
+	awk -v kib="$PAGE_KIB" '
 		NF == 1 { pages += $1 }
-		/^(VmallocUsed|Percpu):/ { pages -= $2 / 4 }
+		/^(VmallocUsed|Percpu):/ { pages -= $2 / kib }
 		END { printf "%.0f\n", pages }
 	' /sys/module/census/parameters/pages /proc/meminfo
 }
 
 # held_kib NAME: the pages of all caches with that name, sgipool's and SLUB's.
 held_kib() {
-	awk -v name="^$1(#|\$)" '
+	awk -v name="^$1(#|\$)" -v kib="$PAGE_KIB" '
 		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
 		$1 ~ name { pages += NR == FNR ? $at["pages"] : $6 * $15 }
-		END { print pages * 4 }
+		END { print pages * kib }
 	' "$TABLES/caches" /proc/slabinfo
 }
 
@@ -193,7 +200,7 @@ unused_caches() {
 	local slub bytes slabinfo table cost costs='' worst=0
 
 	expect_eq "$(cat "$CPUS/possible")" "$([ "$1" = 1 ] || echo 0-)$(($1 - 1))" "the possible CPUs"
-	expect_eq "$(grep -c 'zone  *DMA32' /proc/buddyinfo)" "$2" "the number of nodes"
+	expect_eq "$(cut -d, -f1 /proc/buddyinfo | uniq | wc -l)" "$2" "the number of nodes"
 	client 'free_kib; unused 10000; sleep 1000; free_kib'
 	bytes=$(((${ANSWERS% *} - ${ANSWERS#* }) * 1024 / 10000))
 	for table in "$TABLES"/*; do

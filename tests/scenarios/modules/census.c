@@ -30,5 +30,9 @@ static const struct kernel_param_ops pages_ops = { .get = count_pages };
 module_param_cb(pages, &pages_ops, NULL, 0400);
 MODULE_PARM_DESC(pages, "The count for node 0");
 
+static unsigned int page_kib = PAGE_SIZE / SZ_1K;
+module_param(page_kib, uint, 0400);
+MODULE_PARM_DESC(page_kib, "The size of a page");
+
 MODULE_DESCRIPTION("Counts the pages that none of the kernel's accounts explains");
 MODULE_LICENSE("GPL");

@@ -6,7 +6,7 @@
 
 struct drop {
 	struct rcu_head rcu;
-	char data[112];
+	char data[128 - sizeof(struct rcu_head)];
 };
 
 /**

@@ -6,14 +6,17 @@
 
 static LLIST_HEAD(taken);
 
-/* Unlike MemFree, this includes the page allocator's per-CPU lists, which hold megabytes. */
+/*
+ * Unlike MemFree, this includes the page allocator's per-CPU lists, which hold megabytes,
+ * and leaves out highmem and movable memory, which hold no objects.
+ */
 unsigned long free_kib(void)
 {
 	unsigned long pages = 0;
 	int nid, i, cpu;
 
 	for_each_online_node(nid) {
-		for (i = 0; i < MAX_NR_ZONES; i++) {
+		for (i = 0; i <= ZONE_NORMAL; i++) {
 			struct zone *zone = &NODE_DATA(nid)->node_zones[i];
 
 			if (!populated_zone(zone))

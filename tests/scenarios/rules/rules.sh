@@ -74,9 +74,9 @@ vmstat() {
 # Free pages on the CPUs' lists are added to MemAvailable, which leaves them out.
 memory() {
 	cat /proc/sys/vm/stat_refresh
-	awk -v field="$1:" '
+	awk -v field="$1:" -v page="$PAGE_KIB" '
 		$1 == field { kib += $2 }
-		$1 == "count:" && field == "MemAvailable:" { kib += 4 * $2 }
+		$1 == "count:" && field == "MemAvailable:" { kib += page * $2 }
 		END { print kib }
 	' /proc/meminfo /proc/zoneinfo
 }
