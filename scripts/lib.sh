@@ -144,7 +144,7 @@ mode_parameters() {
 	esac
 }
 
-# Only KUnit skips tests. Elsewhere "skipped" stays empty, and out of the summary.
+# Where no test is skipped, "skipped" may stay empty, and out of the summary.
 passed=0 failed=0 skipped=''
 
 # check WHAT COMMAND...: run one test, and show its output only if it fails.

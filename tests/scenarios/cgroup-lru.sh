@@ -3,7 +3,7 @@
 #
 # The drop-in's kmem_cache_alloc_lru() prepares the list of the cgroup that is charged,
 # even if the task is moved to another during the call.
-# kernels: stock-6.1* ports
+# kernels: stock-6.1*
 # guest: --cpus 2 --append slab_nomerge --append sysctl.vm.watermark_boost_factor=0
 
 # shellcheck source=tests/scenarios/rules/rules.sh

@@ -3,7 +3,7 @@
 #
 # A live set falls from 500,000 objects to 20,000 and keeps being replaced at random. Ten
 # seconds after it settles, sgipool holds at most twice SLUB's memory.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --icount
 
 # The set shrinks while it is replaced.

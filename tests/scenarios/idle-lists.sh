@@ -3,7 +3,7 @@
 #
 # Twenty seconds after frees in random order on eight CPUs, with no pressure, sgipool holds
 # at most twice SLUB's memory plus 512 KiB. With nothing live it holds only the reserves.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --cpus 8 --memory 512
 
 # fill GROUP CACHES LEFT: each cache has 16,000 objects, of which LEFT stay live.

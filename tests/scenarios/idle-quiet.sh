@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # Once it has given back what it can, an idle sgipool runs no worker and no timer.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --icount
 
 tracing=/sys/kernel/tracing

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # With init_on_alloc=1, every object is handed out zeroed, from whichever tier.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --append init_on_alloc=1
 
 for mode in bypass=0 guard=1 bypass=1; do

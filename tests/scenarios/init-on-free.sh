@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # With init_on_free=1, a freed object keeps nothing, and so is zero when it is handed out.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --append init_on_free=1
 
 for mode in bypass=0 guard=1; do

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # In every mode, live objects show in /proc/meminfo as unreclaimable slab, and only once.
-# kernels: stock-6.1* ports
+# kernels: stock-6.1*
 # guest: --cpus 2 --append slab_nomerge --append sysctl.vm.watermark_boost_factor=0
 
 # shellcheck source=tests/scenarios/rules/rules.sh

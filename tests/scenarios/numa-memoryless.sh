@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # A CPU on a node without memory keeps the fast path, and uses the nearest node's depot.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa memoryless
 
 tracing=/sys/kernel/tracing

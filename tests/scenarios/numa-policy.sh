@@ -2,8 +2,9 @@
 # shellcheck shell=dash
 #
 # New pages follow the task's memory policy and cpuset, and a full node's come from the nearest.
-# The guest borrows the host's numactl, which no other machine can run.
 # kernels: stock-6.1*
+# skip: i386: the kernel has no NUMA
+# skip: arm64 ppc64el: the guest cannot run the host's numactl
 # needs: numactl
 # guest: --numa four --cpus 1 --memory 512 --program numactl --append slab_nomerge
 

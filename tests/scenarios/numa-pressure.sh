@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # Pressure on one node empties that node's lists, and leaves the other node's alone.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa two
 
 # CPU 1 is on node 0, and CPU 2 on node 1. A poller keeps ageing away from the latter's list.

@@ -3,7 +3,8 @@
 #
 # Objects that are freed on another node gather there, go home in batches, and are never
 # handed out as that node's own.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa two
 
 # CPU 0 is on node 0, and CPU 2 on node 1.

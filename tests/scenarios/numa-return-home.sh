@@ -2,11 +2,13 @@
 # shellcheck shell=dash
 #
 # A CPU that had to refill from another node goes back to its own once that has memory.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa two
 
-# These objects exceed the memory of CPU 2's node.
-count=$(awk '/MemTotal/ { print $4 * 2 + 8000 }' /sys/devices/system/node/node1/meminfo)
+# These objects exceed the memory of CPU 2's node, which has 128 MiB or a multiple.
+kib=$(awk '/MemTotal/ { print $4 }' /sys/devices/system/node/node1/meminfo)
+count=$((270000 * ((kib + 131071) / 131072)))
 load
 client "room $count; size 512; create; cpu 2; alloc $count; on_node 0"
 at_least "${ANSWERS#* }" 1000 "the number of objects from the other node"

@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # New pages come from the caller's node, and no object enters the other node's depot.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa two
 
 # CPUs 0 and 1 are on node 0, and CPUs 2 and 3 on node 1.

@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # A real-time task on an isolated CPU cannot keep idle memory from a process.
-# kernels: stock-6.* ports except stock-i386
+# kernels: stock-6.*
+# skip: i386: the kernel has no nohz_full
 # guest: --append isolcpus=2,3 --append nohz_full=3 --append trace_event=workqueue,timer_expire_entry
 
 load

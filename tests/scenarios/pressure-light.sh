@@ -3,7 +3,7 @@
 #
 # The light pressure of streaming through the page cache is enough to get idle memory back,
 # also with the LRU that asks least of shrinkers. It is over before ageing could help.
-# kernels: stock-6.1 ports
+# kernels: stock-6.1
 # guest: --icount --module null_blk
 
 load

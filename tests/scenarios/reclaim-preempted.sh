@@ -2,8 +2,8 @@
 # shellcheck shell=dash
 #
 # Wherever a real-time task preempts ageing, reclaim does not wait for it.
-# Debian's kernels can switch preemption on only for x86.
-# kernels: stock-6.* stock-i386
+# kernels: stock-6.*
+# skip: arm64 ppc64el: the kernel cannot switch preemption on
 # guest: --icount
 
 preempt=/sys/kernel/debug/sched/preempt

@@ -3,7 +3,7 @@
 #
 # Highmem and movable memory hold no objects. A reserve that would fit only with them is
 # refused at once, and not after it has taken all the memory that the kernel can use.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --cpus 1 --append movablecore=48M
 
 allocated_kib() {

@@ -2,9 +2,9 @@
 # shellcheck shell=dash
 #
 # No allocation or free of one object takes more than 5,000 of sgipool's own instructions.
-# modules/meter.c says what counts. The bound is for 4 KiB pages, since one call links all
-# the objects of a new page.
-# kernels: stock-6.12 ports except stock-ppc64el
+# modules/meter.c says what counts.
+# kernels: stock-6.12
+# skip: ppc64el: the bound is for 4 KiB pages, since one call links all of a new page's objects
 # guest: --icount
 
 # lengths_of SOURCE COUNT: set ANSWERS to the 99.9th percentile and the maximum.

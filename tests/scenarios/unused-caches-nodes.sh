@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 #
 # The bounds of unused-caches hold with four nodes, for each of which a cache may take 2 KiB.
-# kernels: stock-6.12 ports except stock-i386
+# kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --icount --numa four --memory 512
 
 load

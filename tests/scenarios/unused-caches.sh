@@ -3,7 +3,7 @@
 #
 # A cache that is never used costs at most 2 KiB, plus 128 bytes for each possible CPU.
 # Reading a table costs at most three times what /proc/slabinfo does for as many caches.
-# kernels: stock-6.12 ports
+# kernels: stock-6.12
 # guest: --icount
 
 load

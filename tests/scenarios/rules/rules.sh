@@ -77,7 +77,7 @@ memory() {
 	awk -v field="$1:" -v page="$PAGE_KIB" '
 		$1 == field { kib += $2 }
 		$1 == "count:" && field == "MemAvailable:" { kib += page * $2 }
-		END { print kib }
+		END { print kib + 0 }
 	' /proc/meminfo /proc/zoneinfo
 }
 
