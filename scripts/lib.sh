@@ -187,6 +187,18 @@ kernel_row() {
 	die "no kernel '$1'. There are: $(kernels | cut -d' ' -f1 | xargs)"
 }
 
+# machine_row: set ARCH, COMPILER, QEMU_PACKAGE, MEMORY_STEP, MEMORY_EXTRA, QEMU_CPU and QEMU
+# from machines.txt, for the kernel_row read last.
+# shellcheck disable=SC2034 # the callers read them
+machine_row() {
+	local row
+
+	ARCH=amd64
+	[[ $PACKAGE != *:* ]] || ARCH=${PACKAGE#*:}
+	row=$(grep "^$ARCH " "$ROOT/scripts/machines.txt") || die "machines.txt has no '$ARCH'"
+	read -r _ COMPILER QEMU_PACKAGE MEMORY_STEP MEMORY_EXTRA QEMU_CPU QEMU <<<"$row"
+}
+
 # kernel_release KDIR: Debian's include/config/kernel.release can differ from
 # "uname -r"; this cannot.
 kernel_release() {
@@ -222,7 +234,7 @@ mode_parameters() {
 	esac
 }
 
-# Only KUnit skips tests. Elsewhere "skipped" stays empty, and out of the summary.
+# Where no test is skipped, "skipped" may stay empty, and out of the summary.
 passed=0 failed=0 skipped=''
 
 # check WHAT COMMAND...: run one test, and show its output only if it fails.

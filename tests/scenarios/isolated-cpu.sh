@@ -3,6 +3,7 @@
 #
 # An isolated CPU runs no worker and no timer for sgipool, and its idle lists still empty.
 # kernels: stock-6.*
+# skip: i386: the kernel has no nohz_full
 # guest: --append isolcpus=2,3 --append nohz_full=3 --append trace_event=workqueue,timer_expire_entry
 
 # Tracing starts at boot, since starting it patches the kernel's code.

@@ -20,7 +20,7 @@ hold() {
 	rules alloc $((KIB * 1024 / $2))
 	rise=$(($(memory SUnreclaim) - unreclaimable)) wrong=$(($(memory KReclaimable) - reclaimable))
 	# A guarded object takes more than its size.
-	[ "$mode" != guard=1 ] || expected=$((4 * $(cell "$4" "$3" pages)))
+	[ "$mode" != guard=1 ] || expected=$((PAGE_KIB * $(cell "$4" "$3" pages)))
 	echo "measured: $expected KiB live in $what: SUnreclaim +$rise, KReclaimable +$wrong"
 	check near $rise $expected $MARGIN "the rise of SUnreclaim for $what"
 	check near $wrong 0 $MARGIN "the rise of KReclaimable for $what"

@@ -3,6 +3,7 @@
 #
 # A CPU on a node without memory keeps the fast path, and uses the nearest node's depot.
 # kernels: stock-6.12
+# skip: i386: the kernel has no NUMA
 # guest: --numa memoryless
 
 tracing=/sys/kernel/tracing

@@ -3,6 +3,7 @@
 #
 # Wherever a real-time task preempts ageing, reclaim does not wait for it.
 # kernels: stock-6.*
+# skip: arm64 ppc64el: the kernel cannot switch preemption on
 # guest: --icount
 
 preempt=/sys/kernel/debug/sched/preempt
