@@ -59,7 +59,7 @@ package_installs() {
 	inside ln -s "$kernel/build" "/lib/modules/$release/build"
 	add_old_kernel
 	inside dpkg --install "$work/sgipool-dkms_${VERSION}_all.deb" 2>&1 | tee "$work/output"
-	grep -F "needs Linux 6.1 or later, so it is not built for $old_release" "$work/output"
+	grep -F "or later, so it is not built for $old_release" "$work/output"
 	installed "sgipool/$VERSION"
 	inside sgipool-top --help
 	inside test -x /usr/bin/sgipool-audit
@@ -69,8 +69,33 @@ package_installs() {
 # The hook is what a kernel's package runs, and that package fails if it does.
 old_kernel_arrives() {
 	inside /etc/kernel/postinst.d/dkms "$old_release" 2>&1 | tee "$work/output"
-	grep -F "needs Linux 6.1 or later, so it is not built for $old_release" "$work/output"
+	grep -F "or later, so it is not built for $old_release" "$work/output"
 	installed "sgipool/$VERSION"
+}
+
+# mock_kernel RELEASE HEADER...: headers laid out as Debian's, whose build only fails.
+mock_kernel() {
+	local build=$stage/lib/modules/$1/build common=$work/common-$1
+
+	mkdir -p "$build/include" "$common/include/linux"
+	(cd "$common/include/linux" && touch slab.h "${@:2}")
+	echo "include $common/Makefile" >"$build/Makefile"
+	# shellcheck disable=SC2016 # it is make's
+	echo '$(error kbuild was called)' >"$common/Makefile"
+}
+
+# Linux 6.3 is new enough by its number, and RHEL 9's 5.14 is not.
+headers_decide() {
+	local log=$stage/dkms/sgipool/$VERSION/build/make.log
+
+	mock_kernel 6.3.0-mock gfp_types.h
+	mock_kernel 5.14.0-mock gfp_types.h cleanup.h
+	inside dkms autoinstall -k 6.3.0-mock 2>&1 | grep -F 'so it is not built for 6.3.0-mock'
+	fails_with 'BUILD_EXCLUSIVE' inside dkms build "sgipool/$VERSION" -k 6.3.0-mock
+	[[ ! -e $log ]]
+	fails_with 'Bad return status' inside dkms build "sgipool/$VERSION" -k 5.14.0-mock
+	grep 'kbuild was called' "$log"
+	rm -r "$stage"/lib/modules/*-mock "${log%/*}"
 }
 
 dkms_client_installs() {
