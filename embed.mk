@@ -23,6 +23,13 @@ ifneq ($(filter-out y n,$(SGIPOOL_DROPIN)),)
 $(error sgipool: SGIPOOL_DROPIN is '$(SGIPOOL_DROPIN)', but must be y, n or empty)
 endif
 
+# As include/oldest.h does, but once and not for each file. "make clean" reads no configuration.
+ifdef CONFIG_MODULES
+ifneq ($(words $(wildcard $(addprefix $(srctree)/include/linux/,cleanup.h gfp_types.h))),2)
+$(error sgipool needs a current Linux 6.1, or 6.5 or later, and this kernel is too old)
+endif
+endif
+
 # $(call sgipool-part,STEM,SOURCE): compile SOURCE to STEM.o, and link that into the host.
 # kbuild finds an object's module by the stem of its rule.
 define sgipool-part
