@@ -117,7 +117,7 @@ static u64 dump(const void *p)
 {
 	u64 since = log_position();
 
-	pr_info("%s:", __func__);
+	pr_info("address:");
 	sgipool_dump_obj(p);
 	return since;
 }
@@ -128,7 +128,7 @@ static noinline void dump_live_and_free(struct kunit *test, unsigned int flags)
 	void *obj = must(test, dumped_owner(cache));
 	u64 since = dump(obj + 136);
 
-	KUNIT_EXPECT_EQ(test, count_lines(since, "dump:", WORDS(SUBJECT, "offset 136 ")), 1);
+	KUNIT_EXPECT_EQ(test, count_lines(since, "address:", WORDS(SUBJECT, "offset 136 ")), 1);
 	KUNIT_EXPECT_EQ(test, count_lines(since, "Allocated", WORDS("dumped_owner")),
 			flags || guard_mode);
 	sgipool_cache_free(cache, obj);
@@ -152,8 +152,8 @@ static void other_memory_is_dumped_by_the_kernel(struct kunit *test)
 {
 	void *slab = must(test, kunit_kmalloc(test, 100, GFP_KERNEL));
 
-	KUNIT_EXPECT_EQ(test, count_lines(dump(slab), "dump:", WORDS("slab", "kmalloc-")), 1);
-	KUNIT_EXPECT_EQ(test, count_lines(dump(NULL), "dump:", WORDS("NULL pointer")), 1);
+	KUNIT_EXPECT_EQ(test, count_lines(dump(slab), "address:", WORDS("slab", "kmalloc-")), 1);
+	KUNIT_EXPECT_EQ(test, count_lines(dump(NULL), "address:", WORDS("NULL pointer")), 1);
 }
 
 static struct kunit_case cases[] = {

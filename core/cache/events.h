@@ -11,6 +11,12 @@
 
 #include "cache.h"
 
+/* Expanded, the kernel's list of flag names is a longer string than sparse can hold. */
+#ifdef __CHECKER__
+#undef show_gfp_flags
+#define show_gfp_flags(flags)	__print_flags(flags, "|", {})
+#endif
+
 /* __assign_str() takes one argument in some kernels and two in others. */
 #define sgipool_assign_name(cache) \
 	memcpy(__get_str(name), (cache)->name, __get_dynamic_array_len(name))

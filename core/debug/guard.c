@@ -74,7 +74,7 @@ void sgipool_guard_print_history(const void *p)
 
 	if (state == UNUSED)
 		return;
-	copy = data_race(*record);
+	copy = data_race(*record); /* a torn copy still names real callers */
 	/* The callers are named too, as not every kernel can save a stack. */
 	pr_err("Allocated with size %u by %s [%s]\n", copy.size, copy.holder->function,
 	       copy.holder->module);

@@ -4,19 +4,23 @@
 
 #include <linux/module.h>
 
+struct command {
+	int (*run)(unsigned int n);
+};
+
 static int command_set(const char *text, const struct kernel_param *param)
 {
-	int (*const *run)(unsigned int n) = param->arg;
+	const struct command *command = param->arg;
 	unsigned int n;
 
-	return kstrtouint(text, 10, &n) ?: (*run)(n);
+	return kstrtouint(text, 10, &n) ?: command->run(n);
 }
 
 static const struct kernel_param_ops command_ops = { .set = command_set };
 
 /* Writing a number to the module's parameter @name calls the function of that name. */
 #define COMMAND(name)							\
-	static int (*name##_command)(unsigned int n) = name;		\
+	static struct command name##_command = { name };		\
 	module_param_cb(name, &command_ops, &name##_command, 0200)
 
 #endif /* _SGIPOOL_TESTS_COMMAND_H */
