@@ -20,7 +20,8 @@ static const struct kernel_param_ops command_ops = { .set = command_set };
 
 /* Writing a number to the module's parameter @name calls the function of that name. */
 #define COMMAND(name)							\
-	static struct command name##_command = { name };		\
-	module_param_cb(name, &command_ops, &name##_command, 0200)
+	static struct command name##_command;				\
+	module_param_cb(name, &command_ops, &name##_command, 0200);	\
+	static struct command name##_command = { name }
 
 #endif /* _SGIPOOL_TESTS_COMMAND_H */
