@@ -12,10 +12,11 @@ endif
 # SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
-heap := active block page depot cpu quarantine reserve reclaim heap $(call if-debug,validate)
+heap := active block page depot cpu quarantine reserve reclaim sweep heap \
+	$(call if-debug,validate)
 debug := report holders guard ledger
 cache := clear mode fallback registry trace slab limit setlimit handler inject free rcu evict stats \
-	sample alloc stray heaps oom create
+	sample alloc nolock stray heaps oom create reset
 api := calls bulk realloc typed watch dump dropin table debugfs $(call if-debug,testing)
 
 sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \

@@ -3,7 +3,8 @@
  * sgipool: object caches whose free objects hold their own free list.
  *
  * This is the one header that a client includes. It has the front end and the
- * caches; include/object.h and instance.h add the typed layer.
+ * caches; include/object.h and instance.h add the typed layer, and nolock.h
+ * the calls for any context.
  */
 #ifndef _SGIPOOL_H
 #define _SGIPOOL_H
@@ -51,6 +52,10 @@
 #define SGIPOOL_RECLAIMABLE	BIT(2)
 /* Only sgipool's calls free these objects, so pool them even if they are large or type-safe. */
 #define SGIPOOL_POOLED		BIT(3)
+/* Allow sgipool_cache_alloc_nolock() and sgipool_cache_free_nolock(). */
+#define SGIPOOL_NOLOCK		BIT(4)
+/* Allow sgipool_cache_reset(). */
+#define SGIPOOL_RESETTABLE	BIT(5)
 
 /**
  * struct sgipool_cache_args - the optional properties of a cache
@@ -58,6 +63,8 @@
  * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU, %SGIPOOL_RECLAIMABLE and
  *	%SGIPOOL_POOLED. Without the last, type-safe objects and those above 512
  *	bytes are slab memory. With it they are pooled, up to 4,096 bytes.
+ *	%SGIPOOL_NOLOCK and %SGIPOOL_RESETTABLE each imply it, and go further: the
+ *	cache never has slab memory, and an allocation that would need any fails.
  * @init_once: Prepares an object when its memory joins the cache. That state
  *	survives free and allocation, so an object must be back in that state
  *	when it is freed. Must not sleep.
@@ -98,6 +105,7 @@ void *__sgipool_overflow(size_t n, size_t size, gfp_t gfp);
 struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 					     const struct sgipool_cache_args *args,
 					     const char *module);
+void __sgipool_cache_reset(struct sgipool_cache *cache);
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
 			bool destruct);
 int __sgipool_set_oom_handler(struct sgipool_oom_handler *handler, struct module *module);
@@ -398,6 +406,25 @@ void sgipool_rcu_barrier(void);
 void sgipool_cache_shrink(struct sgipool_cache *cache);
 
 /**
+ * sgipool_cache_reset() - free every live object of a cache at once
+ * @cache: A cache with %SGIPOOL_RESETTABLE, or %NULL.
+ *
+ * Nobody may use the cache or its objects meanwhile. It first waits for the objects
+ * that await an RCU grace period. A typed pool's destructor then runs once on each
+ * live object, in no set order. It may read others of the pool, but must not allocate
+ * or delete any. init_once runs again on each object that was live.
+ *
+ * Afterwards no object is live, the limit has room, and the reserve is full.
+ *
+ * Context: May sleep. Not from a destructor or the cache's handler.
+ */
+static __always_inline void sgipool_cache_reset(struct sgipool_cache *cache)
+{
+	__sgipool_cache_reset(cache);
+	__sgipool_from_here(NULL);
+}
+
+/**
  * sgipool_cache_size() - the object size that a cache was created with
  * @cache: The cache.
  *
@@ -533,6 +560,7 @@ struct sgipool_watch {
 int sgipool_watch(struct sgipool_watch *watch, void (*fn)(void *data), void *data);
 
 #include "include/layout.h"
+#include "include/nolock.h"
 #include "include/instance.h"
 
 #endif /* _SGIPOOL_H */

@@ -8,7 +8,7 @@
 #undef sgipool_create
 #undef sgipool_destroy
 #undef sgipool_new
-#undef sgipool_delete
+#undef sgipool_reset
 
 #define sgipool_alloc			kmalloc
 #define sgipool_realloc			krealloc
@@ -16,17 +16,19 @@
 #define sgipool_create(pool)		pool##_create()
 #define sgipool_destroy			kmem_cache_destroy
 #define sgipool_new(pool, ...)		pool##_new(__VA_ARGS__)
-#define sgipool_delete(pool, obj)	pool##_delete(obj)
+#define sgipool_reset(pool)		pool##_delete_all(index)
 #define DECLARE_SGIPOOL_CTOR(...)
 #define DEFINE_SGIPOOL(...)
 
 struct token;
 struct word;
+struct word_index;
 
 static struct kmem_cache *word_pool;
 static int word_pool_create(void);
 static struct word *word_pool_new(gfp_t gfp, const struct token *token);
 static void word_pool_delete(struct word *word);
+static void word_pool_delete_all(struct word_index *index);
 
 DEFINE_FREE(word_pool, struct word *, word_pool_delete(_T))
 
@@ -59,4 +61,13 @@ static __always_inline void word_pool_delete(struct word *word)
 		return;
 	word_destruct(word);
 	kmem_cache_free(word_pool, word);
+}
+
+/* The slab allocator has no reset, so it needs a walk. */
+static __always_inline void word_pool_delete_all(struct word_index *index)
+{
+	struct word *word, *next;
+
+	rbtree_postorder_for_each_entry_safe(word, next, &index->words, node)
+		word_pool_delete(word);
 }

@@ -85,7 +85,11 @@ struct __sgipool_entry {
 	struct __sgipool_list __percpu *pop_from;
 	unsigned int size;
 	bool check_deletes;		/* before the destructor runs */
+	atomic_t stash_room;		/* see core/cache/nolock.c */
 };
+
+/* The stash_room of a cache without SGIPOOL_NOLOCK. */
+#define __SGIPOOL_NO_STASH	-1
 
 extern struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES];
 extern unsigned long __sgipool_linear_size;

@@ -12,7 +12,7 @@
 #define __SGIPOOL_REVISION	4
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	415301
+#define __SGIPOOL_LAYOUT	415549
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\

@@ -94,6 +94,16 @@
 #define sgipool_destroy(pool)	__sgipool_destroy(&(pool))
 
 /**
+ * sgipool_reset() - destruct and free every live object of a pool
+ * @pool: A pool whose cache has %SGIPOOL_RESETTABLE.
+ *
+ * The destructor also runs on what sgipool_obj_alloc() returned.
+ *
+ * Context: As sgipool_cache_reset().
+ */
+#define sgipool_reset(pool)	sgipool_cache_reset(sgipool_cache_of(pool))
+
+/**
  * sgipool_cache_of() - a pool's cache, for the sgipool_cache_*() calls
  * @pool: The pool.
  *

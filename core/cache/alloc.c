@@ -19,7 +19,7 @@ static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode
 		return clear ? memset(obj, 0, req->size) : obj;
 	if (!sgipool_heap_of(obj)->guard)
 		return sgipool_clear(obj, clear);
-	obj = sgipool_guard_alloc(obj, req->size, req->caller);
+	obj = sgipool_guard_alloc(obj, req->size, req->caller, false);
 	return req->gfp & __GFP_ZERO ? memset(obj, 0, req->size) : obj;
 }
 
@@ -59,6 +59,19 @@ static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long
 	return alloc_count(req, alloc_prepare(req, mode, obj), mode & SGIPOOL_MODE_SLAB);
 }
 
+/* A cache that can have no slab memory must try for a page as hard as its caller asks. */
+static noinline void *alloc_insist(const struct sgipool_request *req, unsigned long mode, gfp_t gfp)
+{
+	void *obj;
+
+	if (!sgipool_is_pool_only(&req->cache->args) || (gfp & ~__SGIPOOL_GFP_POOLED))
+		return NULL;
+	while (!(obj = alloc_from(req, mode, gfp, SGIPOOL_NO_REASON)) && (gfp & __GFP_NOFAIL) &&
+	       gfpflags_allow_blocking(gfp))
+		memalloc_retry_wait(gfp);
+	return obj;
+}
+
 /* One try at every source, each as hard as @gfp says. */
 static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode, gfp_t gfp)
 {
@@ -84,7 +97,7 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 				 ~(gfp & __GFP_MEMALLOC ? __GFP_DIRECT_RECLAIM : 0), reason);
 		reason = SGIPOOL_FOR_NO_PAGE;
 	}
-	return obj ?: alloc_from(req, mode, gfp, reason);
+	return obj ?: alloc_from(req, mode, gfp, reason) ?: alloc_insist(req, mode, gfp);
 }
 
 /* A small GFP_KERNEL allocation starts the OOM killer rather than fail. Handlers go first. */

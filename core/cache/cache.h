@@ -104,6 +104,7 @@ struct sgipool_limit {
 	atomic64_t slab_allocs;
 	raw_spinlock_t lock;		/* protects the rest, and the waiters */
 	unsigned int kicks;
+	bool exact;			/* never spread it; constant */
 	long most;			/* the limit, or SGIPOOL_UNLIMITED */
 	unsigned long spare;		/* while the room is spread: the part that no CPU has */
 	unsigned long wanted;		/* by all the waiters together */
@@ -177,6 +178,8 @@ struct sgipool_cache {
 
 	struct sgipool_limit limit ____cacheline_aligned_in_smp;
 	atomic_long_t failures[SGIPOOL_NR_FAILURES];
+	atomic_long_t set_aside;	/* free objects on no list, and not in the reserve */
+	struct sgipool_nolock *nolock;	/* or NULL */
 	atomic_t users;			/* allocations and work that a destroy must wait for */
 	atomic_t slab_ordered;		/* @slab_work has been queued */
 	struct work_struct slab_work;
@@ -257,6 +260,12 @@ static inline bool sgipool_is_typesafe(const struct sgipool_cache *cache)
 {
 	return (cache->args.flags & SGIPOOL_TYPESAFE_BY_RCU) ||
 	       (cache->args.slab_flags & SLAB_TYPESAFE_BY_RCU);
+}
+
+/* Whether the cache must be able to reach each of its objects, and so has no slab memory. */
+static inline bool sgipool_is_pool_only(const struct sgipool_cache_args *args)
+{
+	return args->flags & (SGIPOOL_NOLOCK | SGIPOOL_RESETTABLE);
 }
 
 static inline bool sgipool_wants_guard(const struct sgipool_cache *cache)
@@ -365,6 +374,7 @@ long sgipool_limit_excess(struct sgipool_cache *cache);
 bool sgipool_charge(struct sgipool_cache *cache, unsigned long n);
 void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n);
 void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n);
+bool sgipool_uncharge_quietly(struct sgipool_cache *cache);
 void sgipool_limit_kick(struct sgipool_cache *cache);
 void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *waiter,
 			unsigned int kicks, unsigned int state, long timeout);
@@ -456,6 +466,9 @@ void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, voi
 /* free.c */
 void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
 		       unsigned long caller);
+void *sgipool_free_prepare(struct sgipool_cache *cache, unsigned long mode, void *obj);
+void sgipool_put_back(struct sgipool_cache *cache, unsigned long mode, void *entry);
+void sgipool_count_frees(struct sgipool_cache *cache, unsigned long mode, unsigned long n);
 bool sgipool_check_single(const struct sgipool_cache *cache, const void *p);
 enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, const void *p);
 
@@ -502,6 +515,15 @@ static inline bool sgipool_sample_is_far(struct sgipool_sampler *sampler)
 	       atomic_try_cmpxchg(&sampler->countdown, &left, left - 1);
 }
 
+/* nolock.c */
+unsigned long sgipool_stash_size(const struct sgipool_cache_args *args);
+int sgipool_nolock_init(struct sgipool_cache *cache);
+void sgipool_nolock_exit(struct sgipool_cache *cache);
+void sgipool_nolock_pause(struct sgipool_cache *cache);
+void sgipool_nolock_resume(struct sgipool_cache *cache);
+bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj);
+void sgipool_nolock_follow_guard(struct sgipool_cache *cache);
+
 /* stray.c */
 extern atomic_t sgipool_guarded_caches;
 void sgipool_stray_update(void);
@@ -525,6 +547,7 @@ extern struct notifier_block sgipool_oom_notifier;
 struct sgipool_cache *sgipool_create_windowed(const char *name, size_t size,
 					      const struct sgipool_cache_args *args,
 					      struct sgipool_window window, const char *module);
+void sgipool_empty_reserve(struct sgipool_cache *cache);
 int sgipool_front_start(void);
 void sgipool_caches_stop(void);
 

@@ -25,10 +25,16 @@ static const char *cache_check_args(const char *name, size_t size,
 	if (args->align > KMALLOC_MAX_SIZE)
 		return "the alignment is too large";
 	if (args->flags & ~(SGIPOOL_GUARD | SGIPOOL_TYPESAFE_BY_RCU | SGIPOOL_RECLAIMABLE |
-			    SGIPOOL_POOLED))
+			    SGIPOOL_POOLED | SGIPOOL_NOLOCK | SGIPOOL_RESETTABLE))
 		return "unknown flag";
 	if (args->limit && args->reserve > args->limit)
 		return "the reserve is above the limit";
+	if (sgipool_is_pool_only(args) && args->slab_flags)
+		return "SGIPOOL_NOLOCK and SGIPOOL_RESETTABLE allow no slab_flags";
+	if (sgipool_is_pool_only(args) && ALIGN(size, args->align ?: 1) > SGIPOOL_MAX_LARGE_SIZE)
+		return "SGIPOOL_NOLOCK and SGIPOOL_RESETTABLE allow 4096 bytes at most";
+	if ((args->flags & SGIPOOL_NOLOCK) && args->reserve >= INT_MAX)
+		return "no memory for the reserve";
 	return NULL;
 }
 
@@ -57,7 +63,7 @@ static int cache_fill_reserve(struct sgipool_cache *cache)
 	struct sgipool_batch batch = {};
 	void *obj;
 
-	if (!cache_can_afford(cache, heap, size))
+	if (!cache_can_afford(cache, heap, size + sgipool_stash_size(&cache->args)))
 		return -ENOMEM;
 	reserve->objects = kvmalloc_array(size, sizeof(*reserve->objects), gfp);
 	if (!reserve->objects)
@@ -78,10 +84,10 @@ static int cache_fill_reserve(struct sgipool_cache *cache)
 		sgipool_reserve_put(reserve, obj);
 		cond_resched();
 	}
-	return 0;
+	return sgipool_nolock_init(cache);
 }
 
-static void cache_empty_reserve(struct sgipool_cache *cache)
+void sgipool_empty_reserve(struct sgipool_cache *cache)
 {
 	void *obj;
 
@@ -124,10 +130,11 @@ static const char *cache_add_memory(struct sgipool_cache *cache)
 	    (sgipool_add_heap(cache, false) || (guarded && sgipool_add_heap(cache, true))))
 		return "no memory";
 	sgipool_cache_set_guard(cache, guarded);
+	cache->limit.exact = !cache->heaps[SGIPOOL_PLAIN];
 	if (!cache->entry.size || sgipool_is_front(cache))
 		sgipool_fallbacks_init(cache, GFP_KERNEL);
 	/* The front end's slab memory comes from kmalloc(). */
-	if (cache->entry.size && !sgipool_is_front(cache) &&
+	if (cache->entry.size && !sgipool_is_front(cache) && !sgipool_is_pool_only(&cache->args) &&
 	    (!cache->heaps[SGIPOOL_PLAIN] || sgipool_is_typesafe(cache)))
 		fault = sgipool_slab_init(cache);
 	return fault ?: cache_fill_reserve(cache) ? "no memory for the reserve" : NULL;
@@ -151,6 +158,7 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
 	cache->fallbacks = &sgipool_shared_fallbacks;
 	cache->entry.size = size;
+	atomic_set(&cache->entry.stash_room, __SGIPOOL_NO_STASH);
 	/* The slab allocator does not zero an object that has a constructor. */
 	cache->indirect_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
 	cache->grains_size = ALIGN(size, __SGIPOOL_GRAIN);
@@ -162,7 +170,8 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 
 	*fault = cache_add_memory(cache);
 	if (*fault) {
-		cache_empty_reserve(cache);
+		sgipool_nolock_exit(cache);
+		sgipool_empty_reserve(cache);
 		sgipool_slab_exit(cache);
 		cache_free(cache);
 		return NULL;
@@ -247,7 +256,8 @@ static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak
 	/* Slab memory that was freed by RCU without naming its cache waits in the front end. */
 	if (sgipool_get_stats(cache).slab_live)
 		sgipool_rcu_flush(sgipool_front);
-	cache_empty_reserve(cache);
+	sgipool_nolock_exit(cache);
+	sgipool_empty_reserve(cache);
 	if (!cache_check_leaks(cache, leak) || leak == SGIPOOL_LEAK_AT_UNLOAD) {
 		cache_free(cache);
 		return false;

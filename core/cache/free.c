@@ -59,7 +59,7 @@ static bool free_is_double(struct sgipool_cache *cache, unsigned long mode, cons
 }
 
 /* Checks and wipes an unguarded object. Returns it, or NULL if it is free already. */
-static void *free_prepare(struct sgipool_cache *cache, unsigned long mode, void *obj)
+inline void *sgipool_free_prepare(struct sgipool_cache *cache, unsigned long mode, void *obj)
 {
 	if (unlikely(free_is_double(cache, mode, obj))) {
 		sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored",
@@ -81,6 +81,37 @@ static bool free_to_reserve(struct sgipool_cache *cache, void *obj)
 	return false;
 }
 
+/* Gives a heap's entry that is no longer live to the reserve, the quarantine or the heap. */
+static __always_inline void free_entry(struct sgipool_cache *cache, struct sgipool_heap *heap,
+				       unsigned long mode, void *entry)
+{
+	if ((mode & SGIPOOL_MODE_RESERVE) && free_to_reserve(cache, entry)) {
+		/* Ageing repacks the reserve. */
+		sgipool_age_later(heap);
+		return;
+	}
+	if (heap->quarantine)
+		entry = sgipool_quarantine_swap(heap, entry);
+	if (entry)
+		sgipool_heap_free(entry);
+}
+
+void sgipool_put_back(struct sgipool_cache *cache, unsigned long mode, void *entry)
+{
+	free_entry(cache, sgipool_heap_of(entry), mode, entry);
+}
+
+/* Counts frees of pool objects that no inline or quick path has made. */
+inline void sgipool_count_frees(struct sgipool_cache *cache, unsigned long mode, unsigned long n)
+{
+	if (mode & SGIPOOL_MODE_LIMIT) {
+		sgipool_uncharge(cache, n);
+	} else {
+		__sgipool_count(cache->cpus->slow_live, -n);
+		sgipool_counted_uncharged(cache);
+	}
+}
+
 static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_t *size,
 			     unsigned long caller)
 {
@@ -97,24 +128,12 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 		if (!start)
 			return;
 	}
-	obj = heap->guard ? sgipool_guard_free(obj, size, caller) : free_prepare(cache, mode, obj);
+	obj = heap->guard ? sgipool_guard_free(obj, size, caller, false) :
+			    sgipool_free_prepare(cache, mode, obj);
 	if (!obj)
 		return;
-	if ((mode & SGIPOOL_MODE_RESERVE) && free_to_reserve(cache, obj)) {
-		/* Ageing repacks the reserve. */
-		sgipool_age_later(heap);
-	} else {
-		if (heap->quarantine)
-			obj = sgipool_quarantine_swap(heap, obj);
-		if (obj)
-			sgipool_heap_free(obj);
-	}
-	if (mode & SGIPOOL_MODE_LIMIT) {
-		sgipool_uncharge(cache, 1);
-	} else {
-		__sgipool_count(cache->cpus->slow_live, -1);
-		sgipool_counted_uncharged(cache);
-	}
+	free_entry(cache, heap, mode, obj);
+	sgipool_count_frees(cache, mode, 1);
 }
 
 static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
@@ -130,7 +149,7 @@ static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, vo
 			       obj);
 	if (reserved)
 		debug_check_no_locks_freed(obj, cache->entry.size);
-	if (reserved && !free_prepare(cache, mode, obj))
+	if (reserved && !sgipool_free_prepare(cache, mode, obj))
 		return;
 	if (!reserved || !(mode & SGIPOOL_MODE_RESERVE) || !free_to_reserve(cache, obj))
 		sgipool_slab_free(obj);

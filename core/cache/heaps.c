@@ -91,6 +91,7 @@ void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 	atomic_add(on ? 1 : -1, &sgipool_guarded_caches);
 	smp_store_release(&cache->guard, on); /* pairs with mode_of()'s acquire */
 	sgipool_mode_update(cache);
+	sgipool_nolock_follow_guard(cache);
 }
 
 /* The front end takes its classes along. Either all of them change, or none. */

@@ -135,14 +135,14 @@ static noinline bool limit_charge_spare(struct sgipool_cache *cache, unsigned lo
 	return charged;
 }
 
-/* Charges @n objects, all or none, and never waits. */
+/* Charges @n objects, all or none, and never waits. An exact limit takes no lock either. */
 bool sgipool_charge(struct sgipool_cache *cache, unsigned long n)
 {
 	long room = limit_count(cache, n);
 
 	if (room == -EAGAIN)
 		return sgipool_take_credit(limit_cpu(cache), n) || limit_charge_spare(cache, n);
-	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && cache->heaps[SGIPOOL_PLAIN] &&
+	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && !cache->limit.exact &&
 	    !READ_ONCE(cache->limit.wanted))
 		limit_spread(cache);
 	return room >= 0;
@@ -189,6 +189,13 @@ void sgipool_uncharge_shared(struct sgipool_cache *cache, unsigned long n)
 		limit_release(cache, n);
 	else if (unlikely(READ_ONCE(cache->limit.wanted)))
 		limit_release(cache, 0);
+}
+
+/* For an exact limit. Takes no lock, and returns whether somebody should serve the waiters. */
+bool sgipool_uncharge_quietly(struct sgipool_cache *cache)
+{
+	limit_discount(&cache->limit, 1);
+	return READ_ONCE(cache->limit.wanted);
 }
 
 void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)

@@ -22,6 +22,8 @@ const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 {
 	bool asked = cache->args.flags & SGIPOOL_POOLED;
 
+	if (sgipool_is_pool_only(&cache->args))
+		return NULL;
 	if (sgipool_bypass)
 		return "slab:bypass";
 	if (slab_has_window(cache))
@@ -171,6 +173,8 @@ static void *slab_kmalloc_object(const struct sgipool_request *req, gfp_t gfp, i
 	size_t size = cache->entry.size, align = cache->args.align;
 	void *obj;
 
+	if (sgipool_is_pool_only(&cache->args))
+		return NULL;
 	if (!READ_ONCE(cache->used_kmalloc))
 		WRITE_ONCE(cache->used_kmalloc, true);
 	if ((gfp & ~(__SGIPOOL_GFP_POOLED | __GFP_DMA)) && !READ_ONCE(cache->slab) &&

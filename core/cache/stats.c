@@ -14,8 +14,10 @@ static long stats_slab_pages(struct sgipool_cache *cache, unsigned long live)
 
 struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 {
-	long reserved = READ_ONCE(cache->reserve.length), slab_live, pool_live = 0, empty = 0;
+	long reserved = READ_ONCE(cache->reserve.length) +
+			max(atomic_long_read(&cache->set_aside), 0L);
 	struct sgipool_stats stats = { .free = reserved };
+	long slab_live, pool_live = 0, empty = 0;
 	struct sgipool_heap_stats sums;
 	struct sgipool_heap *heap;
 	u8 order = 0;

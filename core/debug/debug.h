@@ -24,6 +24,7 @@
 enum sgipool_mistake {
 	SGIPOOL_WRONG_CACHE,
 	SGIPOOL_WRONG_COPY,
+	SGIPOOL_WRONG_CALL,
 	SGIPOOL_DOUBLE_FREE,
 	SGIPOOL_LEAK,
 	SGIPOOL_LEAK_AT_UNLOAD,
@@ -51,6 +52,7 @@ struct sgipool_holder {
 	struct sgipool_tally guarded;
 	struct sgipool_tally estimate;	/* of all its objects, from those that are samples */
 	unsigned long callers[1 << SGIPOOL_CALLER_BITS];	/* known to be in the function */
+	int blank;			/* not 0 until it has a name: see holders.c */
 	char function[128];
 	char module[MODULE_NAME_LEN];
 };
@@ -64,6 +66,7 @@ struct sgipool_guard {
 	raw_spinlock_t lock;		/* to add to @holders, and for the samples' weights */
 	void *unweighed;		/* the latest sample's record, while it is live */
 	struct list_head holders;	/* only grows, so readers need no lock */
+	atomic_t blanks;		/* among them, that nobody has claimed */
 	struct sgipool_holder unknown;
 };
 
@@ -87,7 +90,9 @@ __printf(3, 4) bool sgipool_report(enum sgipool_mistake mistake, const char *nam
 /* holders.c */
 #define sgipool_for_each_holder(holder, guard) \
 	list_for_each_entry_lockless(holder, &(guard)->holders, link)
-struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller);
+struct sgipool_holder *sgipool_holder_for(struct sgipool_guard *guard, unsigned long caller,
+					  bool nolock);
+void sgipool_holders_add_blanks(struct sgipool_guard *guard, gfp_t gfp);
 void sgipool_tally_add(struct sgipool_tally *tally, long objects, size_t size);
 void sgipool_holders_forget_callers(struct sgipool_guard *guard);
 void sgipool_holders_print(struct sgipool_guard *guard);
@@ -96,14 +101,17 @@ void sgipool_holders_print(struct sgipool_guard *guard);
 struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, unsigned int align,
 					   struct sgipool_layout *layout);
 void sgipool_guard_destroy(struct sgipool_guard *guard);
-void *sgipool_guard_alloc(void *record, size_t size, unsigned long caller);
-void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller);
+void *sgipool_guard_alloc(void *record, size_t size, unsigned long caller, bool nolock);
+void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller, bool nolock);
+void *sgipool_guard_object(const void *record);
 bool sgipool_guard_defer(const void *obj, unsigned long caller);
 void sgipool_guard_undefer(const void *obj);
 bool sgipool_guard_check_live(const void *obj);
 size_t sgipool_guard_size(const void *obj);
 void sgipool_guard_trim(const void *obj, size_t size);
 void sgipool_guard_sample(const void *obj);
+bool sgipool_guard_is_sample(const void *record);
+void sgipool_guard_unsample(void *record);
 void sgipool_guard_weigh(struct sgipool_guard *guard, unsigned long weight);
 void sgipool_guard_mark_array(const void *array);
 bool sgipool_guard_is_array(const void *p, bool release);

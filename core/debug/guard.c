@@ -45,6 +45,11 @@ static u8 *guard_object(const struct record *record)
 	return (u8 *)first + heap->layout.first + (record - first) * heap->layout.pitch;
 }
 
+void *sgipool_guard_object(const void *record)
+{
+	return guard_object(record);
+}
+
 /* The record of the guarded object whose bytes or red zones hold @p, if there is one. */
 static struct record *guard_record(const void *p)
 {
@@ -164,9 +169,15 @@ void sgipool_guard_weigh(struct sgipool_guard *guard, unsigned long weight)
 	}
 }
 
-static void guard_unsample(struct record *record)
+bool sgipool_guard_is_sample(const void *record)
 {
-	struct sgipool_guard *guard = sgipool_heap_of(record)->guard;
+	return ((const struct record *)record)->sample;
+}
+
+void sgipool_guard_unsample(void *from_heap)
+{
+	struct sgipool_guard *guard = sgipool_heap_of(from_heap)->guard;
+	struct record *record = from_heap;
 
 	if (!record->sample)
 		return;
@@ -178,8 +189,17 @@ static void guard_unsample(struct record *record)
 	}
 }
 
+/* The stack depot takes a lock, so a @nolock call is known by its caller alone. */
+static __always_inline depot_stack_handle_t guard_save_stack(bool nolock)
+{
+	if (nolock)
+		return 0;
+	sgipool_check_preemptible();
+	return sgipool_stack_save();
+}
+
 /* Turns a record from the heap into a live object of @size bytes. */
-void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
+void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller, bool nolock)
 {
 	struct sgipool_guard *guard = sgipool_heap_of(from_heap)->guard;
 	struct record *record = from_heap;
@@ -197,10 +217,9 @@ void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller)
 	if (first_use && guard->init_once)
 		guard->init_once(obj);
 
-	sgipool_check_preemptible();
-	record->allocated = sgipool_stack_save();
+	record->allocated = guard_save_stack(nolock);
 	record->freed_by = 0;
-	record->holder = sgipool_holder_for(guard, caller);
+	record->holder = sgipool_holder_for(guard, caller, nolock);
 	record->array = 0;
 	guard_tally(record, 1);
 	/* Pairs with smp_load_acquire() in sgipool_guard_print_history(), which needs a holder. */
@@ -236,10 +255,9 @@ bool sgipool_guard_check_live(const void *obj)
 	return !sgipool_heap_of(obj)->guard || guard_claim(obj, LIVE);
 }
 
-static void guard_note_free(struct record *record, unsigned long caller)
+static void guard_note_free(struct record *record, unsigned long caller, bool nolock)
 {
-	sgipool_check_preemptible();
-	record->freed = sgipool_stack_save();
+	record->freed = guard_save_stack(nolock);
 	record->freed_by = caller;
 }
 
@@ -249,7 +267,7 @@ bool sgipool_guard_defer(const void *obj, unsigned long caller)
 	struct record *record = guard_claim(obj, DEFERRED);
 
 	if (record)
-		guard_note_free(record, caller);
+		guard_note_free(record, caller, false);
 	return record;
 }
 
@@ -259,8 +277,11 @@ void sgipool_guard_undefer(const void *obj)
 	WRITE_ONCE(guard_record(obj)->state, LIVE);
 }
 
-/* Turns a live object back into its record, or returns NULL if it is none. */
-void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
+/*
+ * Turns a live object back into its record, or returns NULL if it is none. After a @nolock
+ * call, a sample needs sgipool_guard_unsample() before it is used again.
+ */
+void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller, bool nolock)
 {
 	struct record *record = guard_claim(obj, FREED);
 
@@ -275,8 +296,9 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller)
 
 	/* After a grace period, the client's call says more than the worker's. */
 	if (!record->freed_by)
-		guard_note_free(record, caller);
-	guard_unsample(record);
+		guard_note_free(record, caller, nolock);
+	if (!nolock)
+		sgipool_guard_unsample(record);
 	guard_tally(record, -1);
 	return record;
 }
@@ -322,7 +344,7 @@ void sgipool_guard_trim(const void *obj, size_t size)
 	struct record *record = guard_record(obj);
 
 	guard_check(record, false);
-	guard_unsample(record);
+	sgipool_guard_unsample(record);
 	guard_tally(record, -1);
 	guard_set_size(record, size);
 	guard_tally(record, 1);

@@ -10,6 +10,7 @@
 static const char *const words[SGIPOOL_NR_MISTAKES] = {
 	[SGIPOOL_WRONG_CACHE]		= "wrong cache",
 	[SGIPOOL_WRONG_COPY]		= "wrong copy",
+	[SGIPOOL_WRONG_CALL]		= "wrong call",
 	[SGIPOOL_DOUBLE_FREE]		= "double free",
 	[SGIPOOL_LEAK]			= "leak",
 	[SGIPOOL_LEAK_AT_UNLOAD]	= "leak",

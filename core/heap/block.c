@@ -183,6 +183,16 @@ void sgipool_block_format(struct sgipool_node *node, struct page *block)
 	block_set_list(layout, block, (struct sgipool_batch){ first, last, objects });
 }
 
+/* Puts all of a block's entries on its list, whatever they were. */
+void sgipool_block_relink(struct sgipool_heap *heap, struct page *block)
+{
+	unsigned int objects = block_objects(&heap->layout, block);
+	void *first = page_address(block), *last = first + (objects - 1) * heap->layout.stride;
+
+	block_link(heap, first, objects, NULL);
+	block_set_list(&heap->layout, block, (struct sgipool_batch){ first, last, objects });
+}
+
 /* Takes a block from its owner. With @leaked, each page keeps an orphan's bias. */
 static void block_disown(struct sgipool_heap *heap, struct page *block, bool leaked)
 {

@@ -119,6 +119,7 @@ static inline void block_set_owner(struct page *block, const struct sgipool_owne
 struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_block_discard(struct page *block);
 void sgipool_block_format(struct sgipool_node *node, struct page *block);
+void sgipool_block_relink(struct sgipool_heap *heap, struct page *block);
 void sgipool_block_release(struct sgipool_heap *heap, struct page *block);
 void sgipool_block_abandon(struct sgipool_heap *heap, struct page *block);
 

@@ -324,6 +324,7 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head);
 bool sgipool_pages_are_fragmented(struct sgipool_node *node);
 bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
+unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block);
 void sgipool_pages_abandon(struct sgipool_node *node);
 
 /* depot.c */
@@ -370,6 +371,13 @@ int sgipool_reclaim_add(struct sgipool_heap *heap);
 void sgipool_reclaim_remove(struct sgipool_heap *heap);
 unsigned long sgipool_reclaim_all(void);
 unsigned long sgipool_heap_shrink(struct sgipool_heap *heap);
+void sgipool_heap_gather(struct sgipool_heap *heap);
+
+/* sweep.c */
+typedef void (*sgipool_visitor_t)(struct sgipool_heap *heap, void *entry, void *data);
+void sgipool_sweep_live(struct sgipool_heap *heap, sgipool_visitor_t visit, void *data);
+unsigned long sgipool_sweep_free(struct sgipool_heap *heap);
+void sgipool_sweep_trim(struct sgipool_heap *heap);
 
 /* heap.c */
 struct sgipool_heap_stats {

@@ -363,6 +363,22 @@ unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long cou
 	return released;
 }
 
+/* Frees all objects of a block that is not empty, and that nobody else uses. Returns how many. */
+unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block)
+{
+	const struct sgipool_layout *layout = &node->heap->layout;
+	unsigned int objects = block_objects(layout, block);
+	unsigned int live = objects - block_list(layout, block).length;
+
+	sgipool_block_relink(node->heap, block);
+	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+		pages_refile(node, block, objects, objects);
+		WRITE_ONCE(node->pages.free, node->pages.free + live);
+		pages_account(node, 0, BIT(block_order(block)));
+	}
+	return live;
+}
+
 void sgipool_pages_abandon(struct sgipool_node *node)
 {
 	struct page *block, *next;

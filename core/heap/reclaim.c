@@ -27,8 +27,7 @@ static bool reclaim_batch(struct sgipool_node *node, bool only_unused)
 	return evicted;
 }
 
-/* Empties the inbox, and releases all empty pages. Returns how many. */
-static unsigned long reclaim_node(struct sgipool_node *node)
+static void reclaim_inbox(struct sgipool_node *node)
 {
 	long left = READ_ONCE(node->pages.inbox_length);
 	unsigned int sorted;
@@ -38,6 +37,12 @@ static unsigned long reclaim_node(struct sgipool_node *node)
 		left -= sorted;
 		cond_resched();
 	}
+}
+
+/* Empties the inbox, and releases all empty pages. Returns how many. */
+static unsigned long reclaim_node(struct sgipool_node *node)
+{
+	reclaim_inbox(node);
 	return sgipool_pages_release(node, ULONG_MAX);
 }
 
@@ -252,16 +257,28 @@ int sgipool_reclaim_add(struct sgipool_heap *heap)
 	return cpuhp_state_add_instance_nocalls(hotplug_state, &heap->hotplug);
 }
 
+/* Returns each free object of a paused and unused heap to its block, and releases no page. */
+void sgipool_heap_gather(struct sgipool_heap *heap)
+{
+	int id;
+
+	for_each_possible_cpu(id)
+		if (sgipool_cpu_length(heap, id, NUMA_NO_NODE))
+			sgipool_cpu_drain_unused(heap, id);
+	sgipool_quarantine_drain(heap, false);
+	for_each_node(id) {
+		while (reclaim_batch(heap->nodes[id], false))
+			cond_resched();
+		reclaim_inbox(heap->nodes[id]);
+	}
+}
+
 /* Releases all that an unused heap can. */
 void sgipool_reclaim_remove(struct sgipool_heap *heap)
 {
-	int cpu;
-
 	cpuhp_state_remove_instance_nocalls(hotplug_state, &heap->hotplug);
 	sgipool_heap_pause(heap);
-	for_each_possible_cpu(cpu)
-		if (sgipool_cpu_length(heap, cpu, NUMA_NO_NODE))
-			sgipool_cpu_drain_unused(heap, cpu);
+	sgipool_heap_gather(heap);
 	reclaim_shared_lists(heap, false);
 	sgipool_heap_resume(heap, true);
 }

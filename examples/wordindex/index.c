@@ -34,7 +34,7 @@ static void word_destruct(struct word *word)
 }
 
 DECLARE_SGIPOOL_CTOR(word_pool, struct word, word_construct, .dtor = word_destruct);
-DEFINE_SGIPOOL(word_pool, struct word);
+DEFINE_SGIPOOL(word_pool, struct word, .flags = SGIPOOL_RESETTABLE);
 
 /* A list of n lines has room for n rounded up to a power of two. */
 static int word_append_line(struct word *word, u32 line)
@@ -132,10 +132,7 @@ int word_index_add_text(struct word_index *index, const char *text, size_t size)
 
 void word_index_clear(struct word_index *index)
 {
-	struct word *word, *next;
-
-	rbtree_postorder_for_each_entry_safe(word, next, &index->words, node)
-		sgipool_delete(word_pool, word);
+	sgipool_reset(word_pool);
 	index->words = RB_ROOT;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * An index of the words of a text: how often each occurs, and on which lines.
- * A word is a run of bytes that are not white space in the C locale. Callers
- * serialise their use of an index.
+ * A word is a run of bytes that are not white space in the C locale. Only one
+ * index may have words at a time, and callers serialise their use of it.
  */
 #ifndef _WORD_INDEX_H
 #define _WORD_INDEX_H

@@ -1,0 +1,448 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Calls that take no lock, and so work in any context. The gate already makes a pop or a push
+ * safe against an NMI. This file is what they fall back on, in place of the lower tiers:
+ *
+ *	alloc:	this CPU's list, else the stash, else fail
+ *	free:	the stash if that is short, else this CPU's list, else the deferred list
+ *
+ * A fallback asks for an irq_work, which may take locks. That frees what was deferred, and
+ * refills the stash and its CPU's list. What it has no time or memory for, a worker does.
+ *
+ * Since a free tops the stash up first, each object that the stash lacks is matched by one that
+ * a nolock allocation returned, and no nolock free has brought back. The one exception is an
+ * object that the background is just putting in, so the stash has one more than it promises.
+ *
+ * The calls keep preemption off. A change of limit thus waits for them: see setlimit.c.
+ */
+#include <linux/irq_work.h>
+#include <linux/llist.h>
+
+#include "quick.h"
+#include "stash.h"
+
+/* What the stash promises without a reserve. It bridges the time until an irq_work has run. */
+#define MIN_STASH	32UL
+
+/* The most objects that one irq_work frees, and the most that it stashes. */
+#define IRQ_BUDGET	64
+
+struct nolock_cpu {
+	struct irq_work work;
+	struct sgipool_nolock *nolock;
+	bool running;			/* the work */
+};
+
+struct sgipool_nolock {
+	struct sgipool_cache *cache;
+	struct nolock_cpu __percpu *cpus;
+	struct work_struct work;
+	struct mutex pause;		/* held while nothing may allocate for the stash */
+	raw_spinlock_t lock;		/* for the background to stash, or to take from @deferred */
+	struct llist_head deferred;	/* linked where the heap would link them */
+	struct sgipool_stash stash;
+	bool stale;			/* the stash has objects of the heap that is not in use */
+};
+
+static struct llist_node *nolock_link(void *obj)
+{
+	return obj + sgipool_heap_of(obj)->layout.link_offset;
+}
+
+static void *nolock_take(struct sgipool_nolock *nolock)
+{
+	void *obj = sgipool_stash_take(&nolock->stash);
+
+	if (obj)
+		atomic_long_dec(&nolock->cache->set_aside);
+	return obj;
+}
+
+static bool nolock_put(struct sgipool_nolock *nolock, void *obj)
+{
+	bool kept = sgipool_stash_put(&nolock->stash, obj);
+
+	if (kept)
+		atomic_long_inc(&nolock->cache->set_aside);
+	return kept;
+}
+
+/* A probe in what the work calls must not start it again and again. It looks back by itself. */
+static void nolock_kick(struct sgipool_nolock *nolock)
+{
+	struct nolock_cpu *cpu = this_cpu_ptr(nolock->cpus);
+
+	if (!READ_ONCE(cpu->running))
+		irq_work_queue(&cpu->work);
+}
+
+/* This CPU's list of the plain heap, whatever the mode has closed. */
+static struct __sgipool_list *nolock_list(struct sgipool_cache *cache)
+{
+	return &this_cpu_ptr(cache->heaps[SGIPOOL_PLAIN]->cpus)->list;
+}
+
+/* Counts a call that changed no list, or takes back a charge. */
+static void nolock_count(struct sgipool_cache *cache, unsigned long mode, bool listed, long live)
+{
+	if (mode & SGIPOOL_MODE_LIMIT) {
+		if (live < 0 && sgipool_uncharge_quietly(cache))
+			nolock_kick(cache->nolock);
+	} else if (!listed) {
+		__sgipool_count(cache->cpus->slow_live, live);
+	}
+}
+
+/* Returns a heap's entry, or NULL with the reason in *@failure. */
+static void *nolock_find(struct sgipool_cache *cache, unsigned long mode,
+			 enum sgipool_failure *failure)
+{
+	void *obj;
+
+	*failure = SGIPOOL_INJECTED;
+	if ((mode & SGIPOOL_MODE_INJECT) && !atomic_long_dec_if_positive(&cache->countdown)) {
+		nolock_kick(cache->nolock);
+		return NULL;
+	}
+	*failure = SGIPOOL_OVER_LIMIT;
+	if ((mode & SGIPOOL_MODE_LIMIT) && !sgipool_charge(cache, 1))
+		return NULL;
+	*failure = SGIPOOL_NO_MEMORY;
+	if (!(mode & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_SWITCH)) &&
+	    __sgipool_pop(nolock_list(cache), false, &obj))
+		return obj;
+
+	obj = nolock_take(cache->nolock);
+	if (obj) {
+		__sgipool_count(cache->cpus->allocs, 1);
+		nolock_count(cache, mode, false, 1);
+		if (sgipool_heap_of(obj) != sgipool_heap_for(cache, mode))
+			WRITE_ONCE(cache->nolock->stale, true);
+	} else {
+		nolock_count(cache, mode, true, -1);
+	}
+	nolock_kick(cache->nolock);
+	return obj;
+}
+
+/* Reports a cache that has not asked for these calls. */
+static bool nolock_is_allowed(struct sgipool_cache *cache)
+{
+	if (!cache->nolock)
+		sgipool_report(SGIPOOL_WRONG_CALL, cache->name, "it lacks SGIPOOL_NOLOCK; ignored");
+	return cache->nolock;
+}
+
+static noinline void *nolock_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
+{
+	struct sgipool_request req = {
+		.cache = cache, .size = cache->entry.size, .gfp = gfp, .caller = caller
+	};
+	enum sgipool_failure failure = SGIPOOL_NO_MEMORY;
+	unsigned long mode = sgipool_mode(cache);
+	void *obj = NULL;
+
+	if (nolock_is_allowed(cache) && !(gfp & ~__SGIPOOL_GFP_POOLED))
+		obj = nolock_find(cache, mode, &failure);
+	if (!obj) {
+		sgipool_failed(&req, failure);
+		return NULL;
+	}
+	if (sgipool_heap_of(obj)->guard) {
+		obj = sgipool_guard_alloc(obj, req.size, caller, true);
+		memset(obj, 0, gfp & __GFP_ZERO ? req.size : 0);
+	} else {
+		sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+	}
+	if (mode & SGIPOOL_MODE_TRACE)
+		sgipool_trace_alloc(&req, obj);
+	return obj;
+}
+
+/* Finds preemption off, and turns it on. The first branch is for init_on_alloc and __GFP_ZERO. */
+notrace void *__sgipool_alloc_nolock_missed(struct sgipool_cache *cache, gfp_t gfp)
+{
+	struct __sgipool_list *list = raw_cpu_ptr(READ_ONCE(cache->quick_pop));
+	void *obj;
+
+	if (likely(cache->nolock && !(gfp & ~__GFP_ZERO) && !sgipool_is_limited(cache) &&
+		   __sgipool_pop(list, false, &obj))) {
+		preempt_enable();
+		return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+	}
+	obj = nolock_alloc(cache, gfp, _RET_IP_);
+	preempt_enable();
+	return obj;
+}
+EXPORT_SYMBOL_GPL(__sgipool_alloc_nolock_missed);
+
+/* Checks and wipes an object. Returns its heap's entry, or NULL after a report. */
+static void *nolock_retire(struct sgipool_cache *cache, unsigned long mode, void *obj,
+			   unsigned long caller)
+{
+	enum sgipool_memory memory = sgipool_identify_for(cache, obj);
+	struct sgipool_nolock *nolock = cache->nolock;
+
+	if ((memory != SGIPOOL_POOL && memory != SGIPOOL_SLAB) || !nolock_is_allowed(cache))
+		return NULL;
+	/* Its own cache might need a lock to take it. */
+	if (memory == SGIPOOL_SLAB || sgipool_heap_of(obj)->cache != cache) {
+		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to %s; ignored", obj,
+			       memory == SGIPOOL_SLAB ? "the slab allocator" :
+							sgipool_heap_of(obj)->cache->name);
+		return NULL;
+	}
+	if (sgipool_heap_of(obj)->guard)
+		return sgipool_guard_free(obj, NULL, caller, true);
+	if (!sgipool_stash_is_headed_by(&nolock->stash, obj) &&
+	    READ_ONCE(nolock->deferred.first) != nolock_link(obj))
+		return sgipool_free_prepare(cache, mode, obj);
+	sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored", obj);
+	return NULL;
+}
+
+static void nolock_free(struct sgipool_cache *cache, void *obj, unsigned long caller)
+{
+	unsigned long mode = sgipool_mode(cache);
+	bool guarded, listed = false;
+
+	if (mode & SGIPOOL_MODE_TRACE)
+		sgipool_trace_free(cache, obj, caller, false);
+	obj = nolock_retire(cache, mode, obj, caller);
+	if (!obj)
+		return;
+	/* Only the background can take a sample out of the profile. */
+	guarded = sgipool_heap_of(obj)->guard;
+	if ((guarded && sgipool_guard_is_sample(obj)) || !nolock_put(cache->nolock, obj)) {
+		listed = !(mode & (SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_SWITCH)) &&
+			 __sgipool_push(nolock_list(cache), obj, __sgipool_owner_of(obj));
+		if (!listed) {
+			atomic_long_inc(&cache->set_aside);
+			llist_add(nolock_link(obj), &cache->nolock->deferred);
+			nolock_kick(cache->nolock);
+		}
+	}
+	nolock_count(cache, mode, listed, -1);
+}
+
+/* Finds preemption off, and turns it on. */
+notrace void __sgipool_free_nolock_missed(struct sgipool_cache *cache, void *obj)
+{
+	nolock_free(cache, obj, _RET_IP_);
+	preempt_enable();
+}
+EXPORT_SYMBOL_GPL(__sgipool_free_nolock_missed);
+
+/* The rest is the background, which may take locks. */
+
+static bool nolock_free_deferred(struct sgipool_nolock *nolock)
+{
+	struct llist_node *link = NULL;
+	void *obj;
+
+	scoped_guard(raw_spinlock_irqsave, &nolock->lock)
+		link = llist_del_first(&nolock->deferred);
+	if (!link)
+		return false;
+	link->next = NULL;
+	obj = (void *)link - sgipool_heap_of(link)->layout.link_offset;
+	if (sgipool_heap_of(obj)->guard)
+		sgipool_guard_unsample(obj);
+	sgipool_put_back(nolock->cache, sgipool_mode(nolock->cache), obj);
+	atomic_long_dec(&nolock->cache->set_aside);
+	return true;
+}
+
+/* Gets a heap's entry. That leaves others on this CPU's list, and its gate open. */
+static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
+{
+	struct sgipool_heap *heap = sgipool_heap_for(cache, sgipool_mode(cache));
+	void *obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
+
+	if (obj)
+		__sgipool_count(cache->cpus->allocs, -1);
+	if (obj && heap->guard)
+		sgipool_holders_add_blanks(heap->guard, gfp);
+	return obj;
+}
+
+/* Returns whether the stash kept a free entry. */
+bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj)
+{
+	bool kept = false;
+
+	if (cache->nolock)
+		scoped_guard(raw_spinlock_irqsave, &cache->nolock->lock)
+			kept = nolock_put(cache->nolock, obj);
+	return kept;
+}
+
+/* The reserve may be short too, since a nolock free prefers the stash. */
+static void nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long budget)
+{
+	void *obj;
+
+	while (budget-- && (obj = nolock_fetch(cache, gfp))) {
+		if (!sgipool_nolock_stash(cache, obj) && !sgipool_reserve_put(&cache->reserve, obj)) {
+			sgipool_heap_free(obj);
+			break;
+		}
+		if (gfpflags_allow_blocking(gfp))
+			cond_resched();
+	}
+}
+
+/* Trades each of the stash's entries for a new one. No slot is empty meanwhile. */
+static void nolock_restock(struct sgipool_nolock *nolock, gfp_t gfp)
+{
+	WRITE_ONCE(nolock->stale, false);
+	for (unsigned int i = 0; i < nolock->stash.size; i++) {
+		void **slot = &nolock->stash.slots[i], *old = READ_ONCE(*slot);
+		void *new = old ? nolock_fetch(nolock->cache, gfp) : NULL;
+
+		if (new)
+			sgipool_pages_put_one(cmpxchg(slot, old, new) == old ? old : new);
+		cond_resched();
+	}
+}
+
+/* Does what the calls have left undone, for up to @budget objects in each direction. */
+static void nolock_catch_up(struct sgipool_nolock *nolock, gfp_t gfp, unsigned long budget)
+{
+	struct sgipool_cache *cache = nolock->cache;
+
+	for (unsigned long left = budget; left && nolock_free_deferred(nolock); left--)
+		if (gfpflags_allow_blocking(gfp))
+			cond_resched();
+	if (READ_ONCE(cache->limit.wanted))
+		sgipool_uncharge_shared(cache, 0);
+	nolock_refill(cache, gfp, budget);
+	if (sgipool_mode(cache) & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_RESERVE))
+		sgipool_mode_update(cache);
+}
+
+static bool nolock_is_behind(struct sgipool_nolock *nolock)
+{
+	return atomic_read(nolock->stash.room) || !llist_empty(&nolock->deferred) ||
+	       READ_ONCE(nolock->stale) || READ_ONCE(nolock->cache->limit.wanted) ||
+	       !sgipool_reserve_is_full(&nolock->cache->reserve);
+}
+
+/* On PREEMPT_RT this runs in a thread, so it may always enter the page allocator. */
+static void nolock_irq_work(struct irq_work *work)
+{
+	struct nolock_cpu *cpu = container_of(work, struct nolock_cpu, work);
+	struct sgipool_nolock *nolock = cpu->nolock;
+
+	WRITE_ONCE(cpu->running, true);
+	nolock_catch_up(nolock, GFP_NOWAIT | __GFP_NOWARN, IRQ_BUDGET);
+	/* Pairs with the barrier that clears the worker's pending bit before it runs. */
+	smp_store_mb(cpu->running, false);
+	if (nolock_is_behind(nolock) && !work_pending(&nolock->work))
+		queue_work(sgipool_wq, &nolock->work);
+}
+
+/* If memory runs out, the next call that falls back asks again. */
+static void nolock_work(struct work_struct *work)
+{
+	struct sgipool_nolock *nolock = container_of(work, struct sgipool_nolock, work);
+
+	nolock_catch_up(nolock, sgipool_gfp_noretry(GFP_KERNEL), ULONG_MAX);
+	if (READ_ONCE(nolock->stale))
+		nolock_restock(nolock, sgipool_gfp_noretry(GFP_KERNEL));
+}
+
+/* Call after guard has been switched. It waits for no memory. */
+void sgipool_nolock_follow_guard(struct sgipool_cache *cache)
+{
+	if (cache->nolock && mutex_trylock(&cache->nolock->pause)) {
+		nolock_restock(cache->nolock, GFP_NOWAIT | __GFP_NOWARN);
+		mutex_unlock(&cache->nolock->pause);
+	}
+}
+
+/* For a cache that nobody uses: ends the background, and returns all its objects to the heaps. */
+void sgipool_nolock_pause(struct sgipool_cache *cache)
+{
+	struct sgipool_nolock *nolock = cache->nolock;
+	void *obj;
+	int cpu;
+
+	if (!nolock)
+		return;
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
+	cancel_work_sync(&nolock->work);
+	mutex_lock(&nolock->pause);
+	while (nolock_free_deferred(nolock))
+		cond_resched();
+	while ((obj = nolock_take(nolock))) {
+		sgipool_pages_put_one(obj);
+		cond_resched();
+	}
+}
+
+void sgipool_nolock_resume(struct sgipool_cache *cache)
+{
+	if (!cache->nolock)
+		return;
+	nolock_refill(cache, sgipool_gfp_noretry(GFP_KERNEL), ULONG_MAX);
+	mutex_unlock(&cache->nolock->pause);
+}
+
+/* How many objects a cache with these @args has in its stash. */
+unsigned long sgipool_stash_size(const struct sgipool_cache_args *args)
+{
+	return args->flags & SGIPOOL_NOLOCK ? max(args->reserve, MIN_STASH) + 1 : 0;
+}
+
+/* The cache has its heaps and its reserve. If this fails, sgipool_nolock_exit() must follow. */
+int sgipool_nolock_init(struct sgipool_cache *cache)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
+	unsigned long size = sgipool_stash_size(&cache->args);
+	struct sgipool_nolock *nolock;
+	struct nolock_cpu __percpu *cpus;
+	int id;
+
+	if (!size)
+		return 0;
+	cpus = alloc_percpu(struct nolock_cpu);
+	nolock = cpus ? kvzalloc(size_add(sizeof(*nolock), size_mul(size, sizeof(void *))), gfp) :
+			NULL;
+	if (!nolock) {
+		free_percpu(cpus);
+		return -ENOMEM;
+	}
+	nolock->cache = cache;
+	nolock->cpus = cpus;
+	nolock->stash = (struct sgipool_stash){
+		.room = &cache->entry.stash_room, .size = size, .slots = (void **)(nolock + 1)
+	};
+	INIT_WORK(&nolock->work, nolock_work);
+	mutex_init(&nolock->pause);
+	raw_spin_lock_init(&nolock->lock);
+	for_each_possible_cpu(id) {
+		init_irq_work(&per_cpu_ptr(cpus, id)->work, nolock_irq_work);
+		per_cpu_ptr(cpus, id)->nolock = nolock;
+	}
+	atomic_set(nolock->stash.room, size);
+	cache->limit.exact = true;
+	cache->nolock = nolock;
+	nolock_refill(cache, gfp, size);
+	return atomic_read(nolock->stash.room) ? -ENOMEM : 0;
+}
+
+void sgipool_nolock_exit(struct sgipool_cache *cache)
+{
+	struct sgipool_nolock *nolock = cache->nolock;
+
+	if (!nolock)
+		return;
+	sgipool_nolock_pause(cache);
+	mutex_unlock(&nolock->pause);
+	atomic_set(nolock->stash.room, __SGIPOOL_NO_STASH);
+	cache->nolock = NULL;
+	free_percpu(nolock->cpus);
+	kvfree(nolock);
+}
