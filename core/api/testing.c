@@ -8,9 +8,13 @@ const char *__sgipool_validate(struct sgipool_cache *cache)
 	struct sgipool_heap *heap;
 	const char *fault = NULL;
 
+	if (cache)
+		sgipool_nolock_pause(cache);
 	for (int i = 0; i < (cache ? 1 : __SGIPOOL_CLASSES); i++)
 		sgipool_for_each_heap(heap, cache ?: sgipool_classes[i])
 			fault = fault ?: sgipool_heap_validate(heap);
+	if (cache)
+		sgipool_nolock_resume(cache);
 	return fault;
 }
 EXPORT_SYMBOL_GPL(__sgipool_validate);

@@ -271,9 +271,10 @@ bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj)
 {
 	bool kept = false;
 
-	if (cache->nolock)
-		scoped_guard(raw_spinlock_irqsave, &cache->nolock->lock)
-			kept = nolock_put(cache->nolock, obj);
+	if (!cache->nolock)
+		return false;
+	scoped_guard(raw_spinlock_irqsave, &cache->nolock->lock)
+		kept = nolock_put(cache->nolock, obj);
 	return kept;
 }
 
