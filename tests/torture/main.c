@@ -67,6 +67,10 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_QUEUED] = "waits at a limit",
 	[TALLY_QUEUED_BULK] = "waits at a limit in bulk",
 	[TALLY_RELIMIT] = "limits changed",
+	[TALLY_NOLOCK] = "nolock calls under a raw spinlock",
+	[TALLY_NMI] = "NMIs",
+	[TALLY_NMI_INLINE] = "NMIs inside the inline path",
+	[TALLY_RESET] = "caches reset",
 	[TALLY_SPIN] = "real-time spins",
 	[TALLY_POLL] = "polls on an isolated CPU",
 	[TALLY_UNLOAD] = "clients unloaded",
@@ -150,7 +154,7 @@ static int run_round(void)
 
 	crate_allow_rcu();
 	err = queue_start() ?: lookup_start() ?: poller_start() ?: traffic_start() ?:
-	      relimit_start() ?: trouble_start();
+	      relimit_start() ?: anywhere_start() ?: trouble_start();
 	if (!err)
 		msleep_interruptible(ROUND_MS);
 	trouble_stop();
@@ -159,6 +163,7 @@ static int run_round(void)
 	lookup_stop();
 	queue_stop();
 	relimit_stop();
+	anywhere_stop();
 	err = err ?: stampede();
 	audit();
 	return signal_pending(current) ? -EINTR : err;

@@ -88,6 +88,10 @@ enum tally {
 	TALLY_QUEUED,
 	TALLY_QUEUED_BULK,
 	TALLY_RELIMIT,
+	TALLY_NOLOCK,
+	TALLY_NMI,
+	TALLY_NMI_INLINE,
+	TALLY_RESET,
 	TALLY_SPIN,
 	TALLY_POLL,
 	TALLY_UNLOAD,
@@ -163,6 +167,10 @@ void queue_stop(void);
 /* relimit.c */
 int relimit_start(void);
 void relimit_stop(void);
+
+/* anywhere.c */
+int anywhere_start(void);
+void anywhere_stop(void);
 
 /* lookup.c */
 int lookup_start(void);

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes nolock calls from kprobes on sgipool's slow paths, and on the unlocking of each of a
+ * cache's locks. Each probe then sends its own CPU an NMI, which makes more. The test knows
+ * sgipool's structures, to tell which lock is held. Loading runs it, and fails if it does.
+ */
+#include <linux/kprobes.h>
+
+#include "core/cache/cache.h"
+#include "tests/nmi.h"
+
+#define RESERVE		64
+#define HELD		8
+#define OBJECTS		3000
+
+enum place {
+	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, RESERVE_LOCK, LIMIT, RCU, STASH,
+	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE, PLACES
+};
+
+static const char *const names[PLACES] = {
+	"depot", "pages", "drain", "quarantine", "guard", "reserve", "limit", "rcu", "stash",
+	"mode", "active", "busy", "handler", "slow_alloc", "slow_free", "heap_alloc", "heap_free",
+};
+
+static unsigned long locks[SLOW_ALLOC - MODE];
+module_param_array(locks, ulong, NULL, 0);
+MODULE_PARM_DESC(locks, "The addresses of mode_lock, active_lock, busy_lock and handler_lock");
+
+struct item {
+	unsigned long stamp;
+	struct rcu_head rcu;
+	unsigned long again;
+};
+
+/* What one context holds between its visits. */
+struct hand {
+	struct item *items[HELD];
+	unsigned int count;
+};
+
+static struct sgipool_cache *cache;
+static struct hand in_probe, in_nmis;
+static unsigned long visits[PLACES], nmis, faults;
+
+static struct item *stamp(struct item *item)
+{
+	if (item) {
+		item->stamp = (unsigned long)item;
+		item->again = (unsigned long)item;
+	}
+	faults += !item;
+	return item;
+}
+
+/* An object that two have been given loses its stamp to the first free. */
+static struct item *unstamp(struct item *item)
+{
+	if (item) {
+		faults += item->stamp != (unsigned long)item || item->again != item->stamp;
+		item->again = 0;
+	}
+	return item;
+}
+
+static void let_go(struct hand *hand)
+{
+	while (hand->count)
+		sgipool_cache_free_nolock(cache, unstamp(hand->items[--hand->count]));
+}
+
+/* Fewer objects are out than the reserve, so no allocation may fail. */
+static void visit(struct hand *hand)
+{
+	unsigned int count = 1 + hand->count % HELD;
+
+	let_go(hand);
+	while (hand->count < count)
+		hand->items[hand->count++] = stamp(sgipool_cache_alloc_nolock(cache, 0));
+}
+
+static void on_nmi(struct pt_regs *regs)
+{
+	visit(&in_nmis);
+	WRITE_ONCE(nmis, nmis + 1);
+}
+
+static int ambush(enum place place)
+{
+	unsigned long before = READ_ONCE(nmis);
+
+	if (place == PLACES)
+		return 0;
+	visit(&in_probe);
+	nmi_send(smp_processor_id());
+	while (READ_ONCE(nmis) == before)
+		cpu_relax();
+	visits[place]++;
+	return 0;
+}
+
+static enum place place_of(void *lock)
+{
+	struct sgipool_heap *heap;
+
+	sgipool_for_each_heap(heap, cache) {
+		if (lock == &heap->nodes[0]->depot.lock)
+			return DEPOT;
+		if (lock == &heap->nodes[0]->pages.lock)
+			return PAGES;
+		if (lock == &heap->drain_lock)
+			return DRAIN;
+		if (heap->guard && lock == &heap->guard->quarantine.lock)
+			return QUARANTINE;
+		if (heap->guard && lock == &heap->guard->lock)
+			return GUARD;
+	}
+	for (int i = 0; i < ARRAY_SIZE(locks); i++)
+		if ((unsigned long)lock == locks[i])
+			return MODE + i;
+	/* Its structure is private, and smaller than this. */
+	if ((size_t)(lock - (void *)cache->nolock) < 256)
+		return STASH;
+	return lock == &cache->reserve.lock ? RESERVE_LOCK : lock == &cache->limit.lock ? LIMIT :
+	       lock == &cache->rcu.lock ? RCU : PLACES;
+}
+
+static int before_unlock(struct kprobe *probe, struct pt_regs *regs)
+{
+	return ambush(place_of((void *)regs_get_kernel_argument(regs, 0)));
+}
+
+static int on_slow_path(struct kprobe *probe, struct pt_regs *regs);
+
+static struct kprobe probes[] = {
+	{ .symbol_name = "sgipool:sgipool_slow_alloc", .pre_handler = on_slow_path },
+	{ .symbol_name = "sgipool:sgipool_slow_free", .pre_handler = on_slow_path },
+	{ .symbol_name = "sgipool:sgipool_heap_alloc", .pre_handler = on_slow_path },
+	{ .symbol_name = "sgipool:sgipool_heap_free", .pre_handler = on_slow_path },
+	{ .symbol_name = "_raw_spin_unlock", .pre_handler = before_unlock },
+	{ .symbol_name = "_raw_spin_unlock_irqrestore", .pre_handler = before_unlock },
+};
+
+static int on_slow_path(struct kprobe *probe, struct pt_regs *regs)
+{
+	return ambush(SLOW_ALLOC + (probe - probes));
+}
+
+static bool no_progress(struct sgipool_oom_handler *handler, size_t size, bool may_sleep)
+{
+	return false;
+}
+
+/* Ordinary calls that between them take every lock. */
+static void use_the_cache(void)
+{
+	static struct sgipool_oom_handler handler = { no_progress };
+	static struct item *items[OBJECTS];
+
+	sgipool_cache_set_oom_handler(cache, &handler);
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < OBJECTS; i++)
+			items[i] = stamp(sgipool_cache_alloc(cache, GFP_KERNEL));
+		sgipool_cache_set_limit(cache, round ? 0 : 2 * OBJECTS);
+		sgipool_cache_free_rcu(cache, unstamp(items[0]), rcu);
+		for (int i = 1; i < OBJECTS; i++)
+			sgipool_cache_free(cache, unstamp(items[i]));
+		sgipool_rcu_barrier();
+	}
+	/* Only a shortage would take from the reserve. */
+	scoped_guard(raw_spinlock_irqsave, &cache->reserve.lock)
+		barrier();
+	sgipool_cache_shrink(cache);
+	sgipool_cache_remove_oom_handler(cache);
+}
+
+static int __init probed_init(void)
+{
+	const struct sgipool_cache_args args = { .flags = SGIPOOL_NOLOCK, .reserve = RESERVE };
+	unsigned int armed = 0;
+	int err;
+
+	cache = sgipool_cache_create("probed", sizeof(struct item), &args);
+	err = cache ? nmi_start() : -ENOMEM;
+	if (err)
+		goto destroy;
+	while (armed < ARRAY_SIZE(probes) && !(err = register_kprobe(&probes[armed])))
+		armed++;
+	if (!err)
+		use_the_cache();
+	while (armed--)
+		unregister_kprobe(&probes[armed]);
+	nmi_stop();
+	let_go(&in_probe);
+	let_go(&in_nmis);
+	for (int place = 0; place < PLACES; place++)
+		pr_info("probed: %s %lu\n", names[place], visits[place]);
+	pr_info("probed: faults %lu\n", faults);
+destroy:
+	sgipool_cache_destroy(cache);
+	return err ?: faults ? -EIO : 0;
+}
+module_init(probed_init);
+
+static void __exit probed_exit(void)
+{
+}
+module_exit(probed_exit);
+
+MODULE_DESCRIPTION("Calls sgipool from probes and NMIs inside sgipool");
+MODULE_LICENSE("GPL");
