@@ -31,13 +31,13 @@ byte heap = BIT(OBJECTS), live;		/* sets of objects */
 byte out;		/* from the start of an allocation to the end of the free */
 bool in_nmi;
 
-hidden byte each, full;
+hidden byte each, filled;
 
-inline count_full()
+inline count_filled()
 {
-	full = 0;
+	filled = 0;
 	for (each : 0 .. SIZE - 1) {
-		full = full + (slots[each] != NONE)
+		filled = filled + (slots[each] != NONE)
 	}
 }
 
@@ -60,9 +60,11 @@ inline take()
 #endif
 		do
 		:: d_step { slots[i] != NONE -> obj = slots[i]; slots[i] = NONE; i = 0 } break
-		:: d_step { slots[i] == NONE -> count_full(); assert(full); i = (i + SIZE - 1) % SIZE }
+		:: d_step { slots[i] == NONE -> count_filled(); assert(filled); i = (i + SIZE - 1) % SIZE }
 		od;
-#ifndef BUG_ROOM_BEFORE_SLOT
+#ifdef BUG_ROOM_BEFORE_SLOT
+		skip
+#else
 		room++
 #endif
 	:: else
@@ -76,7 +78,7 @@ inline put()
 	:: d_step { room -> room--; i = SIZE - 1 - room }
 		do
 		:: d_step { slots[i] == NONE -> slots[i] = obj; obj = NONE; i = 0 } break
-		:: d_step { slots[i] != NONE -> count_full(); assert(full < SIZE); i = (i + 1) % SIZE }
+		:: d_step { slots[i] != NONE -> count_filled(); assert(filled < SIZE); i = (i + 1) % SIZE }
 		od;
 		length++
 	:: else
