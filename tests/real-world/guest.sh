@@ -82,6 +82,19 @@ measure_instructions() {
 	echo "figure: $((after - before))"
 }
 
+# The workload stays in this shell, so the tool's command only waits for it.
+measure_advice() {
+	[ -d "/sys/module/$WATCHED" ] || insmod "$WATCHED.ko"
+	mkfifo /tmp/watching /tmp/done
+	ln -sf mawk /bin/awk
+	sgipool-advise "$WATCHED" -- sh -c 'echo >/tmp/watching; read -r _ </tmp/done' &
+	adviser=$!
+	read -r _ </tmp/watching
+	workload
+	echo >/tmp/done
+	wait $adviser
+}
+
 now() {
 	awk '/^now at/ { print $3; exit }' /proc/timer_list
 }

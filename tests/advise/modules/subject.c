@@ -9,7 +9,7 @@
 
 #include "stranger.h"
 
-enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, NR_CACHES };
+enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, SPACED, ESCAPED, NR_CACHES };
 
 static const struct {
 	const char *name;
@@ -22,6 +22,8 @@ static const struct {
 	[HUGE] = { "subject_huge", 5000 },
 	[CHARGED] = { "subject_charged", 80, SLAB_ACCOUNT },
 	[RESERVED] = { "subject_reserved", 328 },
+	[SPACED] = { "odd -> name: $(id) %s ptr=0", 416, SLAB_TYPESAFE_BY_RCU },
+	[ESCAPED] = { "odd/\033[2J\377", 440, SLAB_TYPESAFE_BY_RCU },
 };
 
 static struct kmem_cache *caches[NR_CACHES];
@@ -40,6 +42,8 @@ CACHE_PAIR(typesafe, TYPESAFE)
 CACHE_PAIR(large, LARGE)
 CACHE_PAIR(huge, HUGE)
 CACHE_PAIR(charged, CHARGED)
+CACHE_PAIR(spaced, SPACED)
+CACHE_PAIR(escaped, ESCAPED)
 
 static __always_inline struct item *new_item(void)
 {
@@ -206,7 +210,7 @@ static const struct {
 	ACTION(account), ACTION(kvmalloc), ACTION(sensitive), ACTION(resize), ACTION(kfree_rcu),
 	ACTION(call_rcu), ACTION(callback), ACTION(tail), ACTION(reuse), ACTION(give_copy),
 	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache), ACTION(keep),
-	ACTION(swap), ACTION(drop),
+	ACTION(swap), ACTION(drop), ACTION(spaced), ACTION(escaped),
 };
 
 static int run(const char *text, const struct kernel_param *param)

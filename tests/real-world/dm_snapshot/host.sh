@@ -10,6 +10,9 @@ kbuild='obj-m := dm-bufio.o dm-snapshot.o
 dm-snapshot-y := dm-snap.o dm-exception-store.o dm-snap-transient.o dm-snap-persistent.o'
 guest=(--module brd --program /sbin/dmsetup)
 
+watched=dm_snapshot
+title=dm-snapshot
+
 checks() {
 	runs 'a snapshot keeps what is written to it, and its origin stays as it was'
 }

@@ -21,6 +21,9 @@ link_sources() (
 	link_paths "$1/linux"
 )
 
+watched=gpu_buddy
+title='GPU buddy'
+
 checks() {
 	runs 'its suite passes'
 }

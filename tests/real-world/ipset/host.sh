@@ -11,6 +11,8 @@ flags=-DSGIPOOL_DROPIN_KMALLOC
 moved=$EVERY_CALL
 guest=(--program /sbin/ipset)
 
+watched=ip_set_hash_ip
+
 checks() {
 	runs 'a block list is loaded, swapped in and destroyed'
 }

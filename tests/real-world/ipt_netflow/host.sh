@@ -41,6 +41,9 @@ link_sources() {
 	cp -sf "$PACKAGE_DIR"/usr/src/ipt-netflow-*/{Makefile,*.[ch]} "$1"
 }
 
+watched=ipt_NETFLOW
+title=ipt_NETFLOW
+
 checks() {
 	runs 'accounts a flood of new flows, and exports each'
 }

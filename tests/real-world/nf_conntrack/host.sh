@@ -13,6 +13,8 @@ obj-m := nf_conntrack.o'
 # Its hooks flip static keys.
 guest=(--in-turns --program "$OUT/flood")
 
+watched=nf_conntrack
+
 checks() {
 	runs 'tracks a flood of new flows, which evict the old ones'
 }

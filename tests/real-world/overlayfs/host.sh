@@ -18,6 +18,8 @@ link_sources() (
 	link_paths "$1/.."
 )
 
+watched=overlay
+
 checks() {
 	runs 'find searches a tree of three layers'
 }

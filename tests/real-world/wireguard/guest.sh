@@ -69,7 +69,7 @@ churn() {
 }
 
 workload() {
-	insmod wireguard.ko
+	[ -d /sys/module/wireguard ] || insmod wireguard.ko
 	for test in allowedips 'nonce counter' ratelimiter; do
 		logged "$test self-tests: pass"
 	done

@@ -13,6 +13,9 @@ include $(src)/Makefile'
 # Opening and closing a tunnel flips static keys.
 guest=(--in-turns --program wg)
 
+watched=wireguard
+title=WireGuard
+
 checks() {
 	runs 'its self-tests pass, and a tunnel carries data while peers come and go'
 }

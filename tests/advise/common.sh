@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2016 # the guest's other shells expand these
+#
+# What the guests of tests/advise/run share.
+
+# load "ACTION COUNT"...: have the subject do those.
+cat >/bin/load <<'END'
+#!/bin/sh
+for action; do echo "$action" >/sys/module/advise_subject/parameters/run || exit; done
+END
+chmod +x /bin/load
+if [ -e /bin/mawk ]; then
+	ln -sf mawk /bin/awk
+	ln -sf dash /bin/sh
+fi
+insmod /stranger.ko
+insmod /advise-subject.ko
+
+advise() {
+	sgipool-advise "$@" >/tmp/report || fail "sgipool-advise exited with $?"
+	cat /tmp/report
+}
+
+# says REGEX: a line of the last report matches, with its runs of spaces made single.
+says() {
+	tr -s ' ' </tmp/report | grep -Eq -e "$1" || fail "the report lacks: $1"
+}
+
+never_says() {
+	! tr -s ' ' </tmp/report | grep -E -e "$1" || fail "the report has: $1"
+}
+
+# only_section TITLE: cut the last report down to one of its paragraphs.
+only_section() {
+	[ /tmp/whole -nt /tmp/report ] || cp /tmp/report /tmp/whole
+	sed -n "/^$1/,/^\$/p" /tmp/whole >/tmp/report
+}
