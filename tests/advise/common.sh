@@ -17,8 +17,9 @@ insmod /stranger.ko
 insmod /advise-subject.ko
 
 advise() {
-	sgipool-advise "$@" >/tmp/report || fail "sgipool-advise exited with $?"
+	sgipool-advise "$@" >/tmp/report 2>/tmp/errors || fail "it exited with $?: $(cat /tmp/errors)"
 	cat /tmp/report
+	expect_eq "$(cat /tmp/errors)" '' 'its standard error'
 }
 
 # says REGEX: a line of the last report matches, with its runs of spaces made single.
@@ -28,10 +29,4 @@ says() {
 
 never_says() {
 	! tr -s ' ' </tmp/report | grep -E -e "$1" || fail "the report has: $1"
-}
-
-# only_section TITLE: cut the last report down to one of its paragraphs.
-only_section() {
-	[ /tmp/whole -nt /tmp/report ] || cp /tmp/report /tmp/whole
-	sed -n "/^$1/,/^\$/p" /tmp/whole >/tmp/report
 }

@@ -16,6 +16,7 @@ function describe(slab) {
 	slab_size[slab] = attribute(slab, "slab_size") + 0
 	typesafe[slab] = attribute(slab, "destroy_by_rcu") + 0
 	constructed[slab] = attribute(slab, "ctor") != ""
+	windowed[slab] = attribute(slab, "usersize") + 0
 	dma[slab] = attribute(slab, "cache_dma") + 0
 }
 

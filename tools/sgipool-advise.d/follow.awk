@@ -52,7 +52,22 @@ function unpooled_flag(gfp,    flag, n, i) {
 	return ""
 }
 
+# An event probe gives a number. These bits are the same in every kernel that needs one.
+function flag_names(gfp,    list, bit, n, i, names) {
+	n = split("0 DMA 2 DMA32 4 RECLAIMABLE 8 ZERO 21 THISNODE 22 ACCOUNT", list, " ")
+	names = "none"
+	for (i = 1; i < n; i += 2) {
+		for (bit = 1; list[i]-- > 0; )
+			bit *= 2
+		if (int(gfp / bit) % 2)
+			names = names "|__GFP_" list[i + 1]
+	}
+	return names
+}
+
 function new_row(site, event, slot, gfp, accounted) {
+	if (gfp ~ /^[0-9]+$/)
+		gfp = flag_names(gfp)
 	site_of[++rows] = site
 	event_of[rows] = event
 	slot_of[rows] = slot
@@ -108,7 +123,7 @@ function on_alloc(event, p,    caller, site, key, r, size, spared) {
 	key = site " " event f[n - 3] f[n - 2] f[n]
 	if (!(key in row)) {
 		row[key] = new_row(site, event, substr(f[n - 3], 13) + 0, substr(f[n - 2], 11),
-				   f[n] ~ /true/)
+				   f[n] ~ /=(true|1)/)
 		if (index(line, " name="))
 			event_name[rows] = cache_in(line)
 	}
@@ -255,6 +270,15 @@ BEGIN {
 	close(path("ready"))
 }
 
+# Rewrite the line of an event probe as that of the event for which it stands in.
+function as_event(text) {
+	sub(/ \([^)]*\)/, "", text)
+	sub(/ ptr=0x/, " ptr=", text)
+	if (sub(/ name="/, " name=", text))
+		sub(/"$/, "", text)
+	return text
+}
+
 # A line begins with the name of a task, in 16 columns, which may hold any byte.
 {
 	line = substr($0, 17)
@@ -266,7 +290,10 @@ BEGIN {
 	context = substr(line, 1, at)
 	cpu = substr(context, index(context, "[") + 1, 4) + 0
 	last_event[cpu] = NR
-	n = split(substr(line, at + 2), f, " ")
+	line = substr(line, at + 2)
+	if (line ~ /^[a-z_]+: \(kmem\./)
+		line = as_event(line)
+	n = split(line, f, " ")
 	at = f[3] ~ /^\[/ ? 4 : 3
 	p = substr(f[at], 5)
 	if (f[1] == "kfree:") {

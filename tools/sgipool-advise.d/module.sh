@@ -93,8 +93,8 @@ list_slabs() {
 
 read_module() {
 	cat /proc/kallsyms >"$WORK/kallsyms" || die "cannot copy /proc/kallsyms to $WORK"
-	grep -E "\\[$MODULE]|alloc|free|kmem_cache|asprintf|dup" "$WORK/kallsyms" |
-		LC_ALL=C sort >"$WORK/symbols"
+	grep -E "\\[$MODULE]|alloc|free|kmem_cache|asprintf|dup|trace_check_vprintf" \
+		"$WORK/kallsyms" | LC_ALL=C sort >"$WORK/symbols"
 	{ cat "/sys/module/$MODULE/sections"/.[!.]* && cut -d' ' -f6 /proc/modules; } |
 		grep ^0xffffffff >"$WORK/borders"
 	list_segments

@@ -102,6 +102,8 @@ function classify(r,    what, name) {
 	passed = flag_of[r] ~ /GFP/ ? "charged-dropin" : "slab-backed"
 	if (flag_of[r] != "" || dma[slab])
 		why[r] = dma[slab] ? "SLAB_CACHE_DMA" : flag_of[r]
+	else if (windowed[slab])
+		why[r] = "usercopy window"
 	else if (size_of[r] > 4096)
 		why[r] = "above 4096 bytes"
 	needs[r] = typesafe[slab] || size_of[r] > 512 ? 2 : 0

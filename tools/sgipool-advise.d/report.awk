@@ -87,7 +87,7 @@ function print_sites(    r, i, order, total, wide, format, last) {
 function taker(key,    part) {
 	split(key, part, SUBSEP)
 	if (part[3] + 0)
-		return callee(part[3]) ", called at " site_name(part[3] + 0)
+		return callee(part[3] + 0) ", called at " site_name(part[3] + 0)
 	return part[4] ", with " part[2] "()"
 }
 
@@ -152,7 +152,7 @@ function print_blind_spots(    site, idle, bulk, r, ends, open, gone, key, part,
 	if (uncounted)
 		say("  " plural(uncounted, "allocation") " for which the histograms had no room")
 	if (crowded_out)
-		say("  the end of " plural(crowded_out, "object") ", as " ROOM " were being followed")
+		say("  the end of " plural(crowded_out, "object") ", as " ROOM " were being followed; try more --objects")
 	for (site in does) {
 		if ((moves(does[site]) || does[site] == "mempool_alloc") && !(site in ran))
 			idle[site_name(site + 0)] = 1
@@ -202,8 +202,9 @@ function verdict(    build, best, rate, warning) {
 	else if (lost)
 		warning = "; events were lost"
 	rate = saved[best] / SECONDS
-	if (rate < 1e6)
-		return "not worth it: under a million instructions a second to save" warning
+	if (rate < 1e6 || saved[best] < 1e6)
+		return "not worth it: under a million instructions " \
+		       (rate < 1e6 ? "a second" : "in all") " to save" warning
 	return (rate < 1e7 ? "a small gain" : "worth moving") ": -include sgipool_dropin.h" \
 	       switches(best) " saves " short(rate) " instructions a second" warning
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2034,SC2154 # the parts share their variables
 #
-# Owns a tracefs instance and a group of kprobes, both named $GROUP, and the awk that
+# Owns a tracefs instance and a group of probes, both named $GROUP, and the awk that
 # reads them. Nothing else in tracefs is written, so restore() only has to remove these.
 
 # put FILE TEXT: append, since truncating a file of tracefs clears what others put there.
@@ -28,11 +28,12 @@ find_tracefs() {
 
 # An instance starts with the options of the top level, whatever they are.
 prepare_instance() {
-	mkdir "$tracefs/instances/$GROUP" || die "cannot make a tracing instance in $tracefs"
+	[ ! -e "$tracefs/instances/$GROUP" ] || die "$tracefs/instances/$GROUP is in use"
 	instance=$tracefs/instances/$GROUP
+	mkdir "$instance" || die "cannot make a tracing instance in $tracefs"
 	must_put tracing_on 0
 	for option in nohash-ptr context-info overwrite markers nolatency-format noraw nohex nobin \
-		nosym-addr noirq-info nostacktrace nouserstacktrace; do
+		nosym-addr nosym-offset noprintk-msg-only noirq-info nostacktrace nouserstacktrace; do
 		must_put trace_options $option
 	done
 	[ ! -e "$instance/options/fields" ] || must_put trace_options nofields
@@ -45,6 +46,27 @@ prepare_instance() {
 			note "a call that takes no kprobe, which may cause a false alarm: ${probe#*/}"
 	done <"$WORK/probes"
 	[ -d "$instance/events/$GROUP" ] || die "permission denied: the kernel takes no kprobes"
+}
+
+# Until Linux 6.13, an event that prints true addresses prints its strings empty. There an
+# event probe of the same name stands in for each event that has a string.
+choose_events() {
+	events='kmem/kfree kmem/kmalloc kmem/kmem_cache_alloc kmem/kmem_cache_free'
+	grep -q ' trace_check_vprintf$' "$WORK/symbols" || return 0
+	events=kmem/kfree
+	# shellcheck disable=SC2016 # the kernel expands them
+	{
+		sizes='bytes_req=$bytes_req:u64 bytes_alloc=$bytes_alloc:u64 gfp_flags=$gfp_flags:u32'
+		stand_in kmalloc "$sizes node=\$node accounted=\\0:u8"
+		stand_in kmem_cache_alloc "$sizes node=\$node accounted=\$accounted:u8"
+		stand_in kmem_cache_free 'name=$name:string'
+	}
+}
+
+# stand_in EVENT ARGUMENTS
+stand_in() {
+	put "$tracefs/dynamic_events" "e:$GROUP/$1 kmem.$1 call_site=\$call_site:symbol ptr=\$ptr $2" ||
+		die "the kernel refused an event probe on kmem:$1: see $tracefs/error_log"
 }
 
 # histograms SUFFIX: set the triggers, or with ":pause" stop them.
@@ -67,12 +89,12 @@ start_watching() {
 	# The reader has to outlive a signal to the whole process group.
 	(
 		trap '' INT TERM HUP QUIT
-		run_awk 'follow caches price report' -v INIT_ON_ALLOC="$init_on_alloc" \
+		run_awk 'follow caches price report' -v ROOM="$objects" -v INIT_ON_ALLOC="$init_on_alloc" \
 			4>"$WORK/ready" <"$instance/trace_pipe" >"$WORK/report"
 	) &
 	reader=$!
 	read -r _ <"$WORK/ready" || die "awk failed"
-	for event in kmem/kmalloc kmem/kmem_cache_alloc kmem/kfree kmem/kmem_cache_free "$GROUP"; do
+	for event in $events "$GROUP"; do
 		must_put "events/$event/enable" 1
 	done
 	histograms ''
@@ -107,12 +129,13 @@ restore() {
 		kill -KILL "$reader"
 		wait "$reader"
 	fi 2>/dev/null
-	if [ "$instance" ]; then
+	if [ -d "$instance" ]; then
+		put "$instance/events/enable" 0
 		rmdir "$instance"
 		for event in "$tracefs/events/$GROUP"/*/; do
 			event=${event%/}
-			[ ! -d "$event" ] || put "$tracefs/kprobe_events" "-:$GROUP/${event##*/}" ||
-				echo "sgipool-advise: cannot remove the kprobe $event" >&2
+			[ ! -d "$event" ] || put "$tracefs/dynamic_events" "-:$GROUP/${event##*/}" ||
+				echo "sgipool-advise: cannot remove the probe $event" >&2
 		done
 	fi
 	if [ "$mounted" ]; then

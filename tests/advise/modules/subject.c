@@ -9,12 +9,13 @@
 
 #include "stranger.h"
 
-enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, SPACED, ESCAPED, NR_CACHES };
+enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, WINDOWED, SPACED, ESCAPED, NR_CACHES };
 
 static const struct {
 	const char *name;
 	unsigned int size;
 	slab_flags_t flags;
+	unsigned int window;
 } kinds[NR_CACHES] = {
 	[PLAIN] = { "subject_plain", 64 },
 	[TYPESAFE] = { "subject_typesafe", 200, SLAB_TYPESAFE_BY_RCU },
@@ -22,6 +23,7 @@ static const struct {
 	[HUGE] = { "subject_huge", 5000 },
 	[CHARGED] = { "subject_charged", 80, SLAB_ACCOUNT },
 	[RESERVED] = { "subject_reserved", 328 },
+	[WINDOWED] = { "subject_windowed", 96, 0, 8 },
 	[SPACED] = { "odd -> name: $(id) %s ptr=0", 416, SLAB_TYPESAFE_BY_RCU },
 	[ESCAPED] = { "odd/\033[2J\377", 440, SLAB_TYPESAFE_BY_RCU },
 };
@@ -42,6 +44,7 @@ CACHE_PAIR(typesafe, TYPESAFE)
 CACHE_PAIR(large, LARGE)
 CACHE_PAIR(huge, HUGE)
 CACHE_PAIR(charged, CHARGED)
+CACHE_PAIR(windowed, WINDOWED)
 CACHE_PAIR(spaced, SPACED)
 CACHE_PAIR(escaped, ESCAPED)
 
@@ -210,7 +213,7 @@ static const struct {
 	ACTION(account), ACTION(kvmalloc), ACTION(sensitive), ACTION(resize), ACTION(kfree_rcu),
 	ACTION(call_rcu), ACTION(callback), ACTION(tail), ACTION(reuse), ACTION(give_copy),
 	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache), ACTION(keep),
-	ACTION(swap), ACTION(drop), ACTION(spaced), ACTION(escaped),
+	ACTION(swap), ACTION(drop), ACTION(windowed), ACTION(spaced), ACTION(escaped),
 };
 
 static int run(const char *text, const struct kernel_param *param)
@@ -251,7 +254,8 @@ static int __init subject_init(void)
 	int i;
 
 	for (i = 0; i < NR_CACHES; i++) {
-		caches[i] = kmem_cache_create(kinds[i].name, kinds[i].size, 0, kinds[i].flags, NULL);
+		caches[i] = kmem_cache_create_usercopy(kinds[i].name, kinds[i].size, 0,
+						       kinds[i].flags, 0, kinds[i].window, NULL);
 		if (!caches[i])
 			goto fail;
 	}
