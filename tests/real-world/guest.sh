@@ -86,7 +86,6 @@ measure_instructions() {
 measure_advice() {
 	[ -d "/sys/module/$WATCHED" ] || insmod "$WATCHED.ko"
 	mkfifo /tmp/watching /tmp/done
-	ln -sf mawk /bin/awk
 	sgipool-advise "$WATCHED" -- sh -c 'echo >/tmp/watching; read -r _ </tmp/done' &
 	adviser=$!
 	read -r _ </tmp/watching

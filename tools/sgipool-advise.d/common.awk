@@ -43,7 +43,7 @@ function read_symbols(    file, line, f, at) {
 	file = path("symbols")
 	while ((getline line <file) > 0) {
 		split(line, f, " ")
-		if (f[2] !~ /^[tTW]$/ || f[3] ~ /^__pfx_/)
+		if (f[2] !~ /^[tTW]$/)
 			continue
 		at = address(f[1])
 		if (f[4] == "[" ENVIRON["MODULE"] "]") {

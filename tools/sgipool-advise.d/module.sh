@@ -93,8 +93,10 @@ list_slabs() {
 
 read_module() {
 	cat /proc/kallsyms >"$WORK/kallsyms" || die "cannot copy /proc/kallsyms to $WORK"
-	grep -E "\\[$MODULE]|alloc|free|kmem_cache|asprintf|dup|trace_check_vprintf" \
-		"$WORK/kallsyms" | LC_ALL=C sort >"$WORK/symbols"
+	# Busybox takes five times as long over one regular expression.
+	grep -F -e "[$MODULE]" -e alloc -e free -e kmem_cache -e asprintf -e dup \
+		-e trace_check_vprintf "$WORK/kallsyms" | grep -vF ' __pfx_' |
+		LC_ALL=C sort >"$WORK/symbols"
 	{ cat "/sys/module/$MODULE/sections"/.[!.]* && cut -d' ' -f6 /proc/modules; } |
 		grep ^0xffffffff >"$WORK/borders"
 	list_segments

@@ -106,7 +106,7 @@ start_watching() {
 stop_watching() {
 	histograms :pause
 	must_put trace_marker stop
-	sleep $SETTLE
+	sleep "$SETTLE"
 	must_put events/enable 0
 	for event in kmem/kmalloc kmem/kmem_cache_alloc "$GROUP/own_alloc"; do
 		[ ! -d "$instance/events/$event" ] || cat "$instance/events/$event/hist" >"$WORK/${event#*/}"
