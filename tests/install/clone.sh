@@ -15,6 +15,10 @@ installs() {
 	test -s "$stage/usr/local/share/man/man1/sgipool-top.1"
 	"$stage/usr/local/bin/sgipool-top" --help
 	test -x "$stage/usr/local/bin/sgipool-audit"
+	test -s "$stage/usr/local/share/man/man1/sgipool-advise.1"
+	diff -r "$clone/tools/sgipool-advise.d" "$stage/usr/local/share/sgipool-advise"
+	# Only its parts can say this.
+	fails_with 'is not loaded|no /proc/modules' "$stage/usr/local/bin/sgipool-advise" no_such
 	grep -x 'updates/sgipool.ko:' "$modlib/modules.dep"
 	[[ ! $(find "$stage" ! -perm -o=r) ]] || die "only root can read some files"
 }
@@ -58,7 +62,7 @@ installs_in_place() {
 	inside modprobe --set-version "$release" --show-depends hello | grep updates/sgipool.ko
 	inside /usr/local/bin/sgipool-top --help
 	inside make -s -C "$clone" "KDIR=$kernel/build" uninstall
-	[[ ! $(inside find /lib/modules/ /usr/local/{bin,share/man} -name 'sgipool*') ]] ||
+	[[ ! $(inside find /lib/modules/ /usr/local/{bin,share} -name 'sgipool*') ]] ||
 		die "some files are left"
 }
 

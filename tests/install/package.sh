@@ -31,6 +31,8 @@ package_installs() {
 	installed "sgipool/$VERSION"
 	inside sgipool-top --help
 	inside test -x /usr/bin/sgipool-audit
+	inside test -s /usr/share/man/man1/sgipool-advise.1.gz
+	fails_with 'is not loaded|no /proc/modules' inside sgipool-advise no_such
 	modinfo -F signer "$modlib/updates/dkms/sgipool.ko" | grep DKMS
 }
 
@@ -58,7 +60,7 @@ package_upgrades() {
 package_goes() {
 	inside dkms unbuild hello/1.0 --all
 	inside dpkg --remove sgipool-dkms
-	[[ ! $(inside find /lib/modules/ /var/lib/dkms /usr/{bin,src,share/{doc,man}} \
+	[[ ! $(inside find /lib/modules/ /var/lib/dkms /usr/{bin,src,share} \
 		-name 'sgipool*') ]] || die "some files are left"
 }
 
