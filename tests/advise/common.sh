@@ -9,10 +9,7 @@ cat >/bin/load <<'END'
 for action; do echo "$action" >/sys/module/advise_subject/parameters/run || exit; done
 END
 chmod +x /bin/load
-if [ -e /bin/mawk ]; then
-	ln -sf mawk /bin/awk
-	ln -sf dash /bin/sh
-fi
+[ ! -e /bin/dash ] || ln -sf dash /bin/sh
 insmod /stranger.ko
 insmod /advise-subject.ko
 
