@@ -36,11 +36,13 @@ struct nolock_cpu {
 struct sgipool_nolock {
 	struct sgipool_cache *cache;
 	struct nolock_cpu __percpu *cpus;
-	struct work_struct work;
+	struct delayed_work worker;
+	struct task_struct *working;	/* the task that runs it, or NULL */
 	struct mutex pause;		/* held while nothing may allocate for the stash */
 	raw_spinlock_t lock;		/* for the background to stash, or to take from @deferred */
 	struct llist_head deferred;	/* linked where the heap would link them */
 	struct sgipool_stash stash;
+	bool made_room;			/* under the limit, while tasks wait for that */
 	bool stale;			/* the stash has objects of the heap that is not in use */
 };
 
@@ -67,12 +69,12 @@ static bool nolock_put(struct sgipool_nolock *nolock, void *obj)
 	return kept;
 }
 
-/* A probe in what the work calls must not start it again and again. It looks back by itself. */
+/* A probe in what the background calls must not start it again. It looks back by itself. */
 static void nolock_kick(struct sgipool_nolock *nolock)
 {
 	struct nolock_cpu *cpu = this_cpu_ptr(nolock->cpus);
 
-	if (!READ_ONCE(cpu->running))
+	if (!READ_ONCE(cpu->running) && READ_ONCE(nolock->working) != current)
 		irq_work_queue(&cpu->work);
 }
 
@@ -86,8 +88,11 @@ static struct __sgipool_list *nolock_list(struct sgipool_cache *cache)
 static void nolock_count(struct sgipool_cache *cache, unsigned long mode, bool listed, long live)
 {
 	if (mode & SGIPOOL_MODE_LIMIT) {
-		if (live < 0 && sgipool_uncharge_quietly(cache))
+		if (live < 0 && sgipool_uncharge_quietly(cache)) {
+			/* Pairs with the same in nolock_catch_up(). */
+			smp_store_mb(cache->nolock->made_room, true);
 			nolock_kick(cache->nolock);
+		}
 	} else if (!listed) {
 		__sgipool_count(cache->cpus->slow_live, live);
 	}
@@ -278,12 +283,14 @@ bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj)
 	return kept;
 }
 
-/* The reserve may be short too, since a nolock free prefers the stash. */
-static void nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long budget)
+/* Returns false if memory ran out. The reserve may be short too, as frees prefer the stash. */
+static bool nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long budget)
 {
-	void *obj;
+	while (budget--) {
+		void *obj = nolock_fetch(cache, gfp);
 
-	while (budget-- && (obj = nolock_fetch(cache, gfp))) {
+		if (!obj)
+			return false;
 		if (!sgipool_nolock_stash(cache, obj) && !sgipool_reserve_put(&cache->reserve, obj)) {
 			sgipool_heap_free(obj);
 			break;
@@ -291,6 +298,7 @@ static void nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long 
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
 	}
+	return true;
 }
 
 /* Trades each of the stash's entries for a new one. No slot is empty meanwhile. */
@@ -308,25 +316,28 @@ static void nolock_restock(struct sgipool_nolock *nolock, gfp_t gfp)
 }
 
 /* Does what the calls have left undone, for up to @budget objects in each direction. */
-static void nolock_catch_up(struct sgipool_nolock *nolock, gfp_t gfp, unsigned long budget)
+static bool nolock_catch_up(struct sgipool_nolock *nolock, gfp_t gfp, unsigned long budget)
 {
 	struct sgipool_cache *cache = nolock->cache;
 
 	for (unsigned long left = budget; left && nolock_free_deferred(nolock); left--)
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
-	if (READ_ONCE(cache->limit.wanted))
+	if (READ_ONCE(nolock->made_room)) {
+		/* Pairs with the same in nolock_count(): we see the room, or it sets this again. */
+		smp_store_mb(nolock->made_room, false);
 		sgipool_uncharge_shared(cache, 0);
-	nolock_refill(cache, gfp, budget);
+	}
 	if (sgipool_mode(cache) & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_RESERVE))
 		sgipool_mode_update(cache);
+	return nolock_refill(cache, gfp, budget);
 }
 
 static bool nolock_is_behind(struct sgipool_nolock *nolock)
 {
 	return atomic_read(nolock->stash.room) || !llist_empty(&nolock->deferred) ||
-	       READ_ONCE(nolock->stale) || READ_ONCE(nolock->cache->limit.wanted) ||
-	       !sgipool_reserve_is_full(&nolock->cache->reserve);
+	       READ_ONCE(nolock->stale) || !sgipool_reserve_is_full(&nolock->cache->reserve) ||
+	       READ_ONCE(nolock->made_room);
 }
 
 /* On PREEMPT_RT this runs in a thread, so it may always enter the page allocator. */
@@ -339,18 +350,31 @@ static void nolock_irq_work(struct irq_work *work)
 	nolock_catch_up(nolock, GFP_NOWAIT | __GFP_NOWARN, IRQ_BUDGET);
 	/* Pairs with the barrier that clears the worker's pending bit before it runs. */
 	smp_store_mb(cpu->running, false);
-	if (nolock_is_behind(nolock) && !work_pending(&nolock->work))
-		queue_work(sgipool_wq, &nolock->work);
+	if (nolock_is_behind(nolock) && !delayed_work_pending(&nolock->worker))
+		queue_delayed_work(sgipool_wq, &nolock->worker, 0);
 }
 
-/* If memory runs out, the next call that falls back asks again. */
+/*
+ * What comes up meanwhile waits for the next tick, in case our own calls are the cause. If
+ * memory runs out, the stash waits for the next call that falls back.
+ */
 static void nolock_work(struct work_struct *work)
 {
-	struct sgipool_nolock *nolock = container_of(work, struct sgipool_nolock, work);
+	struct sgipool_nolock *nolock = container_of(work, struct sgipool_nolock, worker.work);
+	const gfp_t gfp = sgipool_gfp_noretry(GFP_KERNEL);
+	struct sgipool_cache *cache = nolock->cache;
+	bool again;
 
-	nolock_catch_up(nolock, sgipool_gfp_noretry(GFP_KERNEL), ULONG_MAX);
+	WRITE_ONCE(nolock->working, current);
+	again = nolock_catch_up(nolock, gfp, 2UL * nolock->stash.size +
+				max(atomic_long_read(&cache->set_aside), 0L));
 	if (READ_ONCE(nolock->stale))
-		nolock_restock(nolock, sgipool_gfp_noretry(GFP_KERNEL));
+		nolock_restock(nolock, gfp);
+	WRITE_ONCE(nolock->working, NULL);
+	barrier();
+	if (again ? nolock_is_behind(nolock) :
+		    !llist_empty(&nolock->deferred) || READ_ONCE(nolock->made_room))
+		queue_delayed_work(sgipool_wq, &nolock->worker, 1);
 }
 
 /* Call after guard has been switched. It waits for no memory. */
@@ -373,7 +397,7 @@ void sgipool_nolock_pause(struct sgipool_cache *cache)
 		return;
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
-	cancel_work_sync(&nolock->work);
+	cancel_delayed_work_sync(&nolock->worker);
 	mutex_lock(&nolock->pause);
 	while (nolock_free_deferred(nolock))
 		cond_resched();
@@ -420,7 +444,7 @@ int sgipool_nolock_init(struct sgipool_cache *cache)
 	nolock->stash = (struct sgipool_stash){
 		.room = &cache->entry.stash_room, .size = size, .slots = (void **)(nolock + 1)
 	};
-	INIT_WORK(&nolock->work, nolock_work);
+	INIT_DELAYED_WORK(&nolock->worker, nolock_work);
 	mutex_init(&nolock->pause);
 	raw_spin_lock_init(&nolock->lock);
 	for_each_possible_cpu(id) {

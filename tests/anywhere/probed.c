@@ -13,6 +13,9 @@
 #define HELD		8
 #define OBJECTS		3000
 
+/* For each place. A visit leaves work for the background, whose locks bring more visits. */
+#define VISITS		500
+
 enum place {
 	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, RESERVE_LOCK, LIMIT, RCU, STASH,
 	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE, PLACES
@@ -89,7 +92,7 @@ static int ambush(enum place place)
 {
 	unsigned long before = READ_ONCE(nmis);
 
-	if (place == PLACES)
+	if (place == PLACES || visits[place] == VISITS)
 		return 0;
 	visit(&in_probe);
 	nmi_send(smp_processor_id());
