@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes nolock calls from kprobes on sgipool's slow paths, and on the unlocking of each of a
- * cache's locks. Each probe then sends its own CPU an NMI, which makes more. The test knows
- * sgipool's structures, to tell which lock is held. Loading runs it, and fails if it does.
+ * Makes nolock calls from kprobes: on sgipool's slow paths, on the unlocking of each of a cache's
+ * locks, and on each instruction of the inline paths. Each probe then sends its own CPU an NMI,
+ * which makes more. The test knows sgipool's structures, to tell which lock is held and whether
+ * the gate is shut. Loading runs it, and fails if it does.
  */
 #include <linux/kprobes.h>
 
@@ -18,12 +19,14 @@
 
 enum place {
 	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, RESERVE_LOCK, LIMIT, RCU, STASH,
-	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE, PLACES
+	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE,
+	INLINE_OPEN, INLINE_SHUT, PLACES
 };
 
 static const char *const names[PLACES] = {
 	"depot", "pages", "drain", "quarantine", "guard", "reserve", "limit", "rcu", "stash",
 	"mode", "active", "busy", "handler", "slow_alloc", "slow_free", "heap_alloc", "heap_free",
+	"inline_open", "inline_shut",
 };
 
 static unsigned long locks[SLOW_ALLOC - MODE];
@@ -92,7 +95,7 @@ static int ambush(enum place place)
 {
 	unsigned long before = READ_ONCE(nmis);
 
-	if (place == PLACES || visits[place] == VISITS)
+	if (place == PLACES || (place < INLINE_OPEN && visits[place] == VISITS))
 		return 0;
 	visit(&in_probe);
 	nmi_send(smp_processor_id());
@@ -159,6 +162,7 @@ static void use_the_cache(void)
 {
 	static struct sgipool_oom_handler handler = { no_progress };
 	static struct item *items[OBJECTS];
+	struct sgipool_cache *passing;
 
 	sgipool_cache_set_oom_handler(cache, &handler);
 	for (int round = 0; round < 2; round++) {
@@ -175,6 +179,50 @@ static void use_the_cache(void)
 		barrier();
 	sgipool_cache_shrink(cache);
 	sgipool_cache_remove_oom_handler(cache);
+
+	/* A heap takes active_lock when it first has idle memory. */
+	passing = sgipool_cache_create("passing", sizeof(struct item), NULL);
+	if (passing)
+		sgipool_cache_free(passing, sgipool_cache_alloc(passing, GFP_KERNEL));
+	sgipool_cache_destroy(passing);
+}
+
+static noinline void inline_pairs(void)
+{
+	struct item *plain = stamp(sgipool_cache_alloc(cache, GFP_KERNEL));
+	struct item *nolock = stamp(sgipool_cache_alloc_nolock(cache, 0));
+
+	sgipool_cache_free(cache, unstamp(plain));
+	sgipool_cache_free_nolock(cache, unstamp(nolock));
+}
+
+static int in_inline_path(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct __sgipool_list *list = &this_cpu_ptr(cache->heaps[SGIPOOL_PLAIN]->cpus)->list;
+
+	return ambush(__sgipool_is_shut(list) ? INLINE_SHUT : INLINE_OPEN);
+}
+
+/* The kernel refuses a probe in the middle of an instruction. */
+static void step_through_inline_paths(void)
+{
+	char symbol[KSYM_SYMBOL_LEN];
+	unsigned long size;
+
+	sprint_symbol(symbol, (unsigned long)inline_pairs);
+	if (sscanf(symbol, "inline_pairs+0x0/%lx [", &size) != 1)
+		return;
+	for (unsigned long offset = 0; offset < size; offset++) {
+		struct kprobe probe = {
+			.addr = (void *)inline_pairs + offset, .pre_handler = in_inline_path
+		};
+
+		if (register_kprobe(&probe))
+			continue;
+		for (int i = 0; i < HELD; i++)
+			inline_pairs();
+		unregister_kprobe(&probe);
+	}
 }
 
 static int __init probed_init(void)
@@ -193,6 +241,7 @@ static int __init probed_init(void)
 		use_the_cache();
 	while (armed--)
 		unregister_kprobe(&probes[armed]);
+	step_through_inline_paths();
 	nmi_stop();
 	let_go(&in_probe);
 	let_go(&in_nmis);

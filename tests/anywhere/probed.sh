@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# Nolock calls from probes and NMIs, inside each of sgipool's locks and slow paths.
+# Nolock calls from probes and NMIs, inside sgipool's locks, slow paths and inline paths.
 
 address_of() {
 	awk -v name="$1" '$3 == name && $4 == "[sgipool]" { print "0x" $1 }' /proc/kallsyms
