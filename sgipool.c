@@ -80,6 +80,7 @@
  *	kick		to wake a limit's waiters, so that they ask the handler again
  *	live		allocated, and not yet freed
  *	mode		the word that says what a cache needs beyond a pop and a push
+ *	nolock		a call that takes no lock, and so works in any context
  *	orphan		a page that a destroyed cache left behind with a leak in it
  *	owner		one heap's share of one node, which its pages there point to
  *	park		to close a gate from another CPU, until its own CPU next needs it
@@ -89,10 +90,13 @@
  *	release		to give an empty page to the page allocator
  *	remote list	a CPU's objects of another node
  *	reserve		objects set aside for when memory is short
+ *	reset		to free all of a cache's objects at once
  *	sample		a guarded object that stands for a period's plain ones
  *	sort		to move each object of a list to its own block's list
+ *	stash		free objects in an array without a lock, for nolock calls
  *	stranded	a list of a remote node, which only interrupts have used of late
  *	stray		a pool object that reaches the kernel's own kfree()
+ *	sweep		to go through all the blocks of a heap, for a reset
  */
 #include <linux/oom.h>
 
