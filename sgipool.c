@@ -138,16 +138,19 @@ static const struct kernel_param_ops sample_ms_ops = {
 };
 
 module_param_named(SGIPOOL_PARAM(bypass), sgipool_bypass, bint, 0444);
-SGIPOOL_PARAM_DESC(bypass, "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
+SGIPOOL_PARAM_DESC(bypass,
+		   "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
 
 module_param_cb(SGIPOOL_PARAM(guard), &guard_ops, &sgipool_guard_all, 0644);
 SGIPOOL_PARAM_DESC(guard, "Check every cache and size class for misuse (default: off)");
 
 module_param_cb(SGIPOOL_PARAM(sample_ms), &sample_ms_ops, &sgipool_sample_ms, 0644);
-SGIPOOL_PARAM_DESC(sample_ms, "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
+SGIPOOL_PARAM_DESC(sample_ms,
+		   "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
 
 module_param_named(SGIPOOL_PARAM(ratelimit), sgipool_ratelimit, bool, 0644);
-SGIPOOL_PARAM_DESC(ratelimit, "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
+SGIPOOL_PARAM_DESC(ratelimit,
+		   "Report each kind of mistake at most 10 times in 5 seconds (default: on)");
 
 /* Whatever a client forgets, none of its code is called once it has gone. */
 static void sgipool_forget(struct module *module)

@@ -14,7 +14,9 @@ module_param(answer, ulong, 0444);
 
 static int hello_get_object(char *buffer, const struct kernel_param *param)
 {
-	return sprintf(buffer, "%lx\n", (unsigned long)sgipool_cache_alloc(hello_cache, GFP_KERNEL));
+	void *obj = sgipool_cache_alloc(hello_cache, GFP_KERNEL);
+
+	return sprintf(buffer, "%lx\n", (unsigned long)obj);
 }
 
 static noinline void hello_cache_pairs(void)

@@ -7,6 +7,7 @@ TRACING=/sys/kernel/tracing
 CLIENTS='plain hello odd_one'
 
 # use CLIENT: name its copy's tables, parameters and events, and its own cache and calls.
+# shellcheck disable=SC2153 # the guest's lib.sh sets TABLES
 use() {
 	tables=$TABLES-$1 holder=$1 prefix=sgipool_ system=sgipool_$1
 	cache=$1_points free=free

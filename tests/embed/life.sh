@@ -4,7 +4,8 @@
 # When a host's copy starts and stops. This machine has no sgipool.ko.
 
 is_gone() {
-	[ ! -e "/sys/module/$1" ] && [ ! -e "$TABLES-$1" ] || fail "something of $1 is left"
+	[ ! -e "/sys/module/$1" ] || fail "$1 is still loaded"
+	[ ! -e "$TABLES-$1" ] || fail "the tables of $1 are left"
 }
 
 rm sgipool.ko

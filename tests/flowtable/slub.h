@@ -33,7 +33,8 @@ struct slub_pool {
 static inline int slub_create(struct slub_pool *pool, const char *name, unsigned long limit)
 {
 	*pool = (struct slub_pool){ .limit = limit };
-	pool->slab = kmem_cache_create(name, sizeof(struct flow), __alignof__(struct flow), 0, NULL);
+	pool->slab = kmem_cache_create(name, sizeof(struct flow), __alignof__(struct flow), 0,
+				       NULL);
 	return pool->slab ? 0 : -ENOMEM;
 }
 
