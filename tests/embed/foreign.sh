@@ -26,6 +26,7 @@ allow ': wrong copy: '
 allow ': ownerless object: '
 load_all
 insmod stranger.ko
+dmesg -c >/dev/null
 of_stranger=$(printf %x "$(parameter stranger object)")
 of_release=$(printf %x "$(parameter stranger old_object)")
 
