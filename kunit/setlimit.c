@@ -268,6 +268,51 @@ static void an_allocation_that_is_overtaken_counts_once(struct kunit *test)
 	}
 }
 
+struct bystander {
+	struct sgipool_cache *cache;
+	unsigned long failures;
+	bool stop;
+};
+
+static void keep_allocating(void *data)
+{
+	struct bystander *bystander = data;
+
+	move_to_cpu(num_online_cpus() - 1);
+	while (!READ_ONCE(bystander->stop)) {
+		void *obj = sgipool_cache_alloc(bystander->cache, GFP_KERNEL);
+
+		bystander->failures += !obj;
+		sgipool_cache_free(bystander->cache, obj);
+		cond_resched();
+	}
+}
+
+/* Frees without a limit are not uncharged, so the old count is far above the new limit. */
+static void the_count_of_an_earlier_limit_refuses_nothing(struct kunit *test)
+{
+	struct bystander *bystander = zeroed(test, 1, sizeof(*bystander));
+	struct sgipool_cache *cache = subject(test, 64, NULL);
+	struct errand *errand;
+	void *objs[40];
+
+	need_two_cpus(test);
+	bystander->cache = cache;
+	errand = start_errand(test, keep_allocating, bystander);
+	for (int round = 0; round < MANY(200); round++) {
+		size_t n;
+
+		sgipool_cache_set_limit(cache, 100);
+		n = take_all(cache, GFP_KERNEL, objs, ARRAY_SIZE(objs));
+		sgipool_cache_set_limit(cache, 0);
+		free_many(cache, objs, n);
+		sgipool_cache_set_limit(cache, 4);
+	}
+	WRITE_ONCE(bystander->stop, true);
+	KUNIT_ASSERT_TRUE(test, errand_ends(errand));
+	KUNIT_EXPECT_EQ(test, bystander->failures, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_new_limit_counts_pool_objects),
 	KUNIT_CASE(and_slab_memory),
@@ -279,6 +324,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_bulk_that_no_longer_fits_fails),
 	KUNIT_CASE(a_handler_evicts_down_to_the_new_limit),
 	KUNIT_CASE(an_allocation_that_is_overtaken_counts_once),
+	KUNIT_CASE(the_count_of_an_earlier_limit_refuses_nothing),
 	{}
 };
 

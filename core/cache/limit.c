@@ -80,6 +80,17 @@ static void limit_gather(struct sgipool_cache *cache)
 	atomic_long_set_release(&cache->limit.charged, cache->limit.most - room);
 }
 
+/* Reads the count again, since one from before a change of limit must not refuse a charge. */
+static bool limit_count_is_still(struct sgipool_limit *limit, long *charged)
+{
+	long before = *charged;
+
+	/* Pairs with smp_store_release() in sgipool_limit_change(). */
+	smp_rmb();
+	*charged = atomic_long_read(&limit->charged);
+	return *charged == before;
+}
+
 /* Adds @n to the exact count. Returns the room that is left, -ENOSPC, or -EAGAIN if spread. */
 static __always_inline long limit_count(struct sgipool_cache *cache, long n)
 {
@@ -89,9 +100,9 @@ static __always_inline long limit_count(struct sgipool_cache *cache, long n)
 		if (unlikely(charged == SGIPOOL_SPREAD))
 			return -EAGAIN;
 		room = READ_ONCE(cache->limit.most) - (charged + n);
-		if (room < 0)
+		if (room < 0 && limit_count_is_still(&cache->limit, &charged))
 			return -ENOSPC;
-	} while (!atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
+	} while (room < 0 || !atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
 	return room;
 }
 
@@ -216,8 +227,6 @@ static void limit_catch_up(struct sgipool_cache *cache)
 	unsigned long sum = 0;
 	int id;
 
-	if (limit->most == SGIPOOL_UNLIMITED)
-		return;
 	for_each_possible_cpu(id) {
 		struct sgipool_cache_cpu *cpu = per_cpu_ptr(cache->cpus, id);
 
@@ -232,7 +241,8 @@ static void limit_catch_up(struct sgipool_cache *cache)
 void sgipool_limit_catch_up(struct sgipool_cache *cache)
 {
 	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock) {
-		limit_catch_up(cache);
+		if (cache->limit.most != SGIPOOL_UNLIMITED)
+			limit_catch_up(cache);
 		limit_serve(cache, 0);
 	}
 }
@@ -248,9 +258,11 @@ void sgipool_limit_change(struct sgipool_cache *cache, unsigned long to, long po
 	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock) {
 		limit_gather(cache);
 		cache->limit.settled -= popped;
-		WRITE_ONCE(cache->limit.most, limit_most(to));
+		if (to)
+			limit_catch_up(cache);
+		/* The count comes first. Pairs with smp_rmb() in limit_count_is_still(). */
+		smp_store_release(&cache->limit.most, limit_most(to));
 		WRITE_ONCE(cache->args.limit, to);
-		limit_catch_up(cache);
 		limit_serve(cache, 0);
 	}
 	/* A bulk may no longer fit, and a handler may have more to evict. */
