@@ -386,18 +386,31 @@ void sgipool_nolock_follow_guard(struct sgipool_cache *cache)
 	}
 }
 
+/* On PREEMPT_RT, irq_work_sync() may wait for a grace period even if the work is idle. */
+static void nolock_sync(struct irq_work *work)
+{
+	if (irq_work_is_busy(work))
+		irq_work_sync(work);
+}
+
+static void nolock_end_background(struct sgipool_nolock *nolock)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		nolock_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
+	cancel_delayed_work_sync(&nolock->worker);
+}
+
 /* For a cache that nobody uses: ends the background, and returns all its objects to the heaps. */
 void sgipool_nolock_pause(struct sgipool_cache *cache)
 {
 	struct sgipool_nolock *nolock = cache->nolock;
 	void *obj;
-	int cpu;
 
 	if (!nolock)
 		return;
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
-	cancel_delayed_work_sync(&nolock->worker);
+	nolock_end_background(nolock);
 	mutex_lock(&nolock->pause);
 	while (nolock_free_deferred(nolock))
 		cond_resched();
@@ -468,6 +481,8 @@ void sgipool_nolock_exit(struct sgipool_cache *cache)
 	mutex_unlock(&nolock->pause);
 	atomic_set(nolock->stash.room, __SGIPOOL_NO_STASH);
 	cache->nolock = NULL;
+	/* The kernel still reads an irq_work just after it has marked it idle. */
+	synchronize_rcu();
 	free_percpu(nolock->cpus);
 	kvfree(nolock);
 }
