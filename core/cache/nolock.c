@@ -29,6 +29,7 @@
 
 struct nolock_cpu {
 	struct irq_work work;
+	struct irq_work relay;		/* only starts the worker: see nolock_kick() */
 	struct sgipool_nolock *nolock;
 	bool running;			/* the work */
 };
@@ -69,13 +70,20 @@ static bool nolock_put(struct sgipool_nolock *nolock, void *obj)
 	return kept;
 }
 
-/* A probe in what the background calls must not start it again. It looks back by itself. */
+/*
+ * A probe in what the background calls must not start it again. It looks back by itself.
+ *
+ * An irq_work that stays behind on an offline CPU would block a reset or a destroy. PREEMPT_RT
+ * parks the thread that runs them soon after the CPU turns inactive, so the relay, which needs no
+ * thread, takes over there. An offline CPU leaves its work to the next call that falls back.
+ */
 static void nolock_kick(struct sgipool_nolock *nolock)
 {
 	struct nolock_cpu *cpu = this_cpu_ptr(nolock->cpus);
+	int id = smp_processor_id();
 
-	if (!READ_ONCE(cpu->running) && READ_ONCE(nolock->working) != current)
-		irq_work_queue(&cpu->work);
+	if (!READ_ONCE(cpu->running) && READ_ONCE(nolock->working) != current && cpu_online(id))
+		irq_work_queue(cpu_active(id) ? &cpu->work : &cpu->relay);
 }
 
 /* This CPU's list of the plain heap, whatever the mode has closed. */
@@ -340,6 +348,17 @@ static bool nolock_is_behind(struct sgipool_nolock *nolock)
 	       READ_ONCE(nolock->made_room);
 }
 
+static void nolock_start_worker(struct sgipool_nolock *nolock)
+{
+	if (!delayed_work_pending(&nolock->worker))
+		queue_delayed_work(sgipool_wq, &nolock->worker, 0);
+}
+
+static void nolock_relay(struct irq_work *work)
+{
+	nolock_start_worker(container_of(work, struct nolock_cpu, relay)->nolock);
+}
+
 /* On PREEMPT_RT this runs in a thread, so it may always enter the page allocator. */
 static void nolock_irq_work(struct irq_work *work)
 {
@@ -350,8 +369,8 @@ static void nolock_irq_work(struct irq_work *work)
 	nolock_catch_up(nolock, GFP_NOWAIT | __GFP_NOWARN, IRQ_BUDGET);
 	/* Pairs with the barrier that clears the worker's pending bit before it runs. */
 	smp_store_mb(cpu->running, false);
-	if (nolock_is_behind(nolock) && !delayed_work_pending(&nolock->worker))
-		queue_delayed_work(sgipool_wq, &nolock->worker, 0);
+	if (nolock_is_behind(nolock))
+		nolock_start_worker(nolock);
 }
 
 /*
@@ -397,8 +416,10 @@ static void nolock_end_background(struct sgipool_nolock *nolock)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		nolock_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
+		nolock_sync(&per_cpu_ptr(nolock->cpus, cpu)->relay);
+	}
 	cancel_delayed_work_sync(&nolock->worker);
 }
 
@@ -462,6 +483,7 @@ int sgipool_nolock_init(struct sgipool_cache *cache)
 	raw_spin_lock_init(&nolock->lock);
 	for_each_possible_cpu(id) {
 		init_irq_work(&per_cpu_ptr(cpus, id)->work, nolock_irq_work);
+		per_cpu_ptr(cpus, id)->relay = IRQ_WORK_INIT_HARD(nolock_relay);
 		per_cpu_ptr(cpus, id)->nolock = nolock;
 	}
 	atomic_set(nolock->stash.room, size);
