@@ -102,6 +102,7 @@ struct sgipool_limit {
 	atomic_long_t charged;		/* or SGIPOOL_SPREAD: see limit.c */
 	atomic_long_t slab_frees;	/* these two: slab memory that was charged */
 	atomic64_t slab_allocs;
+	atomic_long_t nolock_live;	/* as slow_live, for the nolock calls */
 	raw_spinlock_t lock;		/* protects the rest, and the waiters */
 	unsigned int kicks;
 	bool exact;			/* never spread it; constant */

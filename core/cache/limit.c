@@ -224,7 +224,7 @@ void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
 static void limit_catch_up(struct sgipool_cache *cache)
 {
 	struct sgipool_limit *limit = &cache->limit;
-	unsigned long sum = 0;
+	unsigned long sum = atomic_long_read(&limit->nolock_live);
 	int id;
 
 	for_each_possible_cpu(id) {

@@ -102,7 +102,8 @@ static void nolock_count(struct sgipool_cache *cache, unsigned long mode, bool l
 			nolock_kick(cache->nolock);
 		}
 	} else if (!listed) {
-		__sgipool_count(cache->cpus->slow_live, live);
+		/* On powerpc, an NMI's change to a per-CPU counter can be lost. */
+		atomic_long_add(live, &cache->limit.nolock_live);
 	}
 }
 

@@ -7,9 +7,9 @@
  *
  *	a pop or a push		changes a list, with preemption off. While those paths are
  *				closed, sgipool_heap_popped() gives their exact sum.
- *	any other call		changes a counter of its CPU. It may have slept since it found
- *				no limit, so it then looks again. If there is one by now, it
- *				calls sgipool_limit_catch_up().
+ *	any other call		changes a counter. It may have slept since it found no limit,
+ *				so it then looks again. If there is one by now, it calls
+ *				sgipool_limit_catch_up().
  *
  * A limit comes and goes by the same steps. Meanwhile, all calls take the slow path and charge.
  *
