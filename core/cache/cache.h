@@ -524,6 +524,7 @@ void sgipool_nolock_pause(struct sgipool_cache *cache);
 void sgipool_nolock_resume(struct sgipool_cache *cache);
 bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj);
 void sgipool_nolock_follow_guard(struct sgipool_cache *cache);
+void sgipool_nolock_forget(struct module *module);
 
 /* stray.c */
 extern atomic_t sgipool_guarded_caches;

@@ -45,6 +45,7 @@ struct sgipool_nolock {
 	struct sgipool_stash stash;
 	bool made_room;			/* under the limit, while tasks wait for that */
 	bool stale;			/* the stash has objects of the heap that is not in use */
+	bool forgotten;			/* its init_once has been unloaded */
 };
 
 static struct llist_node *nolock_link(void *obj)
@@ -271,8 +272,11 @@ static bool nolock_free_deferred(struct sgipool_nolock *nolock)
 static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
 {
 	struct sgipool_heap *heap = sgipool_heap_for(cache, sgipool_mode(cache));
-	void *obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
+	void *obj;
 
+	if (READ_ONCE(cache->nolock->forgotten))
+		return NULL;
+	obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
 	if (obj)
 		__sgipool_count(cache->cpus->allocs, -1);
 	if (obj && heap->guard)
@@ -448,6 +452,25 @@ void sgipool_nolock_resume(struct sgipool_cache *cache)
 		return;
 	nolock_refill(cache, sgipool_gfp_noretry(GFP_KERNEL), ULONG_MAX);
 	mutex_unlock(&cache->nolock->pause);
+}
+
+/* If @module leaves a cache behind, a refill or a switch of guard must not run its init_once. */
+void sgipool_nolock_forget(struct module *module)
+{
+	struct sgipool_cache *cache;
+
+	guard(mutex)(&sgipool_registry_lock);
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		if (!cache->nolock || !within_module((unsigned long)cache->args.init_once, module))
+			continue;
+		WRITE_ONCE(cache->nolock->forgotten, true);
+		/* The worker may wait for memory. A cache with a user stays in the registry. */
+		sgipool_cache_get(cache);
+		mutex_unlock(&sgipool_registry_lock);
+		nolock_end_background(cache->nolock);
+		mutex_lock(&sgipool_registry_lock);
+		sgipool_cache_put(cache);
+	}
 }
 
 /* How many objects a cache with these @args has in its stash. */
