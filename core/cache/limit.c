@@ -102,7 +102,8 @@ static __always_inline long limit_count(struct sgipool_cache *cache, long n)
 		room = READ_ONCE(cache->limit.most) - (charged + n);
 		if (room < 0 && limit_count_is_still(&cache->limit, &charged))
 			return -ENOSPC;
-	} while (room < 0 || !atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
+	} while (room < 0 ||
+		 !atomic_long_try_cmpxchg(&cache->limit.charged, &charged, charged + n));
 	return room;
 }
 
