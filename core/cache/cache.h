@@ -102,6 +102,7 @@ struct sgipool_limit {
 	atomic_long_t charged;		/* or SGIPOOL_SPREAD: see limit.c */
 	atomic_long_t slab_frees;	/* these two: slab memory that was charged */
 	atomic64_t slab_allocs;
+	atomic_long_t nolock_live;	/* as slow_live, for the nolock calls */
 	raw_spinlock_t lock;		/* protects the rest, and the waiters */
 	unsigned int kicks;
 	bool exact;			/* never spread it; constant */
@@ -523,6 +524,7 @@ void sgipool_nolock_pause(struct sgipool_cache *cache);
 void sgipool_nolock_resume(struct sgipool_cache *cache);
 bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj);
 void sgipool_nolock_follow_guard(struct sgipool_cache *cache);
+void sgipool_nolock_forget(struct module *module);
 
 /* stray.c */
 extern atomic_t sgipool_guarded_caches;

@@ -29,6 +29,7 @@
 
 struct nolock_cpu {
 	struct irq_work work;
+	struct irq_work relay;		/* only starts the worker: see nolock_kick() */
 	struct sgipool_nolock *nolock;
 	bool running;			/* the work */
 };
@@ -44,6 +45,7 @@ struct sgipool_nolock {
 	struct sgipool_stash stash;
 	bool made_room;			/* under the limit, while tasks wait for that */
 	bool stale;			/* the stash has objects of the heap that is not in use */
+	bool forgotten;			/* its init_once has been unloaded */
 };
 
 static struct llist_node *nolock_link(void *obj)
@@ -69,13 +71,20 @@ static bool nolock_put(struct sgipool_nolock *nolock, void *obj)
 	return kept;
 }
 
-/* A probe in what the background calls must not start it again. It looks back by itself. */
+/*
+ * A probe in what the background calls must not start it again. It looks back by itself.
+ *
+ * An irq_work that stays behind on an offline CPU would block a reset or a destroy. PREEMPT_RT
+ * parks the thread that runs them soon after the CPU turns inactive, so the relay, which needs no
+ * thread, takes over there. An offline CPU leaves its work to the next call that falls back.
+ */
 static void nolock_kick(struct sgipool_nolock *nolock)
 {
 	struct nolock_cpu *cpu = this_cpu_ptr(nolock->cpus);
+	int id = smp_processor_id();
 
-	if (!READ_ONCE(cpu->running) && READ_ONCE(nolock->working) != current)
-		irq_work_queue(&cpu->work);
+	if (!READ_ONCE(cpu->running) && READ_ONCE(nolock->working) != current && cpu_online(id))
+		irq_work_queue(cpu_active(id) ? &cpu->work : &cpu->relay);
 }
 
 /* This CPU's list of the plain heap, whatever the mode has closed. */
@@ -94,7 +103,8 @@ static void nolock_count(struct sgipool_cache *cache, unsigned long mode, bool l
 			nolock_kick(cache->nolock);
 		}
 	} else if (!listed) {
-		__sgipool_count(cache->cpus->slow_live, live);
+		/* On powerpc, an NMI's change to a per-CPU counter can be lost. */
+		atomic_long_add(live, &cache->limit.nolock_live);
 	}
 }
 
@@ -262,8 +272,11 @@ static bool nolock_free_deferred(struct sgipool_nolock *nolock)
 static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
 {
 	struct sgipool_heap *heap = sgipool_heap_for(cache, sgipool_mode(cache));
-	void *obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
+	void *obj;
 
+	if (READ_ONCE(cache->nolock->forgotten))
+		return NULL;
+	obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
 	if (obj)
 		__sgipool_count(cache->cpus->allocs, -1);
 	if (obj && heap->guard)
@@ -340,6 +353,17 @@ static bool nolock_is_behind(struct sgipool_nolock *nolock)
 	       READ_ONCE(nolock->made_room);
 }
 
+static void nolock_start_worker(struct sgipool_nolock *nolock)
+{
+	if (!delayed_work_pending(&nolock->worker))
+		queue_delayed_work(sgipool_wq, &nolock->worker, 0);
+}
+
+static void nolock_relay(struct irq_work *work)
+{
+	nolock_start_worker(container_of(work, struct nolock_cpu, relay)->nolock);
+}
+
 /* On PREEMPT_RT this runs in a thread, so it may always enter the page allocator. */
 static void nolock_irq_work(struct irq_work *work)
 {
@@ -350,8 +374,8 @@ static void nolock_irq_work(struct irq_work *work)
 	nolock_catch_up(nolock, GFP_NOWAIT | __GFP_NOWARN, IRQ_BUDGET);
 	/* Pairs with the barrier that clears the worker's pending bit before it runs. */
 	smp_store_mb(cpu->running, false);
-	if (nolock_is_behind(nolock) && !delayed_work_pending(&nolock->worker))
-		queue_delayed_work(sgipool_wq, &nolock->worker, 0);
+	if (nolock_is_behind(nolock))
+		nolock_start_worker(nolock);
 }
 
 /*
@@ -386,18 +410,33 @@ void sgipool_nolock_follow_guard(struct sgipool_cache *cache)
 	}
 }
 
+/* On PREEMPT_RT, irq_work_sync() may wait for a grace period even if the work is idle. */
+static void nolock_sync(struct irq_work *work)
+{
+	if (irq_work_is_busy(work))
+		irq_work_sync(work);
+}
+
+static void nolock_end_background(struct sgipool_nolock *nolock)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		nolock_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
+		nolock_sync(&per_cpu_ptr(nolock->cpus, cpu)->relay);
+	}
+	cancel_delayed_work_sync(&nolock->worker);
+}
+
 /* For a cache that nobody uses: ends the background, and returns all its objects to the heaps. */
 void sgipool_nolock_pause(struct sgipool_cache *cache)
 {
 	struct sgipool_nolock *nolock = cache->nolock;
 	void *obj;
-	int cpu;
 
 	if (!nolock)
 		return;
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu_ptr(nolock->cpus, cpu)->work);
-	cancel_delayed_work_sync(&nolock->worker);
+	nolock_end_background(nolock);
 	mutex_lock(&nolock->pause);
 	while (nolock_free_deferred(nolock))
 		cond_resched();
@@ -413,6 +452,25 @@ void sgipool_nolock_resume(struct sgipool_cache *cache)
 		return;
 	nolock_refill(cache, sgipool_gfp_noretry(GFP_KERNEL), ULONG_MAX);
 	mutex_unlock(&cache->nolock->pause);
+}
+
+/* If @module leaves a cache behind, a refill or a switch of guard must not run its init_once. */
+void sgipool_nolock_forget(struct module *module)
+{
+	struct sgipool_cache *cache;
+
+	guard(mutex)(&sgipool_registry_lock);
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		if (!cache->nolock || !within_module((unsigned long)cache->args.init_once, module))
+			continue;
+		WRITE_ONCE(cache->nolock->forgotten, true);
+		/* The worker may wait for memory. A cache with a user stays in the registry. */
+		sgipool_cache_get(cache);
+		mutex_unlock(&sgipool_registry_lock);
+		nolock_end_background(cache->nolock);
+		mutex_lock(&sgipool_registry_lock);
+		sgipool_cache_put(cache);
+	}
 }
 
 /* How many objects a cache with these @args has in its stash. */
@@ -449,6 +507,7 @@ int sgipool_nolock_init(struct sgipool_cache *cache)
 	raw_spin_lock_init(&nolock->lock);
 	for_each_possible_cpu(id) {
 		init_irq_work(&per_cpu_ptr(cpus, id)->work, nolock_irq_work);
+		per_cpu_ptr(cpus, id)->relay = IRQ_WORK_INIT_HARD(nolock_relay);
 		per_cpu_ptr(cpus, id)->nolock = nolock;
 	}
 	atomic_set(nolock->stash.room, size);
@@ -468,6 +527,8 @@ void sgipool_nolock_exit(struct sgipool_cache *cache)
 	mutex_unlock(&nolock->pause);
 	atomic_set(nolock->stash.room, __SGIPOOL_NO_STASH);
 	cache->nolock = NULL;
+	/* The kernel still reads an irq_work just after it has marked it idle. */
+	synchronize_rcu();
 	free_percpu(nolock->cpus);
 	kvfree(nolock);
 }
