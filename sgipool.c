@@ -157,6 +157,8 @@ static void sgipool_forget(struct module *module)
 {
 	sgipool_handler_forget(module);
 	sgipool_rcu_forget(module);
+	/* This comes last, since a destructor may make nolock calls. */
+	sgipool_nolock_forget(module);
 }
 
 static int sgipool_module_event(struct notifier_block *block, unsigned long state, void *module)

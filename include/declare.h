@@ -55,7 +55,8 @@
 	static_assert(__builtin_types_compatible_p(T, __sgipool_typeof(pool)),		\
 		      "sgipool: " #pool " was declared with another type");		\
 	static_assert(__sgipool_static_##pool == __sgipool_is_static_##storage,		\
-		      "sgipool: " #pool " needs STATIC in both DECLARE and DEFINE, or in neither"); \
+		      "sgipool: " #pool						\
+		      " needs STATIC in both DECLARE and DEFINE, or in neither");	\
 	storage struct __sgipool_pool pool = { .args = { __VA_ARGS__ } }
 
 /* The kernel's flags keep the compiler from assuming that an extern function is not NULL. */
@@ -77,7 +78,8 @@
 	BUILD_BUG_ON_MSG(__sgipool_traits(pool).align || __sgipool_traits(pool).flags || \
 			 __sgipool_traits(pool).init_once || __sgipool_traits(pool).reserve || \
 			 __sgipool_traits(pool).limit || __sgipool_traits(pool).slab_flags, \
-			 "sgipool: the cache properties of " #pool " go in DEFINE, not in DECLARE"); \
+			 "sgipool: the cache properties of " #pool			\
+			 " go in DEFINE, not in DECLARE");				\
 	__sgipool_describe(pool);							\
 })
 

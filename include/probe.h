@@ -32,6 +32,7 @@ struct sgipool_no_parameter;
 #endif
 
 /* @function if it has this @type, and else a null pointer, for a call that is never reached. */
-#define sgipool_if_type(type, function)	_Generic(&(function), type *: (function), default: (type *)0)
+#define sgipool_if_type(type, function) \
+	_Generic(&(function), type *: (function), default: (type *)0)
 
 #endif /* _SGIPOOL_PROBE_H */

@@ -166,7 +166,8 @@ static void leaving_a_scope_deletes(struct kunit *test)
 static void the_instance_is_evaluated_once(struct kunit *test)
 {
 	struct device_state *dev = new_device(test, "dev", NULL);
-	struct device_state *devs[] = { dev, dev, dev }, **next = devs;
+	struct device_state *devs[] = { dev, dev, dev };
+	struct device_state **next = devs;
 	struct tracked *obj = sgipool_instance_new(tracked_pool, &(*next++)->pool, GFP_KERNEL, 1);
 
 	sgipool_instance_delete(tracked_pool, &(*next++)->pool, obj);

@@ -38,7 +38,7 @@ static void **grab_patiently(struct kunit *test, struct sgipool_cache *cache, si
 	size_t done = 0;
 
 	while ((done += grab(cache, objs + done, n - done)) < n && time_before(jiffies, end))
-		msleep(1);
+		schedule_timeout_uninterruptible(1);
 	KUNIT_ASSERT_EQ(test, done, n);
 	return objs;
 }
@@ -80,8 +80,8 @@ static void a_refill_follows_a_failure(struct kunit *test)
 /* The counts are exact once the background is done. */
 static void expect_live(struct kunit *test, struct sgipool_cache *cache, size_t n)
 {
-	for (int ms = 0; ms < 2000 && sgipool_cache_live(cache) != n; ms += 10)
-		msleep(10);
+	for (int ms = 0; ms < 2000 && sgipool_cache_live(cache) != n; ms += 20)
+		msleep(20);
 	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), n);
 }
 

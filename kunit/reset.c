@@ -151,7 +151,8 @@ static void guard_names_a_later_free(struct kunit *test)
 
 static void the_nolock_calls_go_on_afterwards(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, SIZE, RESETTABLE(SGIPOOL_NOLOCK, .reserve = 50));
+	struct sgipool_cache *cache = subject(test, SIZE,
+					      RESETTABLE(SGIPOOL_NOLOCK, .reserve = 50));
 
 	for (int round = 0; round < 3; round++) {
 		void **objs = alloc_many(test, cache, 700);
@@ -175,7 +176,8 @@ static void another_cache_is_left_alone(struct kunit *test)
 	struct sgipool_cache *cache = subject(test, SIZE, NULL);
 	void *obj = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
 
-	EXPECT_REPORT(test, sgipool_cache_reset(cache), SUBJECT, "wrong call", "SGIPOOL_RESETTABLE");
+	EXPECT_REPORT(test, sgipool_cache_reset(cache), SUBJECT, "wrong call",
+		      "SGIPOOL_RESETTABLE");
 	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), 1);
 	sgipool_cache_free(cache, obj);
 	sgipool_cache_reset(NULL);
@@ -190,7 +192,8 @@ static void check_pool_only(struct kunit *test, unsigned int flag)
 		      SUBJECT, "4096 bytes");
 	KUNIT_EXPECT_NULL(test, cache);
 	EXPECT_REPORT(test, cache = sgipool_cache_create(SUBJECT, SIZE,
-							 ARGS(.flags = flag, .slab_flags = SLAB_ACCOUNT)),
+							 ARGS(.flags = flag,
+							      .slab_flags = SLAB_ACCOUNT)),
 		      SUBJECT, "slab_flags");
 	KUNIT_EXPECT_NULL(test, cache);
 

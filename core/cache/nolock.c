@@ -304,7 +304,8 @@ static bool nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long 
 
 		if (!obj)
 			return false;
-		if (!sgipool_nolock_stash(cache, obj) && !sgipool_reserve_put(&cache->reserve, obj)) {
+		if (!sgipool_nolock_stash(cache, obj) &&
+		    !sgipool_reserve_put(&cache->reserve, obj)) {
 			sgipool_heap_free(obj);
 			break;
 		}

@@ -409,14 +409,12 @@ static bool rcu_find_dtors(struct module *module, bool forget)
 /* A module that leaves its cache behind must not leave calls to its destructor too. */
 void sgipool_rcu_forget(struct module *module)
 {
-	if (rcu_find_dtors(module, false)) {
-		sgipool_rcu_barrier();
-		/* Those destructors may have queued more, and some of that may be running. */
-		rcu_find_dtors(module, true);
-		sgipool_rcu_barrier();
-	}
-	/* This comes last, since a destructor may make nolock calls. */
-	sgipool_nolock_forget(module);
+	if (!rcu_find_dtors(module, false))
+		return;
+	sgipool_rcu_barrier();
+	/* Those destructors may have queued more, and some of that may be running. */
+	rcu_find_dtors(module, true);
+	sgipool_rcu_barrier();
 }
 
 static unsigned long rcu_count(struct shrinker *shrinker, struct shrink_control *control)

@@ -615,7 +615,8 @@ long sgipool_heap_popped(struct sgipool_heap *heap)
 	while (census.id < nr_cpu_ids) {
 		scoped_guard(raw_spinlock, &heap->drain_lock) {
 			if (cpu_online(census.id))
-				smp_call_function_single(census.id, cpu_count_popped, &census, true);
+				smp_call_function_single(census.id, cpu_count_popped, &census,
+							 true);
 			else
 				cpu_count_popped(&census);
 		}
