@@ -77,12 +77,23 @@ static void a_refill_follows_a_failure(struct kunit *test)
 	drop(cache, objs, COUNT);
 }
 
-/* The counts are exact once the background is done. */
+/* Gives the background up to two seconds to make @condition true. */
+#define EXPECT_SOON(test, condition)					\
+do {									\
+	for (int ms = 0; ms < 2000 && !(condition); ms += 20)		\
+		msleep(20);						\
+	KUNIT_EXPECT_TRUE(test, condition);				\
+} while (0)
+
 static void expect_live(struct kunit *test, struct sgipool_cache *cache, size_t n)
 {
-	for (int ms = 0; ms < 2000 && sgipool_cache_live(cache) != n; ms += 20)
-		msleep(20);
-	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), n);
+	EXPECT_SOON(test, sgipool_cache_live(cache) == n);
+}
+
+static long pages_after_shrink(struct kunit *test, struct sgipool_cache *cache)
+{
+	sgipool_cache_shrink(cache);
+	return subject_cell(test, "pages");
 }
 
 static void either_call_pairs_with_an_ordinary_one(struct kunit *test)
@@ -97,8 +108,7 @@ static void either_call_pairs_with_an_ordinary_one(struct kunit *test)
 	expect_live(test, cache, 0);
 	expect_valid(test, cache);
 	KUNIT_EXPECT_EQ(test, subject_cell(test, "allocs"), COUNT + 100);
-	sgipool_cache_shrink(cache);
-	KUNIT_EXPECT_LE(test, subject_cell(test, "pages"), SURE + 1);
+	EXPECT_SOON(test, pages_after_shrink(test, cache) <= SURE + 1);
 }
 
 static void a_destroy_finishes_deferred_frees(struct kunit *test)
@@ -196,8 +206,8 @@ static void a_sample_leaves_the_profile(struct kunit *test)
 	obj = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
 	KUNIT_EXPECT_EQ(test, count_rows(test, "profile", SUBJECT), 1);
 	drop(cache, &obj, 1);
+	EXPECT_SOON(test, !count_rows(test, "profile", SUBJECT));
 	expect_valid(test, cache);
-	KUNIT_EXPECT_EQ(test, count_rows(test, "profile", SUBJECT), 0);
 }
 
 static void mistakes_are_reported_and_ignored(struct kunit *test)

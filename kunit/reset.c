@@ -193,7 +193,7 @@ static void check_pool_only(struct kunit *test, unsigned int flag)
 	KUNIT_EXPECT_NULL(test, cache);
 	EXPECT_REPORT(test, cache = sgipool_cache_create(SUBJECT, SIZE,
 							 ARGS(.flags = flag,
-							      .slab_flags = SLAB_ACCOUNT)),
+							      .slab_flags = SLAB_HWCACHE_ALIGN)),
 		      SUBJECT, "slab_flags");
 	KUNIT_EXPECT_NULL(test, cache);
 
