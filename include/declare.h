@@ -26,7 +26,7 @@
 	};										\
 	static const struct {								\
 		typeof(T) *type;							\
-		typeof(constructor) *ctor;						\
+		typeof(&(constructor)) ctor;						\
 		void (*dtor)(typeof(T) *obj);						\
 		int (*copy)(typeof(T) *to, const typeof(T) *from);			\
 		unsigned int forbid;							\
@@ -103,12 +103,16 @@
 	&(instance)->base;								\
 })
 
+#ifdef __CHECKER__
+#define __sgipool_gfp(gfp)	(gfp)
+#else
 #define __sgipool_gfp(gfp)								\
 ({											\
 	static_assert(__builtin_classify_type(gfp) != __builtin_classify_type(NULL),	\
 		      "sgipool: the GFP flags are missing");				\
 	gfp;										\
 })
+#endif
 
 /* Gives 0 for a constructor that returns void. Some compilers only warn of an int for a pointer. */
 #define __sgipool_call_ctor(pool, obj, ...)						\

@@ -13,8 +13,9 @@
 
 /* Expanded, the kernel's list of flag names is a longer string than sparse can hold. */
 #ifdef __CHECKER__
-#undef show_gfp_flags
-#define show_gfp_flags(flags)	__print_flags(flags, "|", {})
+#define sgipool_gfp_names(flags)	""
+#else
+#define sgipool_gfp_names(flags)	show_gfp_flags(flags)
 #endif
 
 /* __assign_str() takes one argument in some kernels and two in others. */
@@ -46,7 +47,7 @@ TRACE_EVENT_FN(sgipool_alloc,
 	),
 	TP_printk("name=%s call_site=%pS ptr=%p size=%zu gfp_flags=%s pooled=%d",
 		  __get_str(name), (void *)__entry->call_site, __entry->ptr, __entry->size,
-		  show_gfp_flags(__entry->gfp_flags), __entry->pooled),
+		  sgipool_gfp_names(__entry->gfp_flags), __entry->pooled),
 	sgipool_trace_on, sgipool_trace_off
 );
 
@@ -90,7 +91,7 @@ TRACE_EVENT_FN(sgipool_fail,
 	),
 	TP_printk("name=%s call_site=%pS size=%zu gfp_flags=%s reason=%s",
 		  __get_str(name), (void *)__entry->call_site, __entry->size,
-		  show_gfp_flags(__entry->gfp_flags),
+		  sgipool_gfp_names(__entry->gfp_flags),
 		  __print_symbolic(__entry->reason, { SGIPOOL_OVER_LIMIT, "over_limit" },
 				   { SGIPOOL_NO_MEMORY, "no_memory" },
 				   { SGIPOOL_INJECTED, "injected" })),
