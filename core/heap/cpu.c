@@ -378,6 +378,7 @@ static bool cpu_push(struct sgipool_cpu *cpu, struct sgipool_node *node, void *o
 
 	if (shed) {
 		cpu->list.room += cpu_shed(node, &cpu->list.head);
+		WRITE_ONCE(node->pages.shed_at, jiffies);
 		cpu->scattered = true;
 		cpu->seen_allocs = cpu->list.allocs;
 	} else if (!cpu->list.room) {

@@ -130,6 +130,7 @@ struct sgipool_pages {
 	unsigned long empty;
 	unsigned long objects;		/* live or free */
 	unsigned long free;		/* objects on the blocks' own lists */
+	unsigned long shed_at;		/* in jiffies; a hint, which needs no lock */
 	unsigned long inbox_length;
 	void *inbox;			/* what a call had no time to return to the pages */
 	struct list_head lists[SGIPOOL_NR_FILLS];

@@ -100,6 +100,11 @@ static bool reclaim_age(struct sgipool_heap *heap)
 	}
 	reclaim_shared_lists(heap, true);
 	for_each_node(id) {
+		/* Evacuation would slow each call of a mass free that is under way. */
+		if (jiffies - READ_ONCE(heap->nodes[id]->pages.shed_at) <= 1) {
+			more = true;
+			continue;
+		}
 		more |= READ_ONCE(heap->nodes[id]->depot.length);
 		for (long left = READ_ONCE(heap->nodes[id]->pages.count); left > 0 &&
 		     sgipool_pages_evacuate(heap->nodes[id], SGIPOOL_EVACUATE_PAGES);
