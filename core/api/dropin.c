@@ -276,10 +276,10 @@ REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
 
 REPLACEMENT(void, kfree_sensitive, const void *p)
 {
-	if (sgipool_identify(p) == SGIPOOL_FOREIGN) {
-		sgipool_free_for(p, _RET_IP_);
-	} else if (sgipool_owns(p)) {
+	if (sgipool_identify(p) == SGIPOOL_POOL) {
 		dropin_free_sensitive(p, sgipool_usable_size(p));
+	} else if (sgipool_owns(p)) {
+		sgipool_free_for(p, _RET_IP_);
 	} else {
 		dropin_trace_free(p, false);
 		kfree_sensitive(p);

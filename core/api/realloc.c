@@ -31,7 +31,7 @@ size_t sgipool_usable_size(const void *p)
 
 	if (memory == SGIPOOL_POOL)
 		return usable_pool_size(p);
-	if (memory == SGIPOOL_FOREIGN)
+	if (memory == SGIPOOL_FOREIGN || memory == SGIPOOL_ORPHAN)
 		sgipool_identify_for(sgipool_front, p);
 	return memory == SGIPOOL_SLAB ? usable_slab_size(p) : 0;
 }
