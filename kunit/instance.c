@@ -174,7 +174,7 @@ static void the_instance_is_evaluated_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, next - devs, 2);
 }
 
-static void a_void_constructor_runs_once_for_each_object(struct kunit *test)
+static void a_void_constructor_runs_once_per_object(struct kunit *test)
 {
 	struct pair *pair, *pairs, local;
 	int next = 0;
@@ -205,7 +205,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_failed_create_leaves_nothing_to_destroy),
 	KUNIT_CASE(leaving_a_scope_deletes),
 	KUNIT_CASE(the_instance_is_evaluated_once),
-	KUNIT_CASE(a_void_constructor_runs_once_for_each_object),
+	KUNIT_CASE(a_void_constructor_runs_once_per_object),
 	KUNIT_CASE(a_private_pool_needs_no_definition),
 	{}
 };
