@@ -100,7 +100,7 @@ static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, v
 	size_t n = 0;
 
 	while (objs < end && n < SLAB_RUN && __sgipool_may_be_pooled(*objs) &&
-	       sgipool_is_from(READ_ONCE(cache->direct), *objs))
+	       sgipool_is_from(READ_ONCE(cache->direct), __sgipool_page(*objs)))
 		run[n++] = *objs++;
 	if (n) {
 		__sgipool_count(cache->cpus->slab_frees, n);

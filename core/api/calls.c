@@ -49,7 +49,12 @@ EXPORT_SYMBOL_GPL(__sgipool_cache_free);
 notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj,
 					 unsigned long owner)
 {
-	sgipool_free_pinned(cache, obj, owner, 0);
+	if (sgipool_push_limited(cache, obj, owner))
+		return;
+	if (__sgipool_may_be_pooled(obj) && sgipool_free_direct(cache, obj, __sgipool_page(obj)))
+		return;
+	preempt_enable();
+	sgipool_slow_free(cache, obj, NULL, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_free_missed);
 

@@ -186,7 +186,7 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
 /* That thing is a limit, a reserve or a handler, and the memory is from the cache's kmem_cache. */
 static __always_inline bool free_to_slab(struct sgipool_cache *cache, void *p, bool limited)
 {
-	if (!sgipool_is_from(READ_ONCE(cache->slab), p) ||
+	if (!sgipool_is_from(READ_ONCE(cache->slab), __sgipool_page(p)) ||
 	    sgipool_reserve_is_headed_by(&cache->reserve, p))
 		return false;
 	sgipool_slab_free(p);

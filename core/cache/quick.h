@@ -118,57 +118,73 @@ static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void
 	return obj;
 }
 
-/* Whether @obj, which is in the linear map, belongs to @slab. That may be NULL. */
-static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, const void *obj)
+/* Whether @page belongs to @slab. That may be NULL. */
+static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, struct page *page)
 {
 	/* In a pool page this reads a list's link, which may be changing, and is never odd. */
-	struct folio *folio = data_race(page_folio(__sgipool_page(obj)));
+	struct folio *folio = data_race(page_folio(page));
 
 	return folio_test_slab(folio) && sgipool_slab_owns(slab, &folio->page);
 }
 
 /*
- * What is left of a free after a push has missed. Finds preemption off, and turns it on.
- * @owner is from __sgipool_cache_push(). Here and below, a @caller of 0 stands for
- * _RET_IP_, which is then read only on the way to the slow path.
+ * The push of a cache with a limit, after __sgipool_cache_push() has missed and given @owner.
+ * Finds preemption off, and turns it on if it succeeds.
  */
-static __always_inline void sgipool_free_pinned(struct sgipool_cache *cache, void *obj,
-						unsigned long owner, unsigned long caller)
+static __always_inline bool sgipool_push_limited(struct sgipool_cache *cache, void *obj,
+						 unsigned long owner)
 {
 	struct __sgipool_list *list;
-	struct kmem_cache *slab;
 
-	if (owner & __SGIPOOL_OPEN) {
-		list = raw_cpu_ptr(READ_ONCE(cache->quick_push));
-		if (likely(__sgipool_push(list, obj, owner))) {
-			preempt_enable();
-			if (unlikely(!sgipool_give_credit(sgipool_cpu_of(list), 1)))
-				sgipool_uncharge_shared(cache, 1);
-			return;
-		}
-	}
-	slab = __sgipool_may_be_pooled(obj) ? READ_ONCE(cache->direct) : NULL;
-	if (slab && sgipool_is_from(slab, obj)) {
-		/* With preemption off, so that a new limit cannot miss it. */
-		__sgipool_count(cache->cpus->slab_frees, 1);
-		preempt_enable();
-		sgipool_slab_free(obj);
-	} else {
-		preempt_enable();
-		sgipool_slow_free(cache, obj, NULL, caller ?: _RET_IP_);
-	}
+	if (!(owner & __SGIPOOL_OPEN))
+		return false;
+	list = raw_cpu_ptr(READ_ONCE(cache->quick_push));
+	if (unlikely(!__sgipool_push(list, obj, owner)))
+		return false;
+	preempt_enable();
+	if (unlikely(!sgipool_give_credit(sgipool_cpu_of(list), 1)))
+		sgipool_uncharge_shared(cache, 1);
+	return true;
 }
 
+/* The same for an object of the direct slab, if @page says that it is one. */
+static __always_inline bool sgipool_free_direct(struct sgipool_cache *cache, void *obj,
+						struct page *page)
+{
+	struct kmem_cache *slab = READ_ONCE(cache->direct);
+
+	if (!slab || !sgipool_is_from(slab, page))
+		return false;
+	/* With preemption off, so that a new limit cannot miss it. */
+	__sgipool_count(cache->cpus->slab_frees, 1);
+	preempt_enable();
+	sgipool_slab_free(obj);
+	return true;
+}
+
+/*
+ * Here and below, a @caller of 0 stands for _RET_IP_, which is then read only on the way to
+ * the slow path.
+ */
 static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void *obj,
 					       unsigned long caller)
 {
 	unsigned long owner;
 
 	preempt_disable();
-	if (likely(__sgipool_cache_push(cache, obj, &owner)))
-		preempt_enable();
-	else
-		sgipool_free_pinned(cache, obj, owner, caller);
+	if (__sgipool_may_be_pooled(obj)) {
+		struct page *page = __sgipool_page(obj);
+
+		if (likely(__sgipool_cache_push(cache, obj, &owner))) {
+			preempt_enable();
+			return;
+		}
+		if (sgipool_push_limited(cache, obj, owner) ||
+		    sgipool_free_direct(cache, obj, page))
+			return;
+	}
+	preempt_enable();
+	sgipool_slow_free(cache, obj, NULL, caller ?: _RET_IP_);
 }
 
 /* A free that names no cache. @size is what the caller claims, if it is @sized. */
