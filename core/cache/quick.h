@@ -128,7 +128,7 @@ static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, struc
 }
 
 /*
- * The push of a cache with a limit, after __sgipool_cache_push() has missed and given @owner.
+ * The push of a cache with a limit, after the plain push has missed. @owner is @obj's.
  * Finds preemption off, and turns it on if it succeeds.
  */
 static __always_inline bool sgipool_push_limited(struct sgipool_cache *cache, void *obj,
@@ -169,13 +169,14 @@ static __always_inline bool sgipool_free_direct(struct sgipool_cache *cache, voi
 static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void *obj,
 					       unsigned long caller)
 {
-	unsigned long owner;
-
+	__sgipool_might_free(obj);
 	preempt_disable();
 	if (__sgipool_may_be_pooled(obj)) {
 		struct page *page = __sgipool_page(obj);
+		unsigned long owner = __sgipool_owner_of(obj);
 
-		if (likely(__sgipool_cache_push(cache, obj, &owner))) {
+		if (likely(__sgipool_push(raw_cpu_ptr(READ_ONCE(cache->entry.push_to)), obj,
+					  owner))) {
 			preempt_enable();
 			return;
 		}
