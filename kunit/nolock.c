@@ -80,14 +80,41 @@ static void a_refill_follows_a_failure(struct kunit *test)
 /* Gives the background up to two seconds to make @condition true. */
 #define EXPECT_SOON(test, condition)					\
 do {									\
-	for (int ms = 0; ms < 2000 && !(condition); ms += 20)		\
+	int ms = 0;							\
+									\
+	for (; ms < 2000 && !(condition); ms += 20)			\
 		msleep(20);						\
-	KUNIT_EXPECT_TRUE(test, condition);				\
+	KUNIT_EXPECT_LT_MSG(test, ms, 2000, "%s", #condition);		\
 } while (0)
 
-static void expect_live(struct kunit *test, struct sgipool_cache *cache, size_t n)
+static int miscounts(struct sgipool_cache *cache, size_t live)
 {
-	EXPECT_SOON(test, sgipool_cache_live(cache) == n);
+	unsigned long end = jiffies + 2;
+	int wrong = 0;
+
+	do {
+		wrong += sgipool_cache_live(cache) != live;
+		cond_resched();
+	} while (time_before(jiffies, end));
+	return wrong;
+}
+
+/* Each burst is too large for an irq_work, so the worker moves objects while we count. */
+static void the_count_is_exact_beside_the_background(struct kunit *test)
+{
+	const size_t burst = MANY(3000);
+	struct sgipool_cache *cache = subject(test, SIZE, NOLOCK(.reserve = burst));
+	void **objs = zeroed(test, burst, sizeof(*objs));
+	int wrong = 0;
+
+	for (int round = 0; round < 20; round++) {
+		size_t got = grab(cache, objs, burst);
+
+		wrong += miscounts(cache, got);
+		drop(cache, objs, got);
+		wrong += miscounts(cache, 0);
+	}
+	KUNIT_EXPECT_EQ(test, wrong, 0);
 }
 
 static long pages_after_shrink(struct kunit *test, struct sgipool_cache *cache)
@@ -101,13 +128,13 @@ static void either_call_pairs_with_an_ordinary_one(struct kunit *test)
 	struct sgipool_cache *cache = subject(test, SIZE, NOLOCK());
 	void **plain = alloc_many(test, cache, COUNT), **others = grab_patiently(test, cache, 100);
 
-	expect_live(test, cache, COUNT + 100);
+	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), COUNT + 100);
 	move_to_cpu(num_online_cpus() - 1);
 	drop(cache, plain, COUNT);
 	free_many(cache, others, 100);
-	expect_live(test, cache, 0);
+	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), 0);
 	expect_valid(test, cache);
-	KUNIT_EXPECT_EQ(test, subject_cell(test, "allocs"), COUNT + 100);
+	EXPECT_SOON(test, subject_cell(test, "allocs") == COUNT + 100);
 	EXPECT_SOON(test, pages_after_shrink(test, cache) <= SURE + 1);
 }
 
@@ -233,6 +260,7 @@ static void mistakes_are_reported_and_ignored(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_reserve_is_sure_to_succeed),
 	KUNIT_CASE(a_refill_follows_a_failure),
+	KUNIT_CASE(the_count_is_exact_beside_the_background),
 	KUNIT_CASE(either_call_pairs_with_an_ordinary_one),
 	KUNIT_CASE(a_destroy_finishes_deferred_frees),
 	KUNIT_CASE(objects_are_zeroed_or_keep_their_state),

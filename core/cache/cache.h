@@ -523,6 +523,8 @@ void sgipool_nolock_exit(struct sgipool_cache *cache);
 void sgipool_nolock_pause(struct sgipool_cache *cache);
 void sgipool_nolock_resume(struct sgipool_cache *cache);
 bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj);
+int sgipool_nolock_runs(struct sgipool_cache *cache);
+bool sgipool_nolock_ran_since(struct sgipool_cache *cache, int runs);
 void sgipool_nolock_follow_guard(struct sgipool_cache *cache);
 void sgipool_nolock_forget(struct module *module);
 

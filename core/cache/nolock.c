@@ -43,6 +43,7 @@ struct sgipool_nolock {
 	raw_spinlock_t lock;		/* for the background to stash, or to take from @deferred */
 	struct llist_head deferred;	/* linked where the heap would link them */
 	struct sgipool_stash stash;
+	atomic_t begun, ended;		/* the background's runs, of which several may overlap */
 	bool made_room;			/* under the limit, while tasks wait for that */
 	bool stale;			/* the stash has objects of the heap that is not in use */
 	bool forgotten;			/* its init_once has been unloaded */
@@ -250,6 +251,34 @@ EXPORT_SYMBOL_GPL(__sgipool_free_nolock_missed);
 
 /* The rest is the background, which may take locks. */
 
+/* During a run, objects are in no list, so a sum that overlaps one must be taken again. */
+static void nolock_begin_run(struct sgipool_nolock *nolock)
+{
+	atomic_inc(&nolock->begun);
+	/* Pairs with the barrier in sgipool_nolock_ran_since(). */
+	smp_mb__after_atomic();
+}
+
+static void nolock_end_run(struct sgipool_nolock *nolock)
+{
+	/* Pairs with the acquire in sgipool_nolock_runs(). */
+	smp_mb__before_atomic();
+	atomic_inc(&nolock->ended);
+}
+
+int sgipool_nolock_runs(struct sgipool_cache *cache)
+{
+	return cache->nolock ? atomic_read_acquire(&cache->nolock->ended) : 0;
+}
+
+/* Whether the background has been at work since sgipool_nolock_runs() returned @runs. */
+bool sgipool_nolock_ran_since(struct sgipool_cache *cache, int runs)
+{
+	/* If the caller has seen anything that a run did, we see that it has begun. */
+	smp_rmb();
+	return cache->nolock && atomic_read(&cache->nolock->begun) != runs;
+}
+
 static bool nolock_free_deferred(struct sgipool_nolock *nolock)
 {
 	struct llist_node *link = NULL;
@@ -372,7 +401,9 @@ static void nolock_irq_work(struct irq_work *work)
 	struct sgipool_nolock *nolock = cpu->nolock;
 
 	WRITE_ONCE(cpu->running, true);
+	nolock_begin_run(nolock);
 	nolock_catch_up(nolock, GFP_NOWAIT | __GFP_NOWARN, IRQ_BUDGET);
+	nolock_end_run(nolock);
 	/* Pairs with the barrier that clears the worker's pending bit before it runs. */
 	smp_store_mb(cpu->running, false);
 	if (nolock_is_behind(nolock))
@@ -391,10 +422,12 @@ static void nolock_work(struct work_struct *work)
 	bool again;
 
 	WRITE_ONCE(nolock->working, current);
+	nolock_begin_run(nolock);
 	again = nolock_catch_up(nolock, gfp, 2UL * nolock->stash.size +
 				max(atomic_long_read(&cache->set_aside), 0L));
 	if (READ_ONCE(nolock->stale))
 		nolock_restock(nolock, gfp);
+	nolock_end_run(nolock);
 	WRITE_ONCE(nolock->working, NULL);
 	barrier();
 	if (again ? nolock_is_behind(nolock) :
@@ -406,7 +439,9 @@ static void nolock_work(struct work_struct *work)
 void sgipool_nolock_follow_guard(struct sgipool_cache *cache)
 {
 	if (cache->nolock && mutex_trylock(&cache->nolock->pause)) {
+		nolock_begin_run(cache->nolock);
 		nolock_restock(cache->nolock, GFP_NOWAIT | __GFP_NOWARN);
+		nolock_end_run(cache->nolock);
 		mutex_unlock(&cache->nolock->pause);
 	}
 }

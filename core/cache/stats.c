@@ -58,8 +58,18 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	return stats;
 }
 
+/* A refill may be waiting for memory, and so for our caller. Hence the wait for it has an end. */
 unsigned long sgipool_cache_live(struct sgipool_cache *cache)
 {
-	return sgipool_get_stats(cache).live;
+	unsigned long end = jiffies + (current->flags & PF_MEMALLOC ? 0 : HZ);
+
+	for (;;) {
+		int runs = sgipool_nolock_runs(cache);
+		unsigned long live = sgipool_get_stats(cache).live;
+
+		if (!sgipool_nolock_ran_since(cache, runs) || time_after_eq(jiffies, end))
+			return live;
+		schedule_timeout_uninterruptible(1);
+	}
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_live);

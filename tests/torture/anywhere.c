@@ -170,9 +170,6 @@ static void count_and_reset(struct sgipool_cache *cache, struct parcel **held, u
 
 	for (unsigned int i = 0; i < n; i++)
 		live += !!xchg(&held[i], NULL);
-	/* The count is exact once the background has finished. */
-	for (int ms = 0; ms < 10000 && sgipool_cache_live(cache) != live; ms += 20)
-		msleep(20);
 	if (sgipool_cache_live(cache) != live)
 		complain(NAME, "%lu objects are live, not %lu", sgipool_cache_live(cache), live);
 	sgipool_cache_reset(cache);
