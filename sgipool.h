@@ -440,8 +440,8 @@ static inline unsigned int sgipool_cache_size(const struct sgipool_cache *cache)
  * sgipool_cache_live() - count a cache's live objects
  * @cache: The cache.
  *
- * With %SGIPOOL_NOLOCK, it waits until no refill is moving objects. It gives up after a
- * second, or at once in a shrinker, and the count can then be off.
+ * With %SGIPOOL_NOLOCK, it waits until no refill is moving objects. It gives up after HZ
+ * sleeps of a tick, or at once in memory reclaim, and the count can then be off.
  *
  * Context: May sleep.
  * Return: The count, which is exact while nobody allocates or frees.

@@ -305,11 +305,12 @@ static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
 
 	if (READ_ONCE(cache->nolock->forgotten))
 		return NULL;
+	/* This comes first, so that we never wait for memory with an object in hand. */
+	if (heap->guard)
+		sgipool_holders_add_blanks(heap->guard, gfp);
 	obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
 	if (obj)
 		__sgipool_count(cache->cpus->allocs, -1);
-	if (obj && heap->guard)
-		sgipool_holders_add_blanks(heap->guard, gfp);
 	return obj;
 }
 

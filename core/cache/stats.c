@@ -58,16 +58,17 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	return stats;
 }
 
-/* A refill may be waiting for memory, and so for our caller. Hence the wait for it has an end. */
+/* The wait has an end, for a refill may be starved, be kept busy, or wait for our caller. */
 unsigned long sgipool_cache_live(struct sgipool_cache *cache)
 {
-	unsigned long end = jiffies + (current->flags & PF_MEMALLOC ? 0 : HZ);
+	int ticks = current->flags & PF_MEMALLOC ? 0 : HZ;
 
+	might_sleep_if(cache->nolock);
 	for (;;) {
 		int runs = sgipool_nolock_runs(cache);
 		unsigned long live = sgipool_get_stats(cache).live;
 
-		if (!sgipool_nolock_ran_since(cache, runs) || time_after_eq(jiffies, end))
+		if (!sgipool_nolock_ran_since(cache, runs) || !ticks--)
 			return live;
 		schedule_timeout_uninterruptible(1);
 	}

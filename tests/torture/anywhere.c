@@ -165,13 +165,13 @@ int anywhere_start(void)
 
 static void count_and_reset(struct sgipool_cache *cache, struct parcel **held, unsigned int n)
 {
-	unsigned long live = 0;
+	unsigned long live = 0, counted = sgipool_cache_live(cache);
 	const char *fault;
 
 	for (unsigned int i = 0; i < n; i++)
 		live += !!xchg(&held[i], NULL);
-	if (sgipool_cache_live(cache) != live)
-		complain(NAME, "%lu objects are live, not %lu", sgipool_cache_live(cache), live);
+	if (counted != live)
+		complain(NAME, "%lu objects are live, not %lu", counted, live);
 	sgipool_cache_reset(cache);
 	tally(TALLY_RESET, 1);
 	fault = is_debug_build() ? __sgipool_validate(cache) : NULL;
