@@ -292,6 +292,12 @@ bool sgipool_pages_are_fragmented(struct sgipool_node *node)
 	       ((long)READ_ONCE(node->pages.objects) - idle) / 4;
 }
 
+/* The first sparse block stays: refills use it, and may need several visits to fill it. */
+static bool pages_can_evacuate(struct list_head *sparse)
+{
+	return sgipool_peek(sparse->next) != sgipool_peek(sparse->prev);
+}
+
 /*
  * Evacuates up to @n sparse blocks of a fragmented node. Returns whether it found any.
  *
@@ -307,11 +313,11 @@ bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
 	if (!n && (unsigned long)READ_ONCE(pages->evacuating) << node->heap->layout.order <
 		  (READ_ONCE(pages->count) - READ_ONCE(pages->empty)) / PROBE_SHARE)
 		n = 2;
-	if (!n || !sgipool_pages_are_fragmented(node) || sgipool_peek(sparse->next) == sparse)
+	if (!n || !sgipool_pages_are_fragmented(node) || !pages_can_evacuate(sparse))
 		return false;
 
 	scoped_guard(raw_spinlock_irqsave, &pages->lock) {
-		for (; n && !list_empty(sparse); n--) {
+		for (; n && pages_can_evacuate(sparse); n--) {
 			struct page *block = list_last_entry(sparse, struct page, lru);
 
 			block_set_owner(block, &node->evacuator);
