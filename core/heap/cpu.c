@@ -269,7 +269,7 @@ static void *cpu_pop_remote(struct sgipool_heap *heap, int nid)
 	raw_cpu_sub(*heap->moved, remote->length);
 	if (cpu_remote_serves(heap, remote, nid) && remote->length)
 		obj = sgipool_remote_unlink(&cpu->list, remote);
-	raw_cpu_add(*heap->moved, remote->length);
+	raw_cpu_add(*heap->moved, (long)remote->length);
 	cpu_leave(cpu, owner);
 	return obj;
 }
@@ -461,7 +461,7 @@ void sgipool_heap_free(void *obj)
 			raw_cpu_sub(*heap->moved, remote->length);
 			listed = listed && cpu_remote_serves(heap, remote, node->nid);
 			shed = listed && cpu_push_remote(remote, node, obj);
-			raw_cpu_add(*heap->moved, remote->length);
+			raw_cpu_add(*heap->moved, (long)remote->length);
 		} else if (listed) {
 			shed = cpu_push(cpu, node, obj);
 		} else if (!__sgipool_is_end(cpu->list.head)) {
