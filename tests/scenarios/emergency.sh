@@ -40,13 +40,14 @@ row() {
 }
 
 privileged_rows() {
-	local caller
+	local caller count=$((PAGE_KIB > 4 ? 32 : 64))
 
 	for caller in __GFP_HIGH __GFP_MEMALLOC PF_MEMALLOC victim; do
 		row $caller 800 at_least 800
 	done
-	# Each of its pages comes only after all of reclaim has failed, which is slow.
-	row __GFP_NOFAIL 64 at_least 64
+	# Each object takes a page, which comes only after all of reclaim has failed. That is
+	# slow, and if pages are large, only 48 are left.
+	row __GFP_NOFAIL $count at_least $count
 }
 
 allow 'invoked oom-killer'

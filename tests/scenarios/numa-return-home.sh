@@ -4,7 +4,7 @@
 # A CPU that had to refill from another node goes back to its own once that has memory.
 # kernels: stock-6.12
 # skip: i386: the kernel has no NUMA
-# guest: --numa two
+# guest: --numa two --append cma=0
 
 # These objects exceed the memory of CPU 2's node, which has 128 MiB or a multiple.
 kib=$(awk '/MemTotal/ { print $4 }' /sys/devices/system/node/node1/meminfo)

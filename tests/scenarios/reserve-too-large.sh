@@ -36,6 +36,6 @@ check expect_eq $kills 0 "the number of processes killed"
 check logged 4 'cannot create cache "client" for client: no memory for the reserve$'
 
 # The refusals kept nothing, and a large reserve that fits is granted.
-kib=$(($(memory MemAvailable) - $(memory HighFree)))
+kib=$(($(memory MemAvailable) - $(memory HighFree) - $(memory CmaFree)))
 client "size 512; reserve $((kib * 2 * 2 / 3)); create; destroy"
 finish

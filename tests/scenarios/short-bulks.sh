@@ -4,6 +4,7 @@
 # No bulk call keeps interrupts off for more than 5,000 instructions. A timer fires every
 # 2,000. It can see a stretch that much too short, but not one that recurs, as these do.
 # kernels: stock-6.12
+# skip: ppc64el: the timer is never late there, on SLUB either, so it measures nothing
 # guest: --icount
 
 # longest_wait COUNT: in mass frees in order and at random, and a refill from scattered pages.
