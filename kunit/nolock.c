@@ -138,6 +138,29 @@ static void either_call_pairs_with_an_ordinary_one(struct kunit *test)
 	EXPECT_SOON(test, pages_after_shrink(test, cache) <= SURE + 1);
 }
 
+/* Each burst overflows the CPU's list, and with interrupts off the background never runs. */
+static void deferred_frees_are_reused_before_new_pages(struct kunit *test)
+{
+	const size_t burst = 600, bursts = 15;
+	struct sgipool_cache *cache = subject(test, SIZE, NOLOCK());
+	void **objs = alloc_many(test, cache, burst);
+	long needed = subject_cell(test, "pages");
+	size_t got = burst;
+
+	scoped_guard(irqsave) {
+		for (size_t i = 1; i < bursts && got == burst; i++) {
+			drop(cache, objs, got);
+			got = take_all(cache, GFP_ATOMIC, objs, burst);
+		}
+	}
+	KUNIT_EXPECT_LE(test, subject_cell(test, "pages"), 3 * needed);
+	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), burst);
+	EXPECT_SOON(test, subject_cell(test, "allocs") == bursts * burst);
+	expect_apart(test, objs, got, SIZE);
+	free_many(cache, objs, got);
+	expect_valid(test, cache);
+}
+
 static void a_destroy_finishes_deferred_frees(struct kunit *test)
 {
 	struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, SIZE, NOLOCK()));
@@ -262,6 +285,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_refill_follows_a_failure),
 	KUNIT_CASE(the_count_is_exact_beside_the_background),
 	KUNIT_CASE(either_call_pairs_with_an_ordinary_one),
+	KUNIT_CASE(deferred_frees_are_reused_before_new_pages),
 	KUNIT_CASE(a_destroy_finishes_deferred_frees),
 	KUNIT_CASE(objects_are_zeroed_or_keep_their_state),
 	KUNIT_CASE(the_limit_is_exact_and_a_free_wakes_a_waiter),

@@ -116,7 +116,7 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 }
 
 /* A sample takes only memory that is at hand. It is no reason to wait, evict or fail. */
-static noinline void *alloc_sample(const struct sgipool_request *req, unsigned long mode)
+static void *alloc_sample(const struct sgipool_request *req, unsigned long mode)
 {
 	void *obj;
 
@@ -127,6 +127,17 @@ static noinline void *alloc_sample(const struct sgipool_request *req, unsigned l
 	if (obj)
 		sgipool_guard_sample(obj);
 	return obj;
+}
+
+/* What comes before the usual sources: a sample, and an object whose free was deferred. */
+static noinline void *alloc_ahead(const struct sgipool_request *req, unsigned long mode)
+{
+	void *obj = mode & SGIPOOL_MODE_SAMPLE ? alloc_sample(req, mode) : NULL;
+
+	if (obj || !(mode & SGIPOOL_MODE_NOLOCK) || sgipool_slab_reason(req) != SGIPOOL_NO_REASON)
+		return obj;
+	obj = sgipool_nolock_reuse(req->cache, mode, req->nid);
+	return alloc_prepare(req, mode, alloc_count(req, obj, false));
 }
 
 /* Returns the memory, or NULL with the reason in *@failure. */
@@ -146,7 +157,7 @@ static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 	}
 	*failure = SGIPOOL_NO_MEMORY;
 
-	obj = mode & SGIPOOL_MODE_SAMPLE ? alloc_sample(req, mode) : NULL;
+	obj = mode & (SGIPOOL_MODE_SAMPLE | SGIPOOL_MODE_NOLOCK) ? alloc_ahead(req, mode) : NULL;
 	obj = obj ?: alloc_with_handler(req, mode);
 	if (!obj && (mode & SGIPOOL_MODE_LIMIT))
 		sgipool_uncharge(req->cache, 1);

@@ -40,12 +40,13 @@
 #define SGIPOOL_MODE_SAMPLE	BIT(10)	/* one of the next allocations is to be guarded */
 #define SGIPOOL_MODE_TRACE	BIT(11)
 #define SGIPOOL_MODE_SWITCH	BIT(12)	/* a limit is coming or going: see setlimit.c */
+#define SGIPOOL_MODE_NOLOCK	BIT(13)	/* deferred frees come before a refill */
 
 /* The bits that each path can serve. Any other closes it. */
 #define SGIPOOL_MODES_INLINE_PUSH	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_CLEAR | \
-					 SGIPOOL_MODE_SAMPLE)
+					 SGIPOOL_MODE_SAMPLE | SGIPOOL_MODE_NOLOCK)
 #define SGIPOOL_MODES_INLINE_POP	(SGIPOOL_MODE_RESCUE | SGIPOOL_MODE_RESERVE | \
-					 SGIPOOL_MODE_WIPE)
+					 SGIPOOL_MODE_WIPE | SGIPOOL_MODE_NOLOCK)
 #define SGIPOOL_MODES_QUICK_POP		(SGIPOOL_MODES_INLINE_POP | SGIPOOL_MODE_CLEAR | \
 					 SGIPOOL_MODE_LIMIT)
 #define SGIPOOL_MODES_QUICK_PUSH	(SGIPOOL_MODES_INLINE_PUSH | SGIPOOL_MODE_LIMIT)
@@ -523,6 +524,7 @@ void sgipool_nolock_exit(struct sgipool_cache *cache);
 void sgipool_nolock_pause(struct sgipool_cache *cache);
 void sgipool_nolock_resume(struct sgipool_cache *cache);
 bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj);
+void *sgipool_nolock_reuse(struct sgipool_cache *cache, unsigned long mode, int nid);
 int sgipool_nolock_runs(struct sgipool_cache *cache);
 bool sgipool_nolock_ran_since(struct sgipool_cache *cache, int runs);
 void sgipool_nolock_follow_guard(struct sgipool_cache *cache);

@@ -64,6 +64,7 @@ static unsigned long mode_of(struct sgipool_cache *cache)
 	       (READ_ONCE(cache->switching) ? SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_SWITCH : 0) |
 	       (sgipool_reserve_is_full(&cache->reserve) ? 0 : SGIPOOL_MODE_RESERVE) |
 	       (want_init_on_free() && cache->wipe_size ? SGIPOOL_MODE_WIPE : 0) |
+	       (cache->args.flags & SGIPOOL_NOLOCK ? SGIPOOL_MODE_NOLOCK : 0) |
 	       (cache->clear_size ? SGIPOOL_MODE_CLEAR : 0) |
 	       (cache->args.reserve || READ_ONCE(cache->parent->handler) ? SGIPOOL_MODE_RESCUE : 0);
 }

@@ -40,7 +40,7 @@ struct sgipool_nolock {
 	struct delayed_work worker;
 	struct task_struct *working;	/* the task that runs it, or NULL */
 	struct mutex pause;		/* held while nothing may allocate for the stash */
-	raw_spinlock_t lock;		/* for the background to stash, or to take from @deferred */
+	raw_spinlock_t lock;		/* to take from @deferred, or for the background to stash */
 	struct llist_head deferred;	/* linked where the heap would link them */
 	struct sgipool_stash stash;
 	atomic_t begun, ended;		/* the background's runs, of which several may overlap */
@@ -249,7 +249,7 @@ notrace void __sgipool_free_nolock_missed(struct sgipool_cache *cache, void *obj
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_nolock_missed);
 
-/* The rest is the background, which may take locks. */
+/* The rest may take locks. Most of it is the background. */
 
 /* During a run, objects are in no list, so a sum that overlaps one must be taken again. */
 static void nolock_begin_run(struct sgipool_nolock *nolock)
@@ -279,22 +279,56 @@ bool sgipool_nolock_ran_since(struct sgipool_cache *cache, int runs)
 	return cache->nolock && atomic_read(&cache->nolock->begun) != runs;
 }
 
-static bool nolock_free_deferred(struct sgipool_nolock *nolock)
+/* The entry counts as set aside until the caller has found a place for it. */
+static void *nolock_take_deferred(struct sgipool_nolock *nolock)
 {
 	struct llist_node *link = NULL;
-	void *obj;
 
+	if (llist_empty(&nolock->deferred))
+		return NULL;
 	scoped_guard(raw_spinlock_irqsave, &nolock->lock)
 		link = llist_del_first(&nolock->deferred);
 	if (!link)
-		return false;
+		return NULL;
 	link->next = NULL;
-	obj = (void *)link - sgipool_heap_of(link)->layout.link_offset;
+	return (void *)link - sgipool_heap_of(link)->layout.link_offset;
+}
+
+static void nolock_finish_free(struct sgipool_cache *cache, void *obj)
+{
 	if (sgipool_heap_of(obj)->guard)
 		sgipool_guard_unsample(obj);
-	sgipool_put_back(nolock->cache, sgipool_mode(nolock->cache), obj);
-	atomic_long_dec(&nolock->cache->set_aside);
-	return true;
+	sgipool_put_back(cache, sgipool_mode(cache), obj);
+	atomic_long_dec(&cache->set_aside);
+}
+
+static bool nolock_free_deferred(struct sgipool_nolock *nolock)
+{
+	void *obj = nolock_take_deferred(nolock);
+
+	if (obj)
+		nolock_finish_free(nolock->cache, obj);
+	return obj;
+}
+
+/*
+ * For an ordinary allocation, which would else take new pages for as long as the background
+ * is starved. Returns a deferred object. One that does not suit is freed instead.
+ */
+void *sgipool_nolock_reuse(struct sgipool_cache *cache, unsigned long mode, int nid)
+{
+	void *obj = nolock_take_deferred(cache->nolock);
+
+	if (!obj)
+		return NULL;
+	if ((mode & SGIPOOL_MODE_GUARD) || sgipool_heap_of(obj)->guard ||
+	    (nid != NUMA_NO_NODE && sgipool_node_of(obj)->nid != sgipool_home(nid))) {
+		nolock_finish_free(cache, obj);
+		return NULL;
+	}
+	atomic_long_dec(&cache->set_aside);
+	__sgipool_count(cache->cpus->allocs, 1);
+	return obj;
 }
 
 /* Gets a heap's entry. That leaves others on this CPU's list, and its gate open. */
