@@ -2,8 +2,9 @@
 # shellcheck shell=dash
 #
 # On an exhausted machine, with swap and without, a caller with a right to the last
-# memory gets as far as it does on SLUB.
-# guest: --cpus 1 --memory 160 --module brd --append slab_nomerge
+# memory gets as far as it does on SLUB. There is no highmem, as swapping that out frees
+# nothing that the kernel can use.
+# guest: --cpus 1 --memory 160 --module brd --append slab_nomerge --append highmem=0
 
 # shellcheck source=tests/scenarios/rules/rules.sh
 . /rules.sh

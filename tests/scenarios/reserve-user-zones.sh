@@ -3,9 +3,9 @@
 #
 # Highmem and movable memory hold no objects. A reserve that would fit only with them is
 # refused at once, and not after it has taken all the memory that the kernel can use.
-# The movable zone is large, because the kernel and the guest's files may take 60 MiB of it.
+# Both zones are large, because the kernel and the guest's files may take 60 MiB of them.
 # kernels: stock-6.12
-# guest: --cpus 1 --memory 384 --append movablecore=160M
+# guest: --cpus 1 --memory 384 --append movablecore=160M --append highmem=160M
 
 allocated_kib() {
 	awk -v kib="$PAGE_KIB" '/^pgalloc_/ { pages += $2 } END { print pages * kib }' /proc/vmstat
