@@ -150,9 +150,11 @@ static __always_inline void block_link(const struct sgipool_heap *heap, void *ob
 				       unsigned int count, void (*ctor)(void *obj))
 {
 	const unsigned long secret = heap->secret, stride = heap->layout.stride;
-	const long offset = heap->layout.link_offset - stride;
+	long offset = heap->layout.link_offset - stride;
 	void *end = obj + count * stride;
 
+	/* On i386 the compiler would undo the subtraction, and copy @obj for each entry. */
+	OPTIMIZER_HIDE_VAR(offset);
 	do {
 		if (ctor)
 			ctor(obj);

@@ -47,11 +47,14 @@
 /* Empty pages that a node keeps until the next ageing, to spare the page allocator. */
 #define SGIPOOL_EMPTY_PAGES	(SZ_2M >> PAGE_SHIFT)
 
+/* A bound on one call's work. 32-bit code takes more instructions for each step. */
+#define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 3 / 4)
+
 /*
  * One call returns this many objects to their blocks at most, at about 27 instructions each.
  * A block that changes lists counts as more objects, and so does each page that runs empty.
  */
-#define SGIPOOL_SORT_BUDGET	102
+#define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(102)
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_RELEASING	3
 

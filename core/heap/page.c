@@ -13,7 +13,7 @@
 #define RELEASE_AT_ONCE	16
 
 /* The most blocks that one refill takes objects from. */
-#define TAKE_BLOCKS	20
+#define TAKE_BLOCKS	SGIPOOL_STEPS(20)
 
 /* A node with fewer pages is not worth compacting. */
 #define COMPACT_FROM	32
