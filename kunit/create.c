@@ -185,7 +185,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(lookalikes_get_distinct_rows),
 	KUNIT_CASE(name_is_copied),
 	KUNIT_CASE(destroy_frees_the_name),
-	KUNIT_CASE(no_memory_at_each_site),
+	KUNIT_CASE_SLOW(no_memory_at_each_site),
 	{}
 };
 
