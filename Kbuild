@@ -12,15 +12,16 @@ endif
 # SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
-heap := active block page depot cpu quarantine reserve reclaim sweep heap \
+store := active gate store reclaim
+heap := block page depot cpu quarantine reserve reclaim sweep heap \
 	$(call if-debug,validate)
 debug := report holders guard ledger
 cache := clear mode fallback registry trace slab limit setlimit handler inject free rcu evict stats \
 	sample alloc nolock stray heaps oom create reset
 api := calls bulk realloc typed watch dump dropin table debugfs $(call if-debug,testing)
 
-sgipool-y := main.o $(heap:%=core/heap/%.o) $(debug:%=core/debug/%.o) \
-	$(cache:%=core/cache/%.o) $(api:%=core/api/%.o)
+sgipool-y := main.o $(store:%=core/store/%.o) $(heap:%=core/heap/%.o) \
+	$(debug:%=core/debug/%.o) $(cache:%=core/cache/%.o) $(api:%=core/api/%.o)
 
 ccflags-y := -D__SGIPOOL_CORE -DSGIPOOL_VERSION='"$(file <$(src)/VERSION)"'
 ccflags-y += $(call if-debug,-DSGIPOOL_DEBUG)

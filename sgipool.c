@@ -205,6 +205,7 @@ static int sgipool_start(void)
 				sgipool_blind_checker());
 	}
 
+	sgipool_update_linear_size();
 	sgipool_mode_start();
 	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
 	      sgipool_front_start();

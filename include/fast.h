@@ -7,9 +7,9 @@
  *		   head --> object --> object --> end
  *
  * A list's gate is open when it holds the owner of the list's objects, marked with
- * __SGIPOOL_OPEN. It is shut when it holds the list's own address. Whoever changes
+ * __SGIPOOL_OPEN. It is shut when it holds its own address. Whoever changes
  * the list has preemption off and the gate shut, so an interrupt that finds it shut
- * keeps away. core/heap/cpu.c adds a third state, which counts as shut here, and
+ * keeps away. core/store/gate.c adds a third state, which counts as shut here, and
  * tests/model/gate.pml checks the protocol.
  *
  * A free compares the gate with the page's owner. That one comparison answers four
@@ -124,40 +124,40 @@ static __always_inline bool __sgipool_is_end(const void *obj)
 	return (unsigned long)obj & 1;
 }
 
-static __always_inline bool __sgipool_is_shut(const struct __sgipool_list *list)
+static __always_inline bool __sgipool_is_shut(const unsigned long *gate)
 {
-	return list->gate == (unsigned long)list;
+	return *gate == (unsigned long)gate;
 }
 
-static __always_inline void __sgipool_shut(struct __sgipool_list *list)
+static __always_inline void __sgipool_shut(unsigned long *gate)
 {
-	WRITE_ONCE(list->gate, (unsigned long)list);
+	WRITE_ONCE(*gate, (unsigned long)gate);
 	barrier();
 }
 
-static __always_inline void __sgipool_open(struct __sgipool_list *list, unsigned long owner)
+static __always_inline void __sgipool_open(unsigned long *gate, unsigned long owner)
 {
 	barrier();
-	WRITE_ONCE(list->gate, owner);
+	WRITE_ONCE(*gate, owner);
 }
 
 /* Shuts the gate and gives its *@owner, or returns false if it is not open. */
-static __always_inline bool __sgipool_enter(struct __sgipool_list *list, unsigned long *owner)
+static __always_inline bool __sgipool_enter(unsigned long *gate, unsigned long *owner)
 {
-	*owner = READ_ONCE(list->gate);
+	*owner = READ_ONCE(*gate);
 	if (unlikely(!(*owner & __SGIPOOL_OPEN)))
 		return false;
-	__sgipool_shut(list);
+	__sgipool_shut(gate);
 	return true;
 }
 
 /* Shuts the gate if it is open for @owner. */
-static __always_inline bool __sgipool_enter_for(struct __sgipool_list *list, unsigned long owner)
+static __always_inline bool __sgipool_enter_for(unsigned long *gate, unsigned long owner)
 {
 	/* Another CPU may park the gate. Either value is right, and this is one instruction. */
-	if (unlikely(data_race(list->gate != owner)))
+	if (unlikely(data_race(*gate != owner)))
 		return false;
-	__sgipool_shut(list);
+	__sgipool_shut(gate);
 	return true;
 }
 
@@ -193,14 +193,14 @@ static __always_inline bool __sgipool_pop(struct __sgipool_list *list, bool clas
 {
 	unsigned long owner;
 
-	if (!__sgipool_enter(list, &owner))
+	if (!__sgipool_enter(&list->gate, &owner))
 		return false;
 	if (unlikely(__sgipool_is_end(list->head))) {
-		__sgipool_open(list, owner);
+		__sgipool_open(&list->gate, owner);
 		return false;
 	}
 	*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
-	__sgipool_open(list, owner);
+	__sgipool_open(&list->gate, owner);
 	return true;
 }
 
@@ -208,19 +208,19 @@ static __always_inline bool __sgipool_pop(struct __sgipool_list *list, bool clas
 static __always_inline bool __sgipool_push(struct __sgipool_list *list, const void *obj,
 					   unsigned long owner)
 {
-	if (!__sgipool_enter_for(list, owner))
+	if (!__sgipool_enter_for(&list->gate, owner))
 		return false;
 	if (likely(list->head != obj)) {
 		if (likely(--list->room >= 0)) {
 			__sgipool_relink(list, (void *)obj, list->link_offset);
-			__sgipool_open(list, owner);
+			__sgipool_open(&list->gate, owner);
 			return true;
 		}
 		/* Keeps the decrement above one instruction. */
 		barrier();
 		list->room++;
 	}
-	__sgipool_open(list, owner);
+	__sgipool_open(&list->gate, owner);
 	return false;
 }
 

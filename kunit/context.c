@@ -133,13 +133,13 @@ static void interrupt_fast_paths(struct kunit *test, void (*fn)(void *data), str
 	lists[1] = this_cpu_ptr(__sgipool_class_lists[__sgipool_class(SIZE)]);
 	for (int i = 0; i < 2; i++) {
 		owners[i] = lists[i]->gate;
-		__sgipool_shut(lists[i]);
+		__sgipool_shut(&lists[i]->gate);
 		before[i] = *lists[i];
 	}
 	in_hard_interrupt(fn, job);
 	for (int i = 0; i < 2; i++) {
 		untouched &= !memcmp(&before[i], lists[i], sizeof(before[i]));
-		__sgipool_open(lists[i], owners[i]);
+		__sgipool_open(&lists[i]->gate, owners[i]);
 	}
 	preempt_enable();
 	KUNIT_EXPECT_TRUE_MSG(test, untouched, "the interrupt changed a list that was in use");

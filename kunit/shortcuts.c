@@ -34,7 +34,7 @@ static bool frees_inline(struct sgipool_cache *cache)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 
-	return !__sgipool_is_shut(raw_cpu_ptr(entry->push_to));
+	return !__sgipool_is_shut(&raw_cpu_ptr(entry->push_to)->gate);
 }
 
 static void frees_are_inline_only_while_the_reserve_is_full(struct kunit *test)

@@ -18,7 +18,7 @@ static __always_inline struct __sgipool_list *bulk_enter(struct __sgipool_list _
 	struct __sgipool_list *list = raw_cpu_ptr(lists);
 	unsigned long owner;
 
-	if (!__sgipool_enter(list, &owner)) {
+	if (!__sgipool_enter(&list->gate, &owner)) {
 		preempt_enable();
 		return NULL;
 	}
@@ -32,7 +32,7 @@ static __always_inline void bulk_leave(struct __sgipool_list *list, struct __sgi
 	list->head = copy->head;
 	list->allocs = copy->allocs;
 	list->room = copy->room;
-	__sgipool_open(list, copy->gate);
+	__sgipool_open(&list->gate, copy->gate);
 	preempt_enable();
 }
 

@@ -136,15 +136,15 @@ static void lists_of_heaps(struct sgipool_table *table, struct sgipool_cache *ca
 		lists_of(table, cache);
 		return;
 	}
-	raw_spin_lock(&plain->drain_lock);
+	raw_spin_lock(&plain->store.drain_lock);
 	if (guarded) {
-		raw_spin_lock_nested(&guarded->drain_lock, SINGLE_DEPTH_NESTING);
+		raw_spin_lock_nested(&guarded->store.drain_lock, SINGLE_DEPTH_NESTING);
 		lists_of(table, cache);
-		raw_spin_unlock(&guarded->drain_lock);
+		raw_spin_unlock(&guarded->store.drain_lock);
 	} else {
 		lists_of(table, cache);
 	}
-	raw_spin_unlock(&plain->drain_lock);
+	raw_spin_unlock(&plain->store.drain_lock);
 }
 
 static void list_rows(struct sgipool_table *table)

@@ -216,7 +216,7 @@ void sgipool_cache_shrink(struct sgipool_cache *cache)
 	if (READ_ONCE(cache->slab))
 		sgipool_slab_shrink(cache);
 	sgipool_for_each_heap(heap, cache)
-		sgipool_heap_shrink(heap);
+		sgipool_store_shrink(&heap->store);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_shrink);
 

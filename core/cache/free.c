@@ -87,7 +87,7 @@ static __always_inline void free_entry(struct sgipool_cache *cache, struct sgipo
 {
 	if ((mode & SGIPOOL_MODE_RESERVE) && free_to_reserve(cache, entry)) {
 		/* Ageing repacks the reserve. */
-		sgipool_age_later(heap);
+		sgipool_age_later(&heap->store);
 		return;
 	}
 	if (heap->quarantine)

@@ -148,7 +148,7 @@ void sgipool_mode_start(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		__sgipool_shut(per_cpu_ptr(&shut_list, cpu));
+		__sgipool_shut(&per_cpu_ptr(&shut_list, cpu)->gate);
 	mode_point_front(NULL);
 }
 

@@ -44,7 +44,7 @@ static int oom_notify(struct notifier_block *block, unsigned long unused, void *
 	static DEFINE_RATELIMIT_STATE(reports, 5 * HZ, 10);
 	static unsigned int fruitless;	/* under the kernel's oom_lock */
 	unsigned long by_rcu = sgipool_rcu_reclaim(WORTH_A_RETRY << PAGE_SHIFT) >> PAGE_SHIFT;
-	unsigned long pages = sgipool_reclaim_all(), *freed = data;
+	unsigned long pages = sgipool_reclaim_all() >> PAGE_SHIFT, *freed = data;
 
 	ratelimit_set_flags(&retries, RATELIMIT_MSG_ON_RELEASE);
 	ratelimit_set_flags(&reports, RATELIMIT_MSG_ON_RELEASE);

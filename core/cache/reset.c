@@ -113,7 +113,7 @@ void __sgipool_cache_reset(struct sgipool_cache *cache)
 	reset.mode = sgipool_mode(cache);
 	/* A guarded heap that is added after this has no objects. */
 	sgipool_for_each_heap(heap, cache) {
-		sgipool_heap_pause(heap);
+		sgipool_store_pause(&heap->store);
 		heaps[count++] = heap;
 	}
 	if (reset.mode & SGIPOOL_MODE_GUARD)
@@ -126,8 +126,8 @@ void __sgipool_cache_reset(struct sgipool_cache *cache)
 
 	for (int i = 0; i < count; i++) {
 		sgipool_sweep_trim(heaps[i]);
-		sgipool_heap_resume(heaps[i], false);
-		sgipool_age_later(heaps[i]);
+		sgipool_store_resume(&heaps[i]->store, false);
+		sgipool_age_later(&heaps[i]->store);
 	}
 	sgipool_nolock_resume(cache);
 	sgipool_count_frees(cache, reset.mode, freed);

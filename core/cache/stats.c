@@ -24,7 +24,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	int cpu;
 
 	sgipool_for_each_heap(heap, cache) {
-		scoped_guard(raw_spinlock, &heap->drain_lock)
+		scoped_guard(raw_spinlock, &heap->store.drain_lock)
 			sums = sgipool_heap_count(heap);
 		stats.free += sums.free;
 		stats.pages += sums.pages;

@@ -12,18 +12,6 @@
  * Objects that the CPU frees to another node, or asks for from one, gather on a remote
  * list. Each serves one node at a time, and trades whole batches with that node's depot.
  *
- * A gate can also be parked. It then holds its owner without __SGIPOOL_OPEN.
- *
- *	       ageing, from any CPU             ageing, a grace period later
- *	open  ----------------------->  parked  ---------------------------->  drained,
- *	      <-----------------------                                         and parked
- *	       the CPU's next slow call
- *
- * That is how an unused list is drained without disturbing its CPU. A call that read the
- * gate just before it was parked goes on, and overwrites it. But such a call has preemption
- * off, so it ends before the grace period does. A gate that is still parked then can be
- * entered only by cmpxchg(), which its CPU and ageing both use.
- *
  * Whatever this file adds to a CPU's lists or takes from them, it notes in heap->moved. The
  * rest of their length is thus the work of the inline and quick paths, which count no frees.
  */
@@ -31,45 +19,29 @@
 
 #include "remote.h"
 
-/* How often to interrupt a CPU that keeps being caught inside a call. */
-#define IPI_TRIES	8
-
 /* A single allocation in the middle of a mass free should not slow much of the rest. */
 #define EVACUATE_PER_ALLOC	8U
 
 /* A remote list changes node once so many calls in a row were for others. */
 #define REMOTE_PATIENCE	32
 
-/* What a drain has taken from a CPU. */
-struct drained {
-	struct sgipool_heap *heap;
-	int nid;			/* whose objects to take, or NUMA_NO_NODE for all */
-	bool keep_remote;
-	bool done;
-	void *lists[2 + SGIPOOL_REMOTE_LISTS];	/* each of one node, or NULL */
-};
+/* A drain takes the list, the spare and the remote lists. */
+static_assert(2 + SGIPOOL_REMOTE_LISTS <= SGIPOOL_CPU_LISTS);
 
 static struct sgipool_node *gate_node(unsigned long gate)
 {
 	return (struct sgipool_node *)(gate & ~__SGIPOOL_OPEN);
 }
 
-/* Shuts the gate if it still holds @gate. Its barrier pairs with cpu_drain_parked()'s release. */
-static bool cpu_seize(struct sgipool_cpu *cpu, unsigned long gate)
-{
-	unsigned long shut = (unsigned long)&cpu->list;
-
-	return gate != shut && cmpxchg(&cpu->list.gate, gate, shut) == gate;
-}
-
 /* An interrupt leaves a stranded list parked, since only ageing can then change its owner. */
 static noinline bool cpu_unpark(struct sgipool_heap *heap, struct sgipool_cpu *cpu,
 				unsigned long gate)
 {
-	if ((sgipool_peek(cpu->stranded) && !in_task()) || !cpu_seize(cpu, gate))
+	if (sgipool_peek(cpu->stranded) && !in_task())
+		return false;
+	if (!sgipool_gate_unpark(&heap->store, &cpu->list.gate, gate))
 		return false;
 	cpu->stranded = false;
-	sgipool_age_later(heap);
 	return true;
 }
 
@@ -80,7 +52,7 @@ static __always_inline struct sgipool_cpu *cpu_enter(struct sgipool_heap *heap,
 	struct sgipool_cpu *cpu = get_cpu_ptr(heap->cpus);
 	unsigned long gate;
 
-	if (likely(__sgipool_enter(&cpu->list, &gate)) || cpu_unpark(heap, cpu, gate)) {
+	if (likely(__sgipool_enter(&cpu->list.gate, &gate)) || cpu_unpark(heap, cpu, gate)) {
 		*owner = gate_node(gate);
 		raw_cpu_add(*heap->moved, cpu->list.room);
 		return cpu;
@@ -91,12 +63,12 @@ static __always_inline struct sgipool_cpu *cpu_enter(struct sgipool_heap *heap,
 
 static __always_inline void cpu_leave(struct sgipool_cpu *cpu, struct sgipool_node *owner)
 {
-	sgipool_assert(__sgipool_is_shut(&cpu->list) && cpu->nid == owner->nid);
+	sgipool_assert(__sgipool_is_shut(&cpu->list.gate) && cpu->nid == owner->nid);
 	sgipool_assert(__sgipool_is_end(cpu->list.head) ||
 		       sgipool_node_of(cpu->list.head) == owner);
 	sgipool_assert(!cpu->spare || sgipool_node_of(cpu->spare) == owner);
 	raw_cpu_sub(*owner->heap->moved, cpu->list.room);
-	__sgipool_open(&cpu->list, sgipool_owner_word(&owner->owner));
+	__sgipool_open(&cpu->list.gate, sgipool_owner_word(&owner->owner));
 	preempt_enable();
 }
 
@@ -110,29 +82,16 @@ static void *cpu_swap_list(struct sgipool_heap *heap, struct sgipool_cpu *cpu, v
 	return head;
 }
 
-/* The caller must have the gate of CPU number @id. */
-static void cpu_detach(struct drained *drained, int id)
+/* Takes the list and the spare. The caller must have the gate. */
+static void cpu_detach_own(struct sgipool_drain *drain, struct sgipool_cpu *cpu)
 {
-	struct sgipool_heap *heap = drained->heap;
-	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+	struct sgipool_heap *heap = sgipool_heap_from(drain->store);
 
-	if (drained->nid == NUMA_NO_NODE || drained->nid == cpu->nid) {
-		drained->lists[0] = cpu_swap_list(heap, cpu, heap->end, 0);
-		drained->lists[1] = cpu->spare;
-		cpu->spare = NULL;
-		cpu->refills = 0;
-		cpu->scattered = false;
-	}
-	for (unsigned int i = 0; i < sgipool_remote_lists() && !drained->keep_remote; i++) {
-		struct sgipool_remote *remote = per_cpu_ptr(heap->remotes, id) + i;
-
-		if (remote->length &&
-		    (drained->nid == NUMA_NO_NODE || drained->nid == remote->nid)) {
-			drained->lists[2 + i] = remote->head;
-			*remote = (struct sgipool_remote){};
-		}
-	}
-	drained->done = true;
+	drain->lists[0] = cpu_swap_list(heap, cpu, heap->end, 0);
+	drain->lists[1] = cpu->spare;
+	cpu->spare = NULL;
+	cpu->refills = 0;
+	cpu->scattered = false;
 }
 
 /* The objects on a CPU's lists, without the spare. The caller must have its gate. */
@@ -142,42 +101,53 @@ static long cpu_listed(struct sgipool_heap *heap, int id)
 	       (per_cpu_ptr(heap->cpus, id)->spare ? (long)heap->batch : 0);
 }
 
-/* cpu_detach(), for a gate that was seized and not entered. */
-static void cpu_detach_seized(struct drained *drained, int id)
+void sgipool_cpu_detach(struct sgipool_drain *drain, int id)
 {
-	long before = cpu_listed(drained->heap, id);
+	struct sgipool_heap *heap = sgipool_heap_from(drain->store);
+	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+	long before = cpu_listed(heap, id);
 
-	cpu_detach(drained, id);
-	*per_cpu_ptr(drained->heap->moved, id) += cpu_listed(drained->heap, id) - before;
+	if (drain->nid == NUMA_NO_NODE || drain->nid == cpu->nid)
+		cpu_detach_own(drain, cpu);
+	for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
+		struct sgipool_remote *remote = per_cpu_ptr(heap->remotes, id) + i;
+
+		if (remote->length && (drain->nid == NUMA_NO_NODE || drain->nid == remote->nid)) {
+			drain->lists[2 + i] = remote->head;
+			*remote = (struct sgipool_remote){};
+		}
+	}
+	/* The gate was seized and not entered, so nobody else notes the change. */
+	*per_cpu_ptr(heap->moved, id) += cpu_listed(heap, id) - before;
 }
 
-static void cpu_defer(const struct drained *drained)
+/* Moves the lists, each of which is of one node, to the inboxes. */
+void sgipool_cpu_defer(const struct sgipool_drain *drain)
 {
-	for (int i = 0; i < ARRAY_SIZE(drained->lists); i++)
-		if (drained->lists[i] && !__sgipool_is_end(drained->lists[i]))
-			sgipool_pages_defer(sgipool_node_of(drained->lists[i]), drained->lists[i]);
+	for (int i = 0; i < ARRAY_SIZE(drain->lists); i++)
+		if (drain->lists[i] && !__sgipool_is_end(drain->lists[i]))
+			sgipool_pages_defer(sgipool_node_of(drain->lists[i]), drain->lists[i]);
 }
 
 /* Moves this CPU's list and its spare to the inbox. A third batch would take too long. */
 static void cpu_drop_lists(struct sgipool_heap *heap)
 {
-	struct drained drained = { heap, NUMA_NO_NODE, .keep_remote = true };
+	struct sgipool_drain drain = { .store = &heap->store };
 
-	cpu_detach(&drained, smp_processor_id());
-	cpu_defer(&drained);
+	cpu_detach_own(&drain, this_cpu_ptr(heap->cpus));
+	sgipool_cpu_defer(&drain);
 }
 
-/* The node that serves a request for @nid, which may be any number. */
-int sgipool_home(int nid)
+unsigned long sgipool_cpu_rehome(struct sgipool_store *store, int id)
 {
-	if (nr_node_ids == 1)
-		return 0;
-	if ((unsigned int)nid >= nr_node_ids || !node_online(nid))
-		nid = numa_node_id();
-	return sgipool_nearest_memory(nid);
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
+
+	cpu->stranded = false;
+	cpu->nid = sgipool_home(cpu_to_node(id));
+	return (unsigned long)heap->nodes[cpu->nid];
 }
 
-/* The gate starts parked, so that the CPU's first call tells ageing about it. */
 void sgipool_cpu_init(struct sgipool_heap *heap, int id)
 {
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
@@ -185,8 +155,6 @@ void sgipool_cpu_init(struct sgipool_heap *heap, int id)
 	cpu->list.secret = heap->secret;
 	cpu->list.link_offset = heap->layout.link_offset;
 	cpu_swap_list(heap, cpu, heap->end, 0);
-	cpu->nid = sgipool_home(cpu_to_node(id));
-	cpu->list.gate = (unsigned long)heap->nodes[cpu->nid];
 }
 
 /* Pops from the list or the spare. If both are empty, may raise *@want to a refill's size. */
@@ -514,78 +482,6 @@ unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int id, int nid)
 	return length;
 }
 
-/* Drains a list into the inbox and parks it at home, if its gate still holds @gate. */
-static bool cpu_drain_parked(struct sgipool_heap *heap, int id, unsigned long gate)
-{
-	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-	struct drained drained = { heap, NUMA_NO_NODE };
-
-	scoped_guard(raw_spinlock, &heap->drain_lock) {
-		if (!cpu_seize(cpu, gate))
-			return false;
-		cpu_detach_seized(&drained, id);
-		cpu->stranded = false;
-		cpu->nid = sgipool_home(cpu_to_node(id));
-		/* Pairs with cmpxchg() in cpu_seize(), which must see the empty lists. */
-		smp_store_release(&cpu->list.gate, (unsigned long)heap->nodes[cpu->nid]);
-		cpu_defer(&drained);
-	}
-	return true;
-}
-
-/*
- * Parks an open gate, and drains one that has stayed parked. A grace period must pass
- * between two calls. Returns whether the CPU needs another.
- */
-bool sgipool_cpu_age(struct sgipool_heap *heap, int id)
-{
-	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-	unsigned long gate = READ_ONCE(cpu->list.gate);
-
-	if (gate & __SGIPOOL_OPEN) {
-		cmpxchg(&cpu->list.gate, gate, gate & ~__SGIPOOL_OPEN);
-		return true;
-	}
-	return !cpu_drain_parked(heap, id, gate);
-}
-
-/* For a CPU that is offline, or a heap that nobody uses any more. */
-void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int id)
-{
-	/* Only ageing can change the gate meanwhile. */
-	while (!cpu_drain_parked(heap, id, READ_ONCE(per_cpu_ptr(heap->cpus, id)->list.gate)))
-		cpu_relax();
-}
-
-static void cpu_drain_ipi(void *data)
-{
-	struct drained *drained = data;
-	struct sgipool_cpu *cpu = this_cpu_ptr(drained->heap->cpus);
-	unsigned long gate = READ_ONCE(cpu->list.gate);
-
-	if (!cpu_seize(cpu, gate))
-		return;
-	cpu_detach_seized(drained, smp_processor_id());
-	/* Open or parked, the gate goes back as it was. Pairs with cmpxchg() in cpu_seize(). */
-	smp_store_release(&cpu->list.gate, gate);
-}
-
-/*
- * Drains a CPU's objects of node @nid, or with NUMA_NO_NODE all, into the inboxes at once.
- * It needs no help from that CPU's scheduler.
- */
-void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int id, int nid)
-{
-	struct drained drained = { heap, nid };
-
-	for (int i = 0; i < IPI_TRIES && !drained.done && sgipool_cpu_length(heap, id, nid); i++) {
-		scoped_guard(raw_spinlock, &heap->drain_lock) {
-			smp_call_function_single(id, cpu_drain_ipi, &drained, true);
-			cpu_defer(&drained);
-		}
-	}
-}
-
 struct census {
 	struct sgipool_heap *heap;
 	int id;
@@ -598,7 +494,7 @@ static void cpu_count_popped(void *data)
 	struct census *census = data;
 	struct sgipool_heap *heap = census->heap;
 
-	if (__sgipool_is_shut(&per_cpu_ptr(heap->cpus, census->id)->list))
+	if (__sgipool_is_shut(&per_cpu_ptr(heap->cpus, census->id)->list.gate))
 		return;
 	census->popped += *per_cpu_ptr(heap->moved, census->id) - cpu_listed(heap, census->id);
 	census->id = cpumask_next(census->id, cpu_possible_mask);
@@ -614,7 +510,7 @@ long sgipool_heap_popped(struct sgipool_heap *heap)
 
 	cpus_read_lock();
 	while (census.id < nr_cpu_ids) {
-		scoped_guard(raw_spinlock, &heap->drain_lock) {
+		scoped_guard(raw_spinlock, &heap->store.drain_lock) {
 			if (cpu_online(census.id))
 				smp_call_function_single(census.id, cpu_count_popped, &census,
 							 true);

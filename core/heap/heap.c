@@ -54,9 +54,6 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->quarantine = quarantine;
 	heap->secret = get_random_long();
 	heap->end = (void *)(get_random_long() | 1);
-	heap->next_ipi = jiffies;
-	raw_spin_lock_init(&heap->drain_lock);
-	INIT_LIST_HEAD(&heap->active);
 	heap->batch = clamp(SGIPOOL_BATCH_BYTES / layout->pitch, SGIPOOL_FIRST_REFILL,
 			    SGIPOOL_BATCH_OBJECTS);
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
@@ -75,8 +72,8 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	}
 	for_each_possible_cpu(id)
 		sgipool_cpu_init(heap, id);
-	if (!sgipool_reclaim_add(heap))
-		return heap;
+	sgipool_store_init(&heap->store, &sgipool_heap_ops, &heap->cpus->list.gate);
+	return heap;
 free:
 	heap_free(heap);
 	return NULL;
@@ -86,7 +83,7 @@ void sgipool_heap_destroy(struct sgipool_heap *heap)
 {
 	int nid;
 
-	sgipool_reclaim_remove(heap);
+	sgipool_heap_close(heap);
 	for_each_node(nid)
 		sgipool_pages_abandon(heap->nodes[nid]);
 	heap_free(heap);
@@ -98,7 +95,7 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 	struct sgipool_heap_stats stats = { .free = sgipool_quarantine_length(heap) };
 	int id;
 
-	lockdep_assert_held(&heap->drain_lock);
+	lockdep_assert_held(&heap->store.drain_lock);
 	for_each_possible_cpu(id) {
 		stats.free += sgipool_cpu_length(heap, id, NUMA_NO_NODE);
 		stats.allocs += sgipool_peek(per_cpu_ptr(heap->cpus, id)->list.allocs);

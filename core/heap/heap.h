@@ -11,16 +11,12 @@
  * Every free object is on exactly one list, and lies in a page of its heap. A
  * batch holds objects of one node only. validate.c checks both.
  *
- * Lock order: heap->drain_lock, then a gate, then one other raw spinlock. The last are
- * taken with interrupts off. Under any of them, nothing calls a kernel allocator or a
- * client. No lock here sleeps, so reclaim never waits for a preempted task.
+ * A heap is a store, and core/store/store.h has the order of its locks.
  */
 #ifndef _SGIPOOL_HEAP_H
 #define _SGIPOOL_HEAP_H
 
-#include <linux/sizes.h>
-#include <linux/spinlock.h>
-
+#include "../store/store.h"
 #include "identity.h"
 
 /* A batch has the fewer objects of these two, but at least a first refill's. */
@@ -61,17 +57,8 @@
 /* The most blocks that one step marks for evacuation. Each changes lists. */
 #define SGIPOOL_EVACUATE_PAGES	24U
 
-/* An unused list or batch survives two periods at most. */
-#define SGIPOOL_AGEING_PERIOD	(3 * HZ)
-
 /* How many later frees an object waits for in a quarantine. */
 #define SGIPOOL_QUARANTINE	256U
-
-/* An invariant. Only a build with SGIPOOL_DEBUG=y has code for it. */
-#define sgipool_assert(condition) \
-	((void)(__is_defined(SGIPOOL_DEBUG) && WARN_ON_ONCE(!(condition))))
-
-#define sgipool_peek(x)	data_race(READ_ONCE(x)) /* for a statistic or a hint */
 
 /* Free objects of one node, linked from @head to the heap's end mark. */
 struct sgipool_batch {
@@ -190,7 +177,7 @@ struct sgipool_layout {
 	void (*release)(struct sgipool_heap *heap, void *block);
 };
 
-/* Constant after creation, except from @drain_lock to @hotplug. */
+/* Constant after creation, except for @store. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_remote __percpu *remotes;	/* sgipool_remote_lists() for each CPU */
@@ -205,13 +192,7 @@ struct sgipool_heap {
 	struct sgipool_quarantine *quarantine;	/* or NULL */
 	struct sgipool_reserve *reserve;	/* may be shared with other heaps */
 
-	raw_spinlock_t drain_lock;	/* for a task to move idle objects, or to count them */
-	bool touched;			/* these four belong to active.c */
-	bool paused;
-	unsigned int users;
-	struct list_head active;
-	unsigned long next_ipi;		/* in jiffies; a hint for kswapd */
-	struct hlist_node hotplug;
+	struct sgipool_store store;
 	struct sgipool_node *nodes[];
 };
 
@@ -239,6 +220,11 @@ static inline struct sgipool_node *sgipool_node_of(const void *obj)
 static inline unsigned long sgipool_owner_word(const struct sgipool_owner *owner)
 {
 	return (unsigned long)owner | __SGIPOOL_OPEN;
+}
+
+static inline struct sgipool_heap *sgipool_heap_from(struct sgipool_store *store)
+{
+	return container_of(store, struct sgipool_heap, store);
 }
 
 static inline struct sgipool_heap *sgipool_heap_of(const void *obj)
@@ -274,42 +260,6 @@ static inline void *sgipool_batch_pop(const struct sgipool_heap *heap, struct sg
 	return obj;
 }
 
-/* Both kernel allocators take sleeping locks on PREEMPT_RT, where only a debug kernel checks. */
-static inline void sgipool_check_preemptible(void)
-{
-	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
-		  "sgipool: entered a kernel allocator while not preemptible\n");
-}
-
-/* The same request, but it fails quietly instead of starting the OOM killer. */
-static inline gfp_t sgipool_gfp_noretry(gfp_t gfp)
-{
-	return (gfp & ~(__GFP_NOFAIL | __GFP_RETRY_MAYFAIL)) | __GFP_NORETRY | __GFP_NOWARN;
-}
-
-/* The same again, with no reclaim and no claim to the kernel's atomic reserves. */
-static inline gfp_t sgipool_gfp_nowait(gfp_t gfp)
-{
-	return sgipool_gfp_noretry(gfp) & ~(__GFP_DIRECT_RECLAIM | __SGIPOOL_GFP_URGENT);
-}
-
-/* active.c */
-extern struct workqueue_struct *sgipool_reclaim_wq;
-extern struct delayed_work sgipool_ageing;
-int sgipool_timer_cpu(void);
-void sgipool_age_later(struct sgipool_heap *heap);
-void sgipool_ageing_rearm(void);
-struct sgipool_heap *sgipool_active_next(struct sgipool_heap *prev, bool retire);
-struct sgipool_heap *sgipool_active_rotate(void);
-unsigned int sgipool_active_count(void);
-bool sgipool_heap_get(struct sgipool_heap *heap);
-void sgipool_heap_put(struct sgipool_heap *heap);
-void sgipool_heap_pause(struct sgipool_heap *heap);
-void sgipool_heap_resume(struct sgipool_heap *heap, bool dying);
-
-#define sgipool_for_each_active(heap) \
-	for ((heap) = NULL; ((heap) = sgipool_active_next(heap, false));)
-
 /* block.c */
 void sgipool_update_linear_size(void);
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
@@ -340,15 +290,14 @@ struct sgipool_node *sgipool_get_batch(struct sgipool_heap *heap, gfp_t gfp, int
 				       unsigned int want, struct sgipool_batch *batch);
 
 /* cpu.c */
-int sgipool_home(int nid);
 void sgipool_cpu_init(struct sgipool_heap *heap, int cpu);
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_heap_free(void *obj);
 bool sgipool_heads_a_list(const void *obj);
 unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu, int nid);
-bool sgipool_cpu_age(struct sgipool_heap *heap, int cpu);
-void sgipool_cpu_drain_unused(struct sgipool_heap *heap, int cpu);
-void sgipool_cpu_drain_by_ipi(struct sgipool_heap *heap, int cpu, int nid);
+void sgipool_cpu_detach(struct sgipool_drain *drain, int cpu);
+void sgipool_cpu_defer(const struct sgipool_drain *drain);
+unsigned long sgipool_cpu_rehome(struct sgipool_store *store, int cpu);
 long sgipool_heap_popped(struct sgipool_heap *heap);
 
 /* quarantine.c */
@@ -369,12 +318,8 @@ static inline bool sgipool_reserve_is_full(struct sgipool_reserve *reserve)
 }
 
 /* reclaim.c */
-int sgipool_reclaim_start(void);
-void sgipool_reclaim_stop(void);
-int sgipool_reclaim_add(struct sgipool_heap *heap);
-void sgipool_reclaim_remove(struct sgipool_heap *heap);
-unsigned long sgipool_reclaim_all(void);
-unsigned long sgipool_heap_shrink(struct sgipool_heap *heap);
+extern const struct sgipool_store_ops sgipool_heap_ops;
+void sgipool_heap_close(struct sgipool_heap *heap);
 void sgipool_heap_gather(struct sgipool_heap *heap);
 
 /* sweep.c */

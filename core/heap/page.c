@@ -246,7 +246,7 @@ unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most
 	raw_spin_unlock_irqrestore(&pages->lock, flags);
 
 	if (emptied)
-		sgipool_age_later(node->heap);
+		sgipool_age_later(&node->heap->store);
 	return count;
 }
 
@@ -277,7 +277,7 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head)
 		WRITE_ONCE(node->pages.inbox, head);
 		WRITE_ONCE(node->pages.inbox_length, node->pages.inbox_length + length);
 	}
-	sgipool_age_later(node->heap);
+	sgipool_age_later(&node->heap->store);
 }
 
 /* Whether over a quarter of the objects in the node's blocks in use are free. */

@@ -24,7 +24,7 @@ static void *quarantine_shift(struct sgipool_quarantine *q, unsigned long end, v
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj)
 {
 	obj = quarantine_shift(heap->quarantine, 0, obj);
-	sgipool_age_later(heap);
+	sgipool_age_later(&heap->store);
 	return obj;
 }
 
@@ -50,7 +50,7 @@ void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged)
 		q->aged = q->entered;
 	}
 	do {
-		scoped_guard(raw_spinlock, &heap->drain_lock) {
+		scoped_guard(raw_spinlock, &heap->store.drain_lock) {
 			obj = quarantine_shift(q, end, NULL);
 			if (obj)
 				sgipool_pages_put_one(obj);

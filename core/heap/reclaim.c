@@ -1,28 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every way in which idle memory goes back: ageing, the shrinker, an explicit shrink,
- * a CPU going away, and the end of the heap. Each moves objects to the inboxes, sorts
- * them into their pages, and releases the pages that this empties. Several may do so at
- * once: each step is short, and none sleeps while it has a lock.
+ * A heap as a store: how its idle memory goes back. Each way moves objects to the inboxes,
+ * sorts them into their pages, and releases the pages that this empties.
  */
-#include <linux/cpuhotplug.h>
-
 #include "heap.h"
-
-/* The shrinker counts in these, so that a heap weighs as much as other caches of its size. */
-#define UNIT		64
-
-/* How long kswapd leaves a heap's CPUs alone after draining them gave it no page. */
-#define IPI_BACKOFF	HZ
-
-static int hotplug_state;
-static struct shrinker *reclaim_shrinker;
 
 static bool reclaim_batch(struct sgipool_node *node, bool only_unused)
 {
 	bool evicted = false;
 
-	scoped_guard(raw_spinlock, &node->heap->drain_lock)
+	scoped_guard(raw_spinlock, &node->heap->store.drain_lock)
 		evicted = sgipool_depot_evict(node, only_unused);
 	return evicted;
 }
@@ -76,27 +63,18 @@ static unsigned long reclaim_reserve(struct sgipool_heap *heap)
 	return pages;
 }
 
-/* How many of @node's objects an IPI may fetch from a CPU. An isolated one gets none. */
-static unsigned int reclaim_cpu_length(struct sgipool_node *node, int cpu)
+static bool reclaim_age(struct sgipool_store *store, bool more)
 {
-	return sgipool_cpu_is_isolated(cpu) ? 0 : sgipool_cpu_length(node->heap, cpu, node->nid);
-}
-
-/* Returns whether the heap has nothing left that a later call would find. */
-static bool reclaim_age(struct sgipool_heap *heap)
-{
-	bool more = false;
+	struct sgipool_heap *heap = sgipool_heap_from(store);
 	int id;
 
-	for_each_possible_cpu(id) {
-		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-		struct sgipool_node *node = heap->nodes[sgipool_peek(cpu->nid)];
+	for_each_online_cpu(id) {
+		int nid = sgipool_peek(per_cpu_ptr(heap->cpus, id)->nid);
 
-		more |= sgipool_cpu_age(heap, id);
 		/* A list in use may never get to its last objects, each of which can pin a page. */
-		if (reclaim_cpu_length(node, id) > 2 * SGIPOOL_FIRST_REFILL &&
-		    sgipool_pages_are_fragmented(node))
-			sgipool_cpu_drain_by_ipi(heap, id, NUMA_NO_NODE);
+		if (sgipool_drainable(store, id, nid) > 2 * SGIPOOL_FIRST_REFILL &&
+		    sgipool_pages_are_fragmented(heap->nodes[nid]))
+			sgipool_drain_by_ipi(store, id, NUMA_NO_NODE);
 	}
 	reclaim_shared_lists(heap, true);
 	for_each_node(id) {
@@ -112,65 +90,28 @@ static bool reclaim_age(struct sgipool_heap *heap)
 			cond_resched();
 	}
 	if (more || sgipool_quarantine_length(heap))
-		return false;
+		return true;
 	reclaim_reserve(heap);
-
-	/* Pairs with smp_mb() in sgipool_age_later(). What came before this is looked for again. */
-	smp_store_mb(heap->touched, false);
-	for_each_possible_cpu(id) {
-		struct __sgipool_list *list = &per_cpu_ptr(heap->cpus, id)->list;
-		unsigned long gate = READ_ONCE(list->gate);
-
-		more |= (gate & __SGIPOOL_OPEN) || gate == (unsigned long)list;
-	}
-	for_each_node(id)
-		more |= READ_ONCE(heap->nodes[id]->pages.empty) ||
-			READ_ONCE(heap->nodes[id]->pages.inbox_length);
-	return !more && !sgipool_quarantine_length(heap);
+	return false;
 }
 
-static void reclaim_ageing_work(struct work_struct *work)
+static bool reclaim_is_idle(struct sgipool_store *store)
 {
-	static unsigned long parked_at;
-	struct sgipool_heap *heap = NULL;
-	bool idle = false;
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	int nid;
 
-	/* See cpu.c. On a machine that does anything else, the grace period is long over. */
-	cond_synchronize_rcu(parked_at);
-	while ((heap = sgipool_active_next(heap, idle))) {
-		idle = reclaim_age(heap);
-		cond_resched();
-	}
-	parked_at = get_state_synchronize_rcu();
-	sgipool_ageing_rearm();
+	for_each_node(nid)
+		if (READ_ONCE(heap->nodes[nid]->pages.empty) ||
+		    READ_ONCE(heap->nodes[nid]->pages.inbox_length))
+			return false;
+	return !sgipool_quarantine_length(heap);
 }
 
-/* Returns every page that it can, and how many. This interrupts even isolated CPUs. */
-unsigned long sgipool_heap_shrink(struct sgipool_heap *heap)
+/* Each object on a list may be all that pins its block. */
+static unsigned long reclaim_count(struct sgipool_store *store, int nid)
 {
-	unsigned long pages;
-	int cpu;
-
-	for_each_online_cpu(cpu)
-		sgipool_cpu_drain_by_ipi(heap, cpu, NUMA_NO_NODE);
-	pages = reclaim_shared_lists(heap, false);
-	return pages + reclaim_reserve(heap);
-}
-
-unsigned long sgipool_reclaim_all(void)
-{
-	struct sgipool_heap *heap;
-	unsigned long pages = 0;
-
-	sgipool_for_each_active(heap)
-		pages += sgipool_heap_shrink(heap);
-	return pages;
-}
-
-/* The most that draining could return. Each object on a list may be all that pins its block. */
-static unsigned long reclaim_count_node(struct sgipool_node *node)
-{
-	struct sgipool_heap *heap = node->heap;
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	struct sgipool_node *node = heap->nodes[nid];
 	unsigned long listed, pages, objects = READ_ONCE(node->pages.objects);
 	int cpu;
 
@@ -179,88 +120,69 @@ static unsigned long reclaim_count_node(struct sgipool_node *node)
 	listed = READ_ONCE(node->depot.length) * heap->batch + READ_ONCE(node->pages.inbox_length) +
 		 sgipool_quarantine_length(heap);
 	for_each_online_cpu(cpu)
-		listed += reclaim_cpu_length(node, cpu);
+		listed += sgipool_drainable(store, cpu, nid);
 	pages = div64_ul((u64)(listed + READ_ONCE(node->pages.free)) * READ_ONCE(node->pages.count),
 			 objects);
 	pages = min(pages, (listed << heap->layout.order) + READ_ONCE(node->pages.empty));
-	return pages * (PAGE_SIZE / UNIT);
+	return pages * PAGE_SIZE;
 }
 
-static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
+/* Tells the task that is reclaiming about @pages, and returns their bytes. */
+static unsigned long reclaim_credit(unsigned long pages)
 {
-	struct sgipool_heap *heap;
-	unsigned long count = 0;
-
-	sgipool_for_each_active(heap)
-		count += reclaim_count_node(heap->nodes[control->nid]);
-	return count;
-}
-
-/*
- * Takes what costs least to lose: empty pages, else a batch of the depot, else the CPUs'
- * lists. Adds the pages that went back to *@pages, and returns the work done, in units.
- */
-static unsigned long reclaim_scan_node(struct sgipool_node *node, unsigned long units,
-				       unsigned long *pages)
-{
-	unsigned long released = sgipool_pages_release(node, DIV_ROUND_UP(units * UNIT, PAGE_SIZE));
-	struct sgipool_heap *heap = node->heap;
-	unsigned long work = 0;
-	int cpu;
-
-	if (!released && reclaim_batch(node, false)) {
-		released = reclaim_node(node);
-		work = heap->batch * heap->layout.pitch / UNIT;
-	} else if (!released && reclaim_count_node(node) &&
-		   !(current_is_kswapd() && time_before(jiffies, READ_ONCE(heap->next_ipi)))) {
-		sgipool_quarantine_drain(heap, false);
-		for_each_online_cpu(cpu)
-			if (reclaim_cpu_length(node, cpu))
-				sgipool_cpu_drain_by_ipi(heap, cpu, node->nid);
-		released = reclaim_node(node);
-		if (!released)
-			WRITE_ONCE(heap->next_ipi, jiffies + IPI_BACKOFF);
-		work = PAGE_SIZE / UNIT;
-	}
-	*pages += released;
-	return max(work, released * (PAGE_SIZE / UNIT));
-}
-
-static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_control *control)
-{
-	unsigned long pages = 0, scanned = 0, work;
-	struct sgipool_heap *heap;
-	unsigned int fruitless = 0;
-
-	while (scanned < control->nr_to_scan && fruitless < sgipool_active_count() &&
-	       (heap = sgipool_active_rotate())) {
-		work = reclaim_scan_node(heap->nodes[control->nid], control->nr_to_scan - scanned,
-					 &pages);
-		sgipool_heap_put(heap);
-		scanned += work;
-		fruitless = work ? 0 : fruitless + 1;
-	}
 	sgipool_credit_reclaim(pages);
-	control->nr_scanned = scanned;
-	return scanned ? pages * (PAGE_SIZE / UNIT) : SHRINK_STOP;
+	return pages * PAGE_SIZE;
 }
 
-/* Also runs before a CPU comes online, which may be when its node first becomes known. */
-static int reclaim_offline_cpu(unsigned int cpu, struct hlist_node *instance)
+/* Takes empty pages, or else a batch of the depot. */
+static struct sgipool_yield reclaim_trim(struct sgipool_store *store, int nid, unsigned long bytes)
 {
-	struct sgipool_heap *heap = container_of(instance, struct sgipool_heap, hotplug);
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	struct sgipool_node *node = heap->nodes[nid];
+	struct sgipool_yield yield = {};
 
-	if (sgipool_heap_get(heap)) {
-		sgipool_cpu_drain_unused(heap, cpu);
-		sgipool_heap_put(heap);
+	yield.freed = reclaim_credit(sgipool_pages_release(node, DIV_ROUND_UP(bytes, PAGE_SIZE)));
+	if (!yield.freed && reclaim_batch(node, false)) {
+		yield.freed = reclaim_credit(reclaim_node(node));
+		yield.scanned = heap->batch * heap->layout.pitch;
 	}
-	return 0;
+	yield.scanned = max(yield.scanned, yield.freed);
+	return yield;
 }
 
-int sgipool_reclaim_add(struct sgipool_heap *heap)
+static unsigned long reclaim_flush(struct sgipool_store *store, int nid)
 {
-	return cpuhp_state_add_instance_nocalls(hotplug_state, &heap->hotplug);
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+
+	sgipool_quarantine_drain(heap, false);
+	return reclaim_credit(reclaim_node(heap->nodes[nid]));
 }
+
+static unsigned long reclaim_shrink(struct sgipool_store *store)
+{
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	unsigned long pages = reclaim_shared_lists(heap, false);
+
+	return (pages + reclaim_reserve(heap)) * PAGE_SIZE;
+}
+
+static unsigned int reclaim_length(struct sgipool_store *store, int cpu, int nid)
+{
+	return sgipool_cpu_length(sgipool_heap_from(store), cpu, nid);
+}
+
+const struct sgipool_store_ops sgipool_heap_ops = {
+	.length = reclaim_length,
+	.detach = sgipool_cpu_detach,
+	.defer = sgipool_cpu_defer,
+	.rehome = sgipool_cpu_rehome,
+	.age = reclaim_age,
+	.is_idle = reclaim_is_idle,
+	.count = reclaim_count,
+	.trim = reclaim_trim,
+	.flush = reclaim_flush,
+	.shrink = reclaim_shrink,
+};
 
 /* Returns each free object of a paused and unused heap to its block, and releases no page. */
 void sgipool_heap_gather(struct sgipool_heap *heap)
@@ -269,7 +191,7 @@ void sgipool_heap_gather(struct sgipool_heap *heap)
 
 	for_each_possible_cpu(id)
 		if (sgipool_cpu_length(heap, id, NUMA_NO_NODE))
-			sgipool_cpu_drain_unused(heap, id);
+			sgipool_drain_unused(&heap->store, id);
 	sgipool_quarantine_drain(heap, false);
 	for_each_node(id) {
 		while (reclaim_batch(heap->nodes[id], false))
@@ -278,38 +200,11 @@ void sgipool_heap_gather(struct sgipool_heap *heap)
 	}
 }
 
-/* Releases all that an unused heap can. */
-void sgipool_reclaim_remove(struct sgipool_heap *heap)
+/* Releases all that an unused heap can, and ends it as a store. */
+void sgipool_heap_close(struct sgipool_heap *heap)
 {
-	cpuhp_state_remove_instance_nocalls(hotplug_state, &heap->hotplug);
-	sgipool_heap_pause(heap);
+	sgipool_store_close(&heap->store);
 	sgipool_heap_gather(heap);
 	reclaim_shared_lists(heap, false);
-	sgipool_heap_resume(heap, true);
-}
-
-int sgipool_reclaim_start(void)
-{
-	sgipool_update_linear_size();
-	INIT_DELAYED_WORK(&sgipool_ageing, reclaim_ageing_work);
-	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
-	sgipool_reclaim_wq = sgipool_workqueue("sgipool", WQ_MEM_RECLAIM);
-	reclaim_shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan);
-	if (!sgipool_reclaim_wq || !reclaim_shrinker)
-		return -ENOMEM;
-	hotplug_state = cpuhp_setup_state_multi(CPUHP_BP_PREPARE_DYN, SGIPOOL_COPY ":lists",
-						reclaim_offline_cpu, reclaim_offline_cpu);
-	return min(hotplug_state, 0);
-}
-
-void sgipool_reclaim_stop(void)
-{
-	if (hotplug_state > 0)
-		cpuhp_remove_multi_state(hotplug_state);
-	sgipool_shrinker_free(reclaim_shrinker);
-	cancel_delayed_work_sync(&sgipool_ageing);
-	if (sgipool_reclaim_wq)
-		destroy_workqueue(sgipool_reclaim_wq);
-	/* For the blocks of type-safe heaps. */
-	rcu_barrier();
+	sgipool_store_resume(&heap->store, true);
 }

@@ -41,10 +41,10 @@ static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap,
 	unsigned long gate;
 	void *obj = NULL;
 
-	if (__sgipool_enter(list, &gate)) {
+	if (__sgipool_enter(&list->gate, &gate)) {
 		if (likely(remote->nid == nid && remote->length))
 			obj = sgipool_remote_unlink(list, remote);
-		__sgipool_open(list, gate);
+		__sgipool_open(&list->gate, gate);
 	}
 	return obj;
 }
@@ -59,7 +59,7 @@ static __always_inline bool sgipool_remote_push(struct sgipool_node *node,
 	unsigned long gate;
 	bool fits = false;
 
-	if (!block_is_headed_by(&heap->layout, obj) && __sgipool_enter(&cpu->list, &gate)) {
+	if (!block_is_headed_by(&heap->layout, obj) && __sgipool_enter(&cpu->list.gate, &gate)) {
 		fits = remote->nid == node->nid && remote->length - 1U < heap->batch - 1 &&
 		       cpu->nid == numa_node_id() && remote->head != obj;
 		if (likely(fits)) {
@@ -68,7 +68,7 @@ static __always_inline bool sgipool_remote_push(struct sgipool_node *node,
 			remote->length++;
 			remote->misses = 0;
 		}
-		__sgipool_open(&cpu->list, gate);
+		__sgipool_open(&cpu->list.gate, gate);
 	}
 	return fits;
 }

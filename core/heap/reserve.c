@@ -63,7 +63,7 @@ static void reserve_trade(struct sgipool_heap *heap, unsigned long i)
 void sgipool_reserve_repack(struct sgipool_heap *heap)
 {
 	for (unsigned long i = 0; READ_ONCE(heap->reserve->used) && i < heap->reserve->size; i++) {
-		scoped_guard(raw_spinlock, &heap->drain_lock)
+		scoped_guard(raw_spinlock, &heap->store.drain_lock)
 			reserve_trade(heap, i);
 		cond_resched();
 	}

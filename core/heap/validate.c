@@ -109,13 +109,13 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	int id;
 
 	xa_init(&walk.seen);
-	sgipool_heap_pause(heap);
+	sgipool_store_pause(&heap->store);
 	for_each_possible_cpu(id) {
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 		unsigned int spare = cpu->spare ? heap->batch : 0;
 		struct sgipool_node *owner = (void *)(cpu->list.gate & ~__SGIPOOL_OPEN);
 
-		validate(&walk, !__sgipool_is_shut(&cpu->list), "a gate was left shut");
+		validate(&walk, !__sgipool_is_shut(&cpu->list.gate), "a gate was left shut");
 		validate_batch(&walk, owner, cpu->list.head, heap->batch - cpu->list.room);
 		validate_batch(&walk, owner, cpu->spare ?: heap->end, spare);
 		for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
@@ -130,13 +130,13 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 		validate_node(&walk, heap->nodes[id]);
 	for (unsigned int i = 0; i < sgipool_quarantine_length(heap); i++)
 		validate_object(&walk, NULL, q->objects[(q->left + i) % SGIPOOL_QUARANTINE]);
-	scoped_guard(raw_spinlock, &heap->drain_lock)
+	scoped_guard(raw_spinlock, &heap->store.drain_lock)
 		validate(&walk, walk.objects == sgipool_heap_count(heap).free,
 			 "the free count is wrong");
 	for (unsigned long i = 0; i < heap->reserve->length; i++)
 		if (sgipool_heap_of(heap->reserve->objects[i]) == heap)
 			validate_object(&walk, NULL, heap->reserve->objects[i]);
-	sgipool_heap_resume(heap, false);
+	sgipool_store_resume(&heap->store, false);
 	xa_destroy(&walk.seen);
 	return walk.fault;
 }

@@ -114,7 +114,7 @@ static enum place place_of(void *lock)
 			return DEPOT;
 		if (lock == &heap->nodes[0]->pages.lock)
 			return PAGES;
-		if (lock == &heap->drain_lock)
+		if (lock == &heap->store.drain_lock)
 			return DRAIN;
 		if (heap->guard && lock == &heap->guard->quarantine.lock)
 			return QUARANTINE;
@@ -200,7 +200,7 @@ static int in_inline_path(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct __sgipool_list *list = &this_cpu_ptr(cache->heaps[SGIPOOL_PLAIN]->cpus)->list;
 
-	return ambush(__sgipool_is_shut(list) ? INLINE_SHUT : INLINE_OPEN);
+	return ambush(__sgipool_is_shut(&list->gate) ? INLINE_SHUT : INLINE_OPEN);
 }
 
 /* The kernel refuses a probe in the middle of an instruction. */

@@ -72,7 +72,7 @@ static bool is_inline(struct pt_regs *regs)
 
 	/* A closed path has a list that is always shut, and has no secret. */
 	return within_module(instruction_pointer(regs), THIS_MODULE) && list->secret &&
-	       __sgipool_is_shut(list);
+	       __sgipool_is_shut(&list->gate);
 }
 
 static void on_nmi(struct pt_regs *regs)

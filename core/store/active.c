@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The stores that may have idle memory. Ageing and the shrinker visit only these, so a
+ * store that nobody uses costs them nothing, and with none on the list no timer runs.
+ *
+ * Whoever works on a store in the background counts as one of its users. A store with
+ * users stays on the list and in existence.
+ */
+#include <linux/wait_bit.h>
+
+#include "store.h"
+
+struct workqueue_struct *sgipool_reclaim_wq;
+struct delayed_work sgipool_ageing;
+
+/* Protects what follows, and each store's @touched, @paused, @users and @active. */
+static DEFINE_RAW_SPINLOCK(active_lock);
+static LIST_HEAD(active_stores);
+static unsigned int nr_active;
+static struct list_head *last_scanned = &active_stores;
+
+/* The CPU for a timer: one that is not isolated, if there is one. Needs preemption off. */
+int sgipool_timer_cpu(void)
+{
+	int cpu = smp_processor_id();
+
+	if (sgipool_cpu_is_isolated(cpu) || !cpu_online(cpu))
+		for_each_online_cpu(cpu)
+			if (!sgipool_cpu_is_isolated(cpu))
+				break;
+	return cpu < nr_cpu_ids ? cpu : WORK_CPU_UNBOUND;
+}
+
+static void active_arm_timer(void)
+{
+	if (!delayed_work_pending(&sgipool_ageing) && !list_empty(&active_stores))
+		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &sgipool_ageing,
+				      SGIPOOL_AGEING_PERIOD);
+}
+
+void sgipool_ageing_rearm(void)
+{
+	scoped_guard(raw_spinlock_irqsave, &active_lock)
+		active_arm_timer();
+}
+
+/* Call after leaving idle memory where ageing may not know of any. */
+void sgipool_age_later(struct sgipool_store *store)
+{
+	/* Pairs with smp_store_mb() in reclaim_age(): it sees the memory, or we see its store. */
+	smp_mb();
+	if (likely(READ_ONCE(store->touched)))
+		return;
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		WRITE_ONCE(store->touched, true);
+		if (list_empty(&store->active)) {
+			list_add_tail(&store->active, &active_stores);
+			WRITE_ONCE(nr_active, nr_active + 1);
+			active_arm_timer();
+		}
+	}
+}
+
+unsigned int sgipool_active_count(void)
+{
+	return READ_ONCE(nr_active);
+}
+
+static void active_remove(struct sgipool_store *store)
+{
+	if (last_scanned == &store->active)
+		last_scanned = store->active.prev;
+	WRITE_ONCE(nr_active, nr_active - !list_empty(&store->active));
+	list_del_init(&store->active);
+}
+
+/* The first store after @link that is not paused, with the caller as a user. */
+static struct sgipool_store *active_get_after(struct list_head *link)
+{
+	struct sgipool_store *store;
+
+	while ((link = link->next) != &active_stores) {
+		store = list_entry(link, struct sgipool_store, active);
+		if (!store->paused) {
+			store->users++;
+			return store;
+		}
+	}
+	return NULL;
+}
+
+/* Ends the caller's use of @store, and returns the next one's if @advance is set. */
+static struct sgipool_store *active_put(struct sgipool_store *store, bool advance, bool retire)
+{
+	struct sgipool_store *next = NULL;
+	bool awaited = false;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		if (advance)
+			next = active_get_after(store ? &store->active : &active_stores);
+		if (store && !--store->users) {
+			awaited = store->paused;
+			if (retire && !READ_ONCE(store->touched))
+				active_remove(store);
+		}
+	}
+	/* The waiter tests its condition under the lock, which is barrier enough. */
+	if (awaited)
+		wake_up_var(store);
+	return next;
+}
+
+/* Steps from @prev, or with NULL to the first. To @retire takes an untouched @prev off the list. */
+struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire)
+{
+	return active_put(prev, true, retire);
+}
+
+/* Gives each active store in turn, or NULL if there is none. sgipool_store_put() must follow. */
+struct sgipool_store *sgipool_active_rotate(void)
+{
+	struct sgipool_store *store = NULL;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		store = active_get_after(last_scanned) ?: active_get_after(&active_stores);
+		if (store)
+			last_scanned = &store->active;
+	}
+	return store;
+}
+
+/* Returns false if the store is paused. */
+bool sgipool_store_get(struct sgipool_store *store)
+{
+	bool running = false;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		running = !store->paused;
+		store->users += running;
+	}
+	return running;
+}
+
+void sgipool_store_put(struct sgipool_store *store)
+{
+	active_put(store, false, false);
+}
+
+static bool active_try_pause(struct sgipool_store *store)
+{
+	bool unused = false;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		store->paused = true;
+		unused = !store->users;
+	}
+	return unused;
+}
+
+/* Waits for all background work on a store, and keeps more from starting. */
+void sgipool_store_pause(struct sgipool_store *store)
+{
+	wait_var_event(store, active_try_pause(store));
+}
+
+/* A @dying store leaves the list instead. */
+void sgipool_store_resume(struct sgipool_store *store, bool dying)
+{
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		if (dying)
+			active_remove(store);
+		else
+			store->paused = false;
+	}
+}

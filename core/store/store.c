@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A store's life. One hotplug state walks all the stores, so that creating a store takes no
+ * hotplug lock, and a CPU's own online callback may do it.
+ */
+#include <linux/cpuhotplug.h>
+
+#include "store.h"
+
+/* Protects the list. Comes before every other lock here, and after the kernel's hotplug lock. */
+static DEFINE_MUTEX(stores_lock);
+static HLIST_HEAD(stores);
+static int hotplug_state;
+
+/* The node that serves a request for @nid, which may be any number. */
+int sgipool_home(int nid)
+{
+	if (nr_node_ids == 1)
+		return 0;
+	if ((unsigned int)nid >= nr_node_ids || !node_online(nid))
+		nid = numa_node_id();
+	return sgipool_nearest_memory(nid);
+}
+
+/* Each gate starts parked, so that its CPU's first call tells ageing about the store. */
+void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
+			unsigned long __percpu *gates)
+{
+	int cpu;
+
+	*store = (struct sgipool_store){ .ops = ops, .gates = gates, .next_ipi = jiffies };
+	raw_spin_lock_init(&store->drain_lock);
+	INIT_LIST_HEAD(&store->active);
+
+	guard(mutex)(&stores_lock);
+	for_each_possible_cpu(cpu)
+		*per_cpu_ptr(gates, cpu) = ops->rehome(store, cpu);
+	hlist_add_head(&store->link, &stores);
+}
+
+/* Ends all background work on a store. The caller empties it, and resumes it as dying. */
+void sgipool_store_close(struct sgipool_store *store)
+{
+	scoped_guard(mutex, &stores_lock)
+		hlist_del(&store->link);
+	sgipool_store_pause(store);
+}
+
+/* Gives back all that it can, and returns the bytes. This interrupts even isolated CPUs. */
+unsigned long sgipool_store_shrink(struct sgipool_store *store)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE);
+	return store->ops->shrink(store);
+}
+
+/* Also runs before a CPU comes online, which may be when its node first becomes known. */
+static int store_offline_cpu(unsigned int cpu)
+{
+	struct sgipool_store *store;
+
+	guard(mutex)(&stores_lock);
+	hlist_for_each_entry(store, &stores, link) {
+		if (!sgipool_store_get(store))
+			continue;
+		sgipool_drain_unused(store, cpu);
+		sgipool_store_put(store);
+	}
+	return 0;
+}
+
+int sgipool_hotplug_start(void)
+{
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, SGIPOOL_COPY ":lists",
+						  store_offline_cpu, store_offline_cpu);
+	return min(hotplug_state, 0);
+}
+
+void sgipool_hotplug_stop(void)
+{
+	if (hotplug_state > 0)
+		cpuhp_remove_state_nocalls(hotplug_state);
+}

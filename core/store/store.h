@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The store layer: giving idle memory back, for whatever keeps free objects. A store is a
+ * heap, or a rack of magazines. It has a part for each CPU, behind a gate, and a part for
+ * each node. This layer decides when those are emptied, and the store's operations do it.
+ *
+ *	gate.c		taking a CPU's objects from it, with or without its help
+ *	active.c	the stores that may have idle memory
+ *	store.c		a store's life, and CPU hotplug
+ *	reclaim.c	ageing and the shrinker
+ *
+ * Lock order: store->drain_lock, then a gate, then one other raw spinlock. The last are
+ * taken with interrupts off. Under any of them, nothing calls a kernel allocator or a
+ * client. None of them sleeps, so reclaim never waits for a preempted task.
+ */
+#ifndef _SGIPOOL_STORE_H
+#define _SGIPOOL_STORE_H
+
+#include <linux/sizes.h>
+#include <linux/spinlock.h>
+
+#include "../../include/fast.h"
+
+/* An unused list or batch survives two periods at most. */
+#define SGIPOOL_AGEING_PERIOD	(3 * HZ)
+
+/* The most lists that one CPU has in any store. */
+#define SGIPOOL_CPU_LISTS	6
+
+/* An invariant. Only a build with SGIPOOL_DEBUG=y has code for it. */
+#define sgipool_assert(condition) \
+	((void)(__is_defined(SGIPOOL_DEBUG) && WARN_ON_ONCE(!(condition))))
+
+#define sgipool_peek(x)	data_race(READ_ONCE(x)) /* for a statistic or a hint */
+
+struct sgipool_store;
+
+/* What a drain has taken from a CPU. */
+struct sgipool_drain {
+	struct sgipool_store *store;
+	int nid;			/* whose objects to take, or NUMA_NO_NODE for all */
+	bool done;
+	void *lists[SGIPOOL_CPU_LISTS];	/* the store's own business; unused ones are NULL */
+};
+
+/* What a step of the shrinker has done, in bytes. */
+struct sgipool_yield {
+	unsigned long scanned;
+	unsigned long freed;
+};
+
+/**
+ * struct sgipool_store_ops - how one kind of store gives memory back
+ * @length: How many objects of a node, or with %NUMA_NO_NODE of any, a CPU has. Takes no lock.
+ * @detach: Moves a CPU's objects into a drain. The caller has that CPU's gate.
+ * @defer: Leaves what a drain holds with the nodes, for the calls below to find.
+ * @rehome: Ties an empty CPU to its home node, and returns the value of its parked gate.
+ * @age: Gives back what the nodes have not used since the last call. Takes whether some CPU
+ *	needs another call, and returns whether anything does.
+ * @is_idle: Whether the nodes have nothing that @age would find.
+ * @count: The most bytes that draining a node and its CPUs could give back.
+ * @trim: Gives back about so many bytes of a node without troubling a CPU, if it can.
+ * @flush: Gives back what @defer has left with a node. Returns the bytes.
+ * @shrink: Gives back all that the nodes have. Returns the bytes.
+ */
+struct sgipool_store_ops {
+	unsigned int (*length)(struct sgipool_store *store, int cpu, int nid);
+	void (*detach)(struct sgipool_drain *drain, int cpu);
+	void (*defer)(const struct sgipool_drain *drain);
+	unsigned long (*rehome)(struct sgipool_store *store, int cpu);
+	bool (*age)(struct sgipool_store *store, bool more);
+	bool (*is_idle)(struct sgipool_store *store);
+	unsigned long (*count)(struct sgipool_store *store, int nid);
+	struct sgipool_yield (*trim)(struct sgipool_store *store, int nid, unsigned long bytes);
+	unsigned long (*flush)(struct sgipool_store *store, int nid);
+	unsigned long (*shrink)(struct sgipool_store *store);
+};
+
+struct sgipool_store {
+	const struct sgipool_store_ops *ops;	/* these two are constant */
+	unsigned long __percpu *gates;
+	raw_spinlock_t drain_lock;	/* for a task to move idle objects, or to count them */
+	bool touched;			/* these four belong to active.c */
+	bool paused;
+	unsigned int users;
+	struct list_head active;
+	unsigned long next_ipi;		/* in jiffies; a hint for kswapd */
+	struct hlist_node link;		/* store.c's */
+};
+
+/* Both kernel allocators take sleeping locks on PREEMPT_RT, where only a debug kernel checks. */
+static inline void sgipool_check_preemptible(void)
+{
+	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
+		  "sgipool: entered a kernel allocator while not preemptible\n");
+}
+
+/* The same request, but it fails quietly instead of starting the OOM killer. */
+static inline gfp_t sgipool_gfp_noretry(gfp_t gfp)
+{
+	return (gfp & ~(__GFP_NOFAIL | __GFP_RETRY_MAYFAIL)) | __GFP_NORETRY | __GFP_NOWARN;
+}
+
+/* The same again, with no reclaim and no claim to the kernel's atomic reserves. */
+static inline gfp_t sgipool_gfp_nowait(gfp_t gfp)
+{
+	return sgipool_gfp_noretry(gfp) & ~(__GFP_DIRECT_RECLAIM | __SGIPOOL_GFP_URGENT);
+}
+
+/* active.c */
+extern struct workqueue_struct *sgipool_reclaim_wq;
+extern struct delayed_work sgipool_ageing;
+int sgipool_timer_cpu(void);
+void sgipool_age_later(struct sgipool_store *store);
+void sgipool_ageing_rearm(void);
+struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire);
+struct sgipool_store *sgipool_active_rotate(void);
+unsigned int sgipool_active_count(void);
+bool sgipool_store_get(struct sgipool_store *store);
+void sgipool_store_put(struct sgipool_store *store);
+void sgipool_store_pause(struct sgipool_store *store);
+void sgipool_store_resume(struct sgipool_store *store, bool dying);
+
+#define sgipool_for_each_active(store) \
+	for ((store) = NULL; ((store) = sgipool_active_next(store, false));)
+
+/* gate.c */
+bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsigned long parked);
+bool sgipool_gate_is_parked(struct sgipool_store *store, int cpu);
+bool sgipool_gate_age(struct sgipool_store *store, int cpu);
+void sgipool_drain_unused(struct sgipool_store *store, int cpu);
+void sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid);
+unsigned int sgipool_drainable(struct sgipool_store *store, int cpu, int nid);
+
+/* store.c */
+int sgipool_home(int nid);
+void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
+			unsigned long __percpu *gates);
+void sgipool_store_close(struct sgipool_store *store);
+unsigned long sgipool_store_shrink(struct sgipool_store *store);
+int sgipool_hotplug_start(void);
+void sgipool_hotplug_stop(void);
+
+/* reclaim.c */
+unsigned long sgipool_reclaim_all(void);
+int sgipool_reclaim_start(void);
+void sgipool_reclaim_stop(void);
+
+#endif /* _SGIPOOL_STORE_H */
