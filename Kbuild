@@ -13,15 +13,18 @@ endif
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 store := active gate store reclaim
-heap := block page depot cpu quarantine reserve reclaim sweep heap \
+heap := clear block page depot cpu quarantine reserve reclaim sweep heap \
 	$(call if-debug,validate)
 debug := report holders guard ledger
-cache := clear mode fallback registry trace slab limit setlimit handler inject free rcu evict stats \
-	sample alloc nolock stray heaps oom create reset
-api := calls bulk realloc typed watch dump dropin table debugfs $(call if-debug,testing)
+slab := layout name watchers depot rcu cpu reclaim rack kmalloc
+cache := mode fallback registry trace backing slab limit setlimit handler inject free rcu evict \
+	stats sample alloc nolock stray heaps oom create reset
+api := calls bulk realloc typed watch dump table debugfs $(call if-debug,testing)
+dropin := create cache kmalloc free rcu realloc
 
 sgipool-y := main.o $(store:%=core/store/%.o) $(heap:%=core/heap/%.o) \
-	$(debug:%=core/debug/%.o) $(cache:%=core/cache/%.o) $(api:%=core/api/%.o)
+	$(debug:%=core/debug/%.o) $(slab:%=core/slab/%.o) $(cache:%=core/cache/%.o) \
+	$(api:%=core/api/%.o) $(dropin:%=core/dropin/%.o)
 
 ccflags-y := -D__SGIPOOL_CORE -DSGIPOOL_VERSION='"$(file <$(src)/VERSION)"'
 ccflags-y += $(call if-debug,-DSGIPOOL_DEBUG)

@@ -100,7 +100,7 @@
  */
 #include <linux/oom.h>
 
-#include "core/api/api.h"
+#include "core/dropin/dropin.h"
 
 /* Whether a changed parameter has caches to act on. The parameters' lock protects it. */
 static bool running;
@@ -141,6 +141,10 @@ module_param_named(SGIPOOL_PARAM(bypass), sgipool_bypass, bint, 0444);
 SGIPOOL_PARAM_DESC(bypass,
 		   "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
 
+module_param_named(SGIPOOL_PARAM(magazines), sgipool_magazines, bint, 0444);
+SGIPOOL_PARAM_DESC(magazines,
+		   "Keep free slab objects in magazines (default: on, unless the kernel has a tool that must see each call)");
+
 module_param_cb(SGIPOOL_PARAM(guard), &guard_ops, &sgipool_guard_all, 0644);
 SGIPOOL_PARAM_DESC(guard, "Check every cache and size class for misuse (default: off)");
 
@@ -157,8 +161,9 @@ static void sgipool_forget(struct module *module)
 {
 	sgipool_handler_forget(module);
 	sgipool_rcu_forget(module);
-	/* This comes last, since a destructor may make nolock calls. */
+	/* This follows that, since a destructor may make nolock calls. */
 	sgipool_nolock_forget(module);
+	sgipool_dropin_reap();
 }
 
 static int sgipool_module_event(struct notifier_block *block, unsigned long state, void *module)
@@ -175,7 +180,9 @@ static struct notifier_block module_notifier = { .notifier_call = sgipool_module
 /* Also runs after a failed start: each call copes with a part that never started. */
 static void sgipool_stop(void)
 {
+	sgipool_dropin_stop();
 	sgipool_caches_stop();
+	sgipool_slab_stop();
 	sgipool_rcu_stop();
 	sgipool_registry_stop();
 	sgipool_reclaim_stop();
@@ -208,7 +215,7 @@ static int sgipool_start(void)
 	sgipool_update_linear_size();
 	sgipool_mode_start();
 	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
-	      sgipool_front_start();
+	      sgipool_slab_start(sgipool_bypass) ?: sgipool_front_start();
 	if (err) {
 		pr_err("sgipool: cannot load: %pe\n", ERR_PTR(err));
 		sgipool_stop();

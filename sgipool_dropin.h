@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Given to the compiler's -include, this moves a module's caches onto sgipool with
- * no edit to its source. docs/migrating.md says which modules are safe to move.
+ * Given to the compiler's -include, this puts sgipool's magazines in front of a module's
+ * slab calls, with no edit to its source. Its caches and objects stay the slab allocator's,
+ * so that is safe for any correct module. Two switches give it pool pages instead, for a
+ * promise that docs/migrating.md states:
+ *
+ *	SGIPOOL_DROPIN_ALL_CACHES	for its caches' objects
+ *	SGIPOOL_DROPIN_KMALLOC		for its kmalloc() of up to 128 bytes
  *
  * A source must not be able to tell that this header was read. So it includes no
  * kernel header, and each name that it defines or declares is a reserved one of
@@ -9,7 +14,7 @@
  * changes the symbol that the declaration stands for. A name that this kernel does
  * not declare has no effect, so the header need not know which kernel it is.
  * Function pointers, __free(kfree), kfree_rcu() and the kernel's inline functions
- * then follow by themselves. core/api/dropin.c defines the symbols.
+ * then follow by themselves. core/dropin/ defines the symbols.
  */
 #if !defined(_SGIPOOL_DROPIN_H) && !defined(__ASSEMBLY__)
 #define _SGIPOOL_DROPIN_H
@@ -67,7 +72,21 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 /* These take a cache. One that the kernel made, such as names_cachep, still goes to it. */
 #pragma redefine_extname kmem_cache_destroy		__sgipool_kmem_cache_destroy
 #pragma redefine_extname kmem_cache_shrink		__sgipool_kmem_cache_shrink
-#pragma redefine_extname kmem_cache_size		__sgipool_kmem_cache_size
+#pragma redefine_extname kmem_cache_free_bulk		__sgipool_kmem_cache_free_bulk
+
+#ifdef SGIPOOL_DROPIN_ALL_CACHES
+#pragma redefine_extname kmem_cache_alloc		__sgipool_pool_cache_alloc
+#pragma redefine_extname kmem_cache_alloc_noprof	__sgipool_pool_cache_alloc
+#pragma redefine_extname kmem_cache_alloc_node		__sgipool_pool_cache_alloc_node
+#pragma redefine_extname kmem_cache_alloc_node_noprof	__sgipool_pool_cache_alloc_node
+#pragma redefine_extname kmem_cache_alloc_lru		__sgipool_pool_cache_alloc_lru
+#pragma redefine_extname kmem_cache_alloc_lru_noprof	__sgipool_pool_cache_alloc_lru
+#pragma redefine_extname kmem_cache_alloc_bulk		__sgipool_pool_cache_alloc_bulk
+#pragma redefine_extname kmem_cache_alloc_bulk_noprof	__sgipool_pool_cache_alloc_bulk
+#pragma redefine_extname kmem_cache_free		__sgipool_pool_cache_free
+#pragma redefine_extname mempool_alloc_slab		__sgipool_pool_mempool_alloc_slab
+#pragma redefine_extname mempool_free_slab		__sgipool_pool_mempool_free_slab
+#else
 #pragma redefine_extname kmem_cache_alloc		__sgipool_kmem_cache_alloc
 #pragma redefine_extname kmem_cache_alloc_noprof	__sgipool_kmem_cache_alloc
 #pragma redefine_extname kmem_cache_alloc_node		__sgipool_kmem_cache_alloc_node
@@ -77,12 +96,34 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 #pragma redefine_extname kmem_cache_alloc_bulk		__sgipool_kmem_cache_alloc_bulk
 #pragma redefine_extname kmem_cache_alloc_bulk_noprof	__sgipool_kmem_cache_alloc_bulk
 #pragma redefine_extname kmem_cache_free		__sgipool_kmem_cache_free
-#pragma redefine_extname kmem_cache_free_bulk		__sgipool_kmem_cache_free_bulk
-#pragma redefine_extname mempool_alloc_slab		__sgipool_mempool_alloc_slab
 #pragma redefine_extname mempool_free_slab		__sgipool_mempool_free_slab
+/* A mempool lets KASAN check its idle elements only if it knows their allocator's address. */
+#ifndef CONFIG_KASAN
+#pragma redefine_extname mempool_alloc_slab		__sgipool_mempool_alloc_slab
+#endif
+#endif
 
-/* These take memory. What is not a pool object goes where it always went. */
+/* The kernel's inline kmalloc() ends in one of these. They give slab memory with any switch. */
+#pragma redefine_extname kmalloc_trace			__sgipool_kmalloc_cache
+#pragma redefine_extname kmalloc_trace_noprof		__sgipool_kmalloc_cache
+#pragma redefine_extname __kmalloc_cache_noprof		__sgipool_kmalloc_cache
+#pragma redefine_extname kmalloc_node_trace		__sgipool_kmalloc_cache_node
+#pragma redefine_extname kmalloc_node_trace_noprof	__sgipool_kmalloc_cache_node
+#pragma redefine_extname __kmalloc_cache_node_noprof	__sgipool_kmalloc_cache_node
+#pragma redefine_extname __kmalloc			__sgipool_kmalloc_size
+#pragma redefine_extname __kmalloc_noprof		__sgipool_kmalloc_size
+#pragma redefine_extname __kmalloc_node			__sgipool_kmalloc_size_node
+#pragma redefine_extname __kmalloc_node_noprof		__sgipool_kmalloc_size_node
+#ifndef CONFIG_KASAN
+#pragma redefine_extname mempool_kmalloc		__sgipool_mempool_kmalloc
+#endif
+
+/* These take memory: a slab object, a pool object, or whatever else they took before. */
+#ifdef SGIPOOL_DROPIN_KMALLOC
+#pragma redefine_extname kfree				__sgipool_pool_kfree
+#else
 #pragma redefine_extname kfree				__sgipool_kfree
+#endif
 #pragma redefine_extname kfree_const			__sgipool_kfree_const
 #pragma redefine_extname kfree_sensitive		__sgipool_kfree_sensitive
 #pragma redefine_extname kvfree				__sgipool_kvfree
@@ -90,13 +131,14 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 #pragma redefine_extname kvfree_sensitive		__sgipool_kvfree_sensitive
 #pragma redefine_extname mempool_kfree			__sgipool_mempool_kfree
 #pragma redefine_extname mempool_kvfree			__sgipool_mempool_kvfree
-#pragma redefine_extname ksize				sgipool_usable_size
+#pragma redefine_extname ksize				__sgipool_ksize
 #pragma redefine_extname krealloc			__sgipool_krealloc
 #pragma redefine_extname krealloc_noprof		__sgipool_krealloc
 #pragma redefine_extname krealloc_node_align_noprof	__sgipool_krealloc_node_align
 #pragma redefine_extname kvrealloc			__sgipool_kvrealloc
 #pragma redefine_extname kvrealloc_noprof		__sgipool_kvrealloc
 #pragma redefine_extname kvrealloc_node_align_noprof	__sgipool_kvrealloc
+#pragma redefine_extname kvfree_rcu_barrier		__sgipool_kvfree_rcu_barrier
 
 /* Tiny RCU may define this one inline, around a call_rcu() with no function. */
 #pragma redefine_extname kvfree_call_rcu		__sgipool_kvfree_call_rcu
@@ -104,16 +146,11 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 #pragma redefine_extname call_rcu			__sgipool_call_rcu
 #endif
 
-/*
- * These cannot be carried over, or have the kernel allocate from the module's
- * cache. Nobody defines the new names, so the build fails.
- */
+/* These cannot work on a pool object. Nobody defines the new names, so the build fails. */
+#if defined(SGIPOOL_DROPIN_ALL_CACHES) || defined(SGIPOOL_DROPIN_KMALLOC)
 #pragma redefine_extname kmem_cache_charge	sgipool_dropin_refuses_kmem_cache_charge
 #pragma redefine_extname kfree_call_rcu_nolock	sgipool_dropin_refuses_kfree_rcu_nolock
-#pragma redefine_extname validate_slab_cache	sgipool_dropin_refuses_validate_slab_cache
-#pragma redefine_extname lc_create		sgipool_dropin_refuses_lc_create
-#pragma redefine_extname dst_alloc		sgipool_dropin_refuses_dst_alloc
-#pragma redefine_extname inet_hashinfo2_init_mod sgipool_dropin_refuses_inet_hashinfo2_init_mod
+#endif
 
 #ifdef SGIPOOL_DROPIN_KMALLOC
 #include "include/dropin_kmalloc.h"

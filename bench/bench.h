@@ -23,6 +23,8 @@
 
 #define MILLION		1000000
 #define PICKS		65536
+#define SHUFFLED	131072
+#define LIVE_SET	16384
 /* In place of a size: each object has its own. */
 #define MIXED		0
 
@@ -39,12 +41,6 @@ enum side {
 #define CACHE_SIDES	(BIT(SIDE_CACHE) | BIT(SIDE_KMEM) | BIT(SIDE_TUNED))
 #define FRONT_SIDES	(BIT(SIDE_FRONT) | BIT(SIDE_KMALLOC))
 #define ALL_SIDES	(BIT(SIDES) - 1)
-
-/* One random replacement, drawn ahead so that drawing is not measured. */
-struct pick {
-	u16 slot;
-	u16 size;
-};
 
 typedef bool fill_fn(void *cache, void **objs, size_t n);
 typedef void drain_fn(void *cache, void **objs, size_t n);
@@ -106,6 +102,7 @@ struct run {
  * @fresh: Each sample needs a new cache.
  * @lengthy: It gets a third of the rounds.
  * @single_call: Too short for most clocks, so it is timed only if asked for by name.
+ * @by_name: It needs a machine that is set up for it, and so runs only if asked for by name.
  * @two_cpus: It uses &run.other_cpu as well.
  * @needs_text: It reads &run.text.
  * @weighs_live: It has no cost but the memory that holds the objects it leaves.
@@ -124,6 +121,7 @@ struct workload {
 	bool fresh;
 	bool lengthy;
 	bool single_call;
+	bool by_name;
 	bool two_cpus;
 	bool needs_text;
 	bool weighs_live;
@@ -133,6 +131,7 @@ struct workload {
 extern const struct workload workloads[], paths[];
 
 unsigned int far_cpu(void);
+void shuffle(struct run *run, size_t n);
 void density(struct run *run);
 void churn(struct run *run);
 long system_free_bytes(void);

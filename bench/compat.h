@@ -3,6 +3,7 @@
 #ifndef _BENCH_COMPAT_H
 #define _BENCH_COMPAT_H
 
+#include <linux/kernel_stat.h>
 #include <linux/slab.h>
 #include <linux/tick.h>
 

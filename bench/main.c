@@ -23,7 +23,7 @@
 #include "compat.h"
 
 #define MAX_ROUNDS	31
-#define MAX_NAMES	64
+#define MAX_NAMES	96
 #define MAX_TEXT	SZ_1M
 
 #define refuse(...)	({ pr_err(__VA_ARGS__); -EINVAL; })
@@ -213,7 +213,7 @@ static bool is_wanted(const struct workload *workload)
 				      !BENCH_CAN_COUNT_ALL)))
 		return false;
 	if (!nr_workloads)
-		return measure == INSTRUCTIONS || !workload->single_call;
+		return !workload->by_name && (measure == INSTRUCTIONS || !workload->single_call);
 	return match_string((const char **)picked_workloads, nr_workloads, workload->name) >= 0;
 }
 

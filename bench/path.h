@@ -18,6 +18,12 @@ struct recipe {
 	unsigned long limit;
 };
 
+/* One random replacement, drawn ahead so that drawing is not measured. */
+struct pick {
+	u16 slot;
+	u16 size;
+};
+
 /* Those that allocate return false if they failed. A fill leaves NULL where it did. */
 struct calls {
 	void *(*create)(const char *name, unsigned int size, const struct recipe *recipe);
@@ -27,13 +33,18 @@ struct calls {
 	bool (*pairs_charged)(void *cache, size_t size, size_t n);
 	bool (*pairs_rcu)(void *cache, size_t size, size_t n);
 	bool (*pairs_above_128)(void *cache, size_t size, size_t n);
+	bool (*pairs_above_4096)(void *cache, size_t size, size_t n);
 	bool (*fill)(void *cache, size_t size, void **objs, size_t n);
 	bool (*fill_node)(void *cache, size_t size, void **objs, size_t n, int nid);
 	void (*drain)(void *cache, void **objs, size_t n);
+	bool (*bulk)(void *cache, size_t size, void **objs, size_t n);
+	void (*replace)(void *cache, size_t size, void **objs, const struct pick *picks, size_t n);
+	void (*replace_mixed)(void **objs, const struct pick *picks, size_t n);
 };
 
 #define ABOVE_128	256
+#define ABOVE_4096	8192
 
-extern const struct calls slub_calls, dropin_calls, inline_calls, out_of_line_calls;
+extern const struct calls slub_calls, header_calls, dropin_calls, inline_calls, out_of_line_calls;
 
 #endif /* _BENCH_PATH_H */

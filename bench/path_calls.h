@@ -37,6 +37,7 @@ DEFINE_PAIRS(pairs_counted, path_alloc_counted(cache), path_free_counted(cache, 
 DEFINE_PAIRS(pairs_charged, path_alloc(cache, GFP_KERNEL_ACCOUNT), path_free(cache, obj))
 DEFINE_PAIRS(pairs_rcu, path_alloc(cache, GFP_KERNEL), path_free_rcu(cache, (struct doomed *)obj))
 DEFINE_PAIRS(pairs_above_128, path_kmalloc(ABOVE_128, GFP_KERNEL), path_kfree(obj))
+DEFINE_PAIRS(pairs_above_4096, path_kmalloc(ABOVE_4096, GFP_KERNEL), path_kfree(obj))
 
 static bool fill(void *cache, size_t size, void **objs, size_t n)
 {
@@ -68,6 +69,41 @@ static void drain(void *cache, void **objs, size_t n)
 		path_free(cache, *slot);
 }
 
+static bool bulk(void *cache, size_t size, void **objs, size_t n)
+{
+	if (!path_alloc_bulk(cache, GFP_KERNEL, n, objs))
+		return false;
+	for (size_t i = 0; i < n; i++)
+		touch(objs[i], size);
+	path_free_bulk(cache, n, objs);
+	return true;
+}
+
+/* These two cannot fail, so every slot always has an object. */
+static void replace(void *cache, size_t size, void **objs, const struct pick *picks, size_t n)
+{
+	for (const struct pick *pick = picks; pick < picks + n; pick++) {
+		void **slot = &objs[pick->slot];
+
+		path_free(cache, *slot);
+		*slot = path_alloc(cache, GFP_KERNEL | __GFP_NOFAIL);
+		touch(*slot, size);
+	}
+}
+
+/* A slot may be NULL, and a size of 0 only frees. */
+static void replace_mixed(void **objs, const struct pick *picks, size_t n)
+{
+	for (const struct pick *pick = picks; pick < picks + n; pick++) {
+		void **slot = &objs[pick->slot];
+
+		path_kfree(*slot);
+		*slot = path_kmalloc(pick->size, GFP_KERNEL | __GFP_NOFAIL);
+		if (likely(pick->size))
+			touch(*slot, pick->size);
+	}
+}
+
 static void destroy(void *cache)
 {
 	path_destroy(cache);
@@ -75,7 +111,7 @@ static void destroy(void *cache)
 
 const struct calls CALLS = {
 	path_create, destroy, pairs, pairs_counted, pairs_charged, pairs_rcu, pairs_above_128,
-	fill, fill_node, drain,
+	pairs_above_4096, fill, fill_node, drain, bulk, replace, replace_mixed,
 };
 
 #endif /* _BENCH_PATH_CALLS_H */

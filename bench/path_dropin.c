@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The slab allocator's paths once more. Kbuild gives this file the drop-in header. */
+/* The same paths once more. Kbuild gives this file the drop-in header and its switches. */
 #define CALLS	dropin_calls
 #include "path_slub.c"

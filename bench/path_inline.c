@@ -12,6 +12,8 @@
 #define path_alloc_node			sgipool_cache_alloc_node
 #define path_free			sgipool_cache_free
 #define path_free_counted		sgipool_cache_free
+#define path_alloc_bulk			sgipool_cache_alloc_bulk
+#define path_free_bulk			sgipool_cache_free_bulk
 #define path_free_rcu(cache, obj)	sgipool_cache_free_rcu(cache, obj, rcu)
 #define path_destroy			sgipool_cache_destroy
 #define path_kmalloc			sgipool_alloc

@@ -10,6 +10,8 @@
 #define path_alloc			kmem_cache_alloc
 #define path_alloc_node			kmem_cache_alloc_node
 #define path_free			kmem_cache_free
+#define path_alloc_bulk			kmem_cache_alloc_bulk
+#define path_free_bulk			kmem_cache_free_bulk
 #define path_free_rcu(cache, obj)	kfree_rcu(obj, rcu)
 #define path_destroy			kmem_cache_destroy
 #define path_kmalloc			kmalloc

@@ -8,6 +8,8 @@
 #define PAIRS		8192
 #define BURST		16
 #define REMOTE_BURST	256
+#define BULK		64
+#define MAX_MIXED	1024
 #define RCU_OBJECTS	262144
 /* How many objects "near-limit" leaves room for. */
 #define NEAR		3
@@ -31,6 +33,21 @@ static void pairs(struct run *run)
 static void above_128(struct run *run)
 {
 	measure_pairs(run, run->calls->pairs_above_128);
+}
+
+static void above_4096(struct run *run)
+{
+	measure_pairs(run, run->calls->pairs_above_4096);
+}
+
+/* A cache that the kernel made, here one of kmalloc()'s that no magazine serves. */
+static void foreign(struct run *run)
+{
+	void *own = run->cache;
+
+	run->cache = kmalloc_caches[KMALLOC_RECLAIM][kmalloc_index(64)];
+	pairs(run);
+	run->cache = own;
 }
 
 /* A pooled cache creates its kmem_cache in the background. */
@@ -118,6 +135,104 @@ static void bursts(struct run *run)
 	bursts_from(run, BURST, NUMA_NO_NODE);
 }
 
+static void bursts_of_256(struct run *run)
+{
+	bursts_from(run, 256, NUMA_NO_NODE);
+}
+
+static void bursts_of_8192(struct run *run)
+{
+	bursts_from(run, 8192, NUMA_NO_NODE);
+}
+
+static void bulks(struct run *run)
+{
+	start(run);
+	for (; !run->failed && run->ops < run->min_ops; run->ops += BULK)
+		run->failed = !run->calls->bulk(run->cache, run->size, run->objs, BULK);
+	stop(run);
+}
+
+static void draw_picks(struct run *run)
+{
+	for (size_t i = 0; i < PICKS; i++) {
+		run->picks[i].slot = random_below(run, LIVE_SET);
+		run->picks[i].size = 1 + random_below(run, MAX_MIXED);
+	}
+}
+
+static void replacement(struct run *run)
+{
+	draw_picks(run);
+	hold(run, LIVE_SET);
+	if (run->failed)
+		return;
+	run->calls->replace(run->cache, run->size, run->objs, run->picks, LIVE_SET);
+	start(run);
+	run->calls->replace(run->cache, run->size, run->objs, run->picks, PICKS);
+	stop(run);
+	run->ops = PICKS;
+}
+
+/* Gives every slot an object of a random size, or with a @largest of 0 frees them all. */
+static void mixed_fill(struct run *run, size_t largest)
+{
+	for (size_t i = 0; i < LIVE_SET; i++) {
+		run->picks[i].slot = i;
+		run->picks[i].size = largest ? 1 + random_below(run, largest) : 0;
+	}
+	run->calls->replace_mixed(run->objs, run->picks, LIVE_SET);
+}
+
+static void mixed_replacement(struct run *run)
+{
+	memset(run->objs, 0, LIVE_SET * sizeof(*run->objs));
+	mixed_fill(run, MAX_MIXED);
+	draw_picks(run);
+	run->calls->replace_mixed(run->objs, run->picks, LIVE_SET);
+	draw_picks(run);
+	start(run);
+	run->calls->replace_mixed(run->objs, run->picks, PICKS);
+	stop(run);
+	run->ops = PICKS;
+	mixed_fill(run, 0);
+}
+
+static void cold_and_shuffled(struct run *run)
+{
+	start(run);
+	run->failed = !run->calls->fill(run->cache, run->size, run->objs, SHUFFLED);
+	stop(run);
+	if (!run->failed)
+		shuffle(run, SHUFFLED);
+	start(run);
+	drain_filled(run, SHUFFLED);
+	stop(run);
+	run->ops = SHUFFLED;
+}
+
+/* Bursts that @taker allocates and @giver frees, for long enough to fill any depot. */
+static void handed_over(struct run *run, const struct calls *taker, const struct calls *giver)
+{
+	start(run);
+	for (; !run->failed && run->ops < SHUFFLED; run->ops += BURST) {
+		run->failed = !taker->fill(run->cache, run->size, run->objs, BURST);
+		if (!run->failed)
+			giver->drain(run->cache, run->objs, BURST);
+	}
+	stop(run);
+}
+
+static void others_free(struct run *run)
+{
+	handed_over(run, run->calls, &slub_calls);
+}
+
+static void others_allocate(struct run *run)
+{
+	handed_over(run, &slub_calls, run->calls);
+}
+
 static void from_own_node(struct run *run)
 {
 	bursts_from(run, REMOTE_BURST, numa_node_id());
@@ -193,6 +308,7 @@ static void set_up_once(void *obj)
 			.recipe = { __VA_ARGS__ }
 #define SPREAD		SIZES(56), .two_cpus = true
 #define ALL_TASKS	SIZES(56), .fresh = true, .counts_all = true
+#define UP_TO_256	SIZES(16, 56, 128, 256)
 #define TYPESAFE	.pooled = true, .typesafe = true
 
 /* scripts/bench reads the names from here. */
@@ -219,6 +335,22 @@ const struct workload paths[] = {
 	{ "charged",          charged,   PATH(inline), SIZES(56) },
 	{ "charged-dropin",   charged,   PATH(dropin), SIZES(56) },
 	{ "slab-backed",      pairs,     PATH(inline), SIZES(1024) },
+	{ "above-4096",       above_4096, PATH(inline), SIZES(ABOVE_4096) },
+	{ "header",           pairs,      PATH(header), SIZES(56) },
+	{ "header-mixed",     mixed_replacement, PATH(header), SIZES(MAX_MIXED) },
+	{ "header-256",       bursts_of_256,     PATH(header), UP_TO_256 },
+	{ "header-8192",      bursts_of_8192,    PATH(header), UP_TO_256 },
+	{ "header-replace",   replacement,       PATH(header), UP_TO_256 },
+	{ "header-large",     bursts,     PATH(header), SIZES(1024, 4096) },
+	{ "header-bulk",      bulks,      PATH(header), SIZES(56) },
+	{ "header-rcu",       by_rcu,     PATH(header), ALL_TASKS },
+	{ "header-cold",      cold_and_shuffled, PATH(header), SIZES(56, 256), .fresh = true },
+	{ "header-others-free",  others_free,     PATH(header), SIZES(56) },
+	{ "header-others-alloc", others_allocate, PATH(header), SIZES(56) },
+	{ "header-foreign",   foreign,    PATH(header), SIZES(56) },
+	{ "header-above-4096", above_4096, PATH(header), SIZES(ABOVE_4096) },
+	{ "header-charged",   charged,    PATH(header), SIZES(56) },
+	{ "header-cgroup",    charged,    PATH(header), SIZES(56), .by_name = true },
 	{ "density-large",    large_cache, PATH(inline, .pooled = true), .weighs_live = true,
 					   SIZES(456, 1096, 2056, 3000) },
 	{ "density-init-once", large_cache, PATH(inline, .pooled = true, .init_once = set_up_once),

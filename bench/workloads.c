@@ -9,8 +9,6 @@
 #define BULK		64
 #define SMALL_BATCH	256
 #define LARGE_BATCH	8192
-#define SHUFFLED	131072
-#define LIVE_SET	16384
 /* How many small batches one CPU may be ahead of the other. */
 #define RING		8
 /* A million objects take this many at a time, with a chance to schedule between. */
@@ -131,7 +129,7 @@ static void bulk(struct run *run)
 	repeat(run, bulk_step, BULK);
 }
 
-static void shuffle(struct run *run, size_t n)
+void shuffle(struct run *run, size_t n)
 {
 	while (n > 1) {
 		size_t other = random_below(run, n--);

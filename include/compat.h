@@ -42,6 +42,14 @@
 #include "copy.h"
 #include "probe.h"
 
+/* __sgipool_count() adds to a per-CPU counter, from any context. */
+#if defined(CONFIG_UML) && defined(CONFIG_64BIT)
+/* On UML a this_cpu operation masks interrupts, which takes two system calls. */
+#define __sgipool_count(counter, n)	atomic_long_add(n, (atomic_long_t *)raw_cpu_ptr(&(counter)))
+#else
+#define __sgipool_count(counter, n)	this_cpu_add(counter, n)
+#endif
+
 typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
 
 /* sgipool_shrinker_create() registers a NUMA-aware shrinker, or returns NULL. */
@@ -94,16 +102,6 @@ static inline bool sgipool_cpu_is_isolated(int cpu)
 	return !housekeeping_cpu(cpu, HK_TYPE_DOMAIN) || !housekeeping_cpu(cpu, HK_TYPE_TICK);
 }
 
-/*
- * Whether a slab's first @page belongs to @slab. A module cannot see struct slab, whose
- * pointer to its cache overlays page->mapping up to 6.1, and page->lru.next since.
- */
-static inline bool sgipool_slab_owns(const struct kmem_cache *slab, const struct page *page)
-{
-	/* The other word may be one that the slab allocator changes. */
-	return slab && data_race((void *)page->lru.next == slab || (void *)page->mapping == slab);
-}
-
 SGIPOOL_PROBE(SGIPOOL_HAVE_ACCOUNT_RECLAIMED, void, mm_account_reclaimed_pages,
 	      unsigned long pages);
 
@@ -115,24 +113,6 @@ static inline void sgipool_credit_reclaim(unsigned long pages)
 	else if (current->reclaim_state)
 		*(unsigned long *)current->reclaim_state += pages;
 }
-
-/* A harmless flag does not keep a cache from being pooled. SLUB ignores SLAB_MEM_SPREAD. */
-#ifdef SLAB_NO_MERGE
-#define SGIPOOL_SLAB_NO_MERGE		SLAB_NO_MERGE
-#define SGIPOOL_SLAB_HARMLESS		SLAB_NO_MERGE
-#else
-/* Here the usercopy region, which all of ours have, prevents merging. */
-#define SGIPOOL_SLAB_NO_MERGE		0
-#define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
-#endif
-
-/* kmalloc_node(), for which trace events and the slab allocator's own checks name @caller. */
-#ifdef kmalloc_node
-#define sgipool_kmalloc_for(size, gfp, nid, caller) \
-	alloc_hooks(kmalloc_node_track_caller_noprof(size, gfp, nid, caller))
-#else
-#define sgipool_kmalloc_for		__kmalloc_node_track_caller
-#endif
 
 #if defined(CONFIG_UML) && defined(CONFIG_64BIT)
 /* UML's prefetchw() compiles to nothing. A 64-bit CPU without the instruction ignores it. */
@@ -194,7 +174,143 @@ static inline void sgipool_stack_print(depot_stack_handle_t stack) { }
 static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 #endif
 
-/* The rest is the slab interface that core/api/dropin.c stands in for. */
+#ifdef CONFIG_RCU_LAZY
+#define sgipool_call_rcu_soon		call_rcu_hurry
+#else
+#define sgipool_call_rcu_soon		call_rcu
+#endif
+
+/* The rest is the slab allocator: what its pages show, and the calls that we stand in for. */
+
+/* Not 0 if the slab that begins with @page has a cgroup or an allocation tag for each object. */
+#if defined(CONFIG_MEMCG)
+#define sgipool_slab_extensions(page)	data_race((page)->memcg_data)
+#elif defined(CONFIG_SLAB_OBJ_EXT)
+#define sgipool_slab_extensions(page)	data_race((page)->_unused_slab_obj_exts)
+#else
+#define sgipool_slab_extensions(page)	0
+#endif
+
+/* With cgroups, KFENCE used to give each of its slabs such extensions from the start. */
+#ifdef kmalloc_nolock
+#define SGIPOOL_KFENCE_HAS_EXTENSIONS	false
+#else
+#define SGIPOOL_KFENCE_HAS_EXTENSIONS	IS_ENABLED(CONFIG_MEMCG)
+#endif
+
+/* The slab allocator marks a slab from the emergency reserves with this flag. */
+#define SGIPOOL_SLAB_RESERVE_FLAG	BIT(PG_active)
+
+/* A page's flags are its first word, whatever type that has. */
+#define sgipool_page_flags(page)	data_race(*(unsigned long *)(page))
+
+/* A slab's node as sgipool_node_bits() gives it, and the flag above if the slab has that. */
+#ifdef NODE_NOT_IN_PAGE_FLAGS
+#define sgipool_node_bits(nid)		((unsigned long)(nid) << (PG_active + 1))
+#define sgipool_slab_node_and_reserve(page) \
+	(sgipool_node_bits(page_to_nid(page)) | (sgipool_page_flags(page) & SGIPOOL_SLAB_RESERVE_FLAG))
+#else
+#define sgipool_node_bits(nid)		((unsigned long)(nid) << NODES_PGSHIFT)
+#define sgipool_slab_node_and_reserve(page) \
+	(sgipool_page_flags(page) & (sgipool_node_bits(NODES_MASK) | SGIPOOL_SLAB_RESERVE_FLAG))
+#endif
+
+#ifdef CONFIG_KFENCE
+#define sgipool_peek_kfence_interval()	READ_ONCE(kfence_sample_interval)
+#define sgipool_kfence_pool()		READ_ONCE(__kfence_pool)
+#else
+#define sgipool_peek_kfence_interval()	0
+#define sgipool_kfence_pool()		NULL
+#endif
+
+#ifdef CONFIG_MEM_ALLOC_PROFILING
+#define sgipool_profiling_is_on()	mem_alloc_profiling_enabled()
+#else
+#define sgipool_profiling_is_on()	false
+#endif
+
+/*
+ * With allocation profiling, each call became a macro that sets a tag around a function. A call
+ * that is passed on for a client has the client's tag, and one of our own needs the hooks.
+ */
+#ifdef kmalloc_node
+#define sgipool_noprof(function)	function##_noprof
+#define sgipool_alloc_hooks		alloc_hooks
+#else
+#define sgipool_noprof(function)	function
+#define sgipool_alloc_hooks(call)	call
+#endif
+
+/* A harmless flag does not keep a cache from being pooled. SLUB ignores SLAB_MEM_SPREAD. */
+#ifdef SLAB_NO_MERGE
+#define SGIPOOL_SLAB_NO_MERGE		SLAB_NO_MERGE
+#define SGIPOOL_SLAB_HARMLESS		SLAB_NO_MERGE
+#define SGIPOOL_NO_MERGE_HIDES		false
+#else
+/* This flag prevents merging too, but it hides a cache from kmemleak and from slab_debug=U. */
+#define SGIPOOL_SLAB_NO_MERGE		SLAB_NOLEAKTRACE
+#define SGIPOOL_SLAB_HARMLESS		SLAB_MEM_SPREAD
+#define SGIPOOL_NO_MERGE_HIDES		true
+#endif
+
+/* The functions behind a kmalloc() of a constant size, which has chosen its cache already. */
+#ifdef DECL_BUCKET_PARAMS
+#define sgipool_kmalloc_from		__kmalloc_cache_noprof
+#define sgipool_kmalloc_node_from	__kmalloc_cache_node_noprof
+#else
+#define sgipool_kmalloc_from		sgipool_noprof(kmalloc_trace)
+#define sgipool_kmalloc_node_from	sgipool_noprof(kmalloc_node_trace)
+#endif
+
+/*
+ * What the functions behind kmalloc() take in place of a size: later a set of buckets too,
+ * and then a token that names the caller's partition. sgipool_partition_here() is for such a
+ * function, and sgipool_partition_of() for one that has only the address of its @caller.
+ */
+#if defined(DECL_TOKEN_PARAMS)
+#define SGIPOOL_PARTITIONS		(KMALLOC_PARTITION_CACHES_NR + 1)
+#define SGIPOOL_SIZE_PARAMS(size)	DECL_TOKEN_PARAMS(size, token)
+#define SGIPOOL_SIZE_ARGS(size)		PASS_TOKEN_PARAMS(size, token)
+#define SGIPOOL_BUCKET_PARAMS(size, b)	DECL_KMALLOC_PARAMS(size, b, token)
+#define SGIPOOL_BUCKET_ARGS(size, b)	PASS_KMALLOC_PARAMS(size, b, token)
+#define sgipool_partition_here()	kmalloc_type(0, PASS_TOKEN_PARAM(token))
+#ifdef CONFIG_KMALLOC_PARTITION_RANDOM
+#define sgipool_partition_of(caller)	kmalloc_type(0, (kmalloc_token_t){ caller })
+#else
+#define sgipool_partition_of(caller)	0
+#endif
+#else
+#define SGIPOOL_SIZE_PARAMS(size)	size_t size
+#define SGIPOOL_SIZE_ARGS(size)		size
+#ifdef DECL_BUCKET_PARAMS
+#define SGIPOOL_BUCKET_PARAMS		DECL_BUCKET_PARAMS
+#define SGIPOOL_BUCKET_ARGS		PASS_BUCKET_PARAMS
+#else
+#define SGIPOOL_BUCKET_PARAMS(size, b)	size_t size
+#define SGIPOOL_BUCKET_ARGS(size, b)	size
+#endif
+#ifdef RANDOM_KMALLOC_CACHES_NR
+#define SGIPOOL_PARTITIONS		(RANDOM_KMALLOC_CACHES_NR + 1)
+#define sgipool_partition_of(caller)	kmalloc_type(0, caller)
+#else
+#define SGIPOOL_PARTITIONS		1
+#define sgipool_partition_of(caller)	0
+#endif
+#define sgipool_partition_here()	sgipool_partition_of(_RET_IP_)
+#endif
+
+#ifdef DECL_BUCKET_PARAMS
+#define sgipool_buckets			PASS_BUCKET_PARAM
+#else
+#define sgipool_buckets(b)		NULL
+#endif
+
+/* kmalloc_node(), for which trace events and the slab allocator's own checks name @caller. */
+#ifdef kmalloc_node
+#define sgipool_kmalloc_for		kmalloc_node_track_caller_noprof
+#else
+#define sgipool_kmalloc_for		__kmalloc_node_track_caller
+#endif
 
 SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_ATOMIC, void, kvfree_atomic, const void *p);
 SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_RCU_BARRIER, void, kvfree_rcu_barrier, void);
@@ -207,6 +323,13 @@ SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_RCU_BARRIER, void, kvfree_rcu_barrier, void);
 #define SGIPOOL_SLAB_AWAITS_KFREE_RCU	false
 #endif
 
+/* Later kernels give kfree_rcu() a head of one word. */
+#ifdef kfree_rcu_nolock
+#define sgipool_kfree_rcu_head_is_whole()	(sizeof(struct kvfree_rcu_head) > sizeof(long))
+#else
+#define sgipool_kfree_rcu_head_is_whole()	true
+#endif
+
 /* A count, and later a bool. */
 #ifdef kmem_cache_alloc_bulk
 #define sgipool_bulk_result_t		typeof(kmem_cache_alloc_bulk_noprof(NULL, 0, 0, NULL))
@@ -214,21 +337,8 @@ SGIPOOL_PROBE(SGIPOOL_HAVE_KVFREE_RCU_BARRIER, void, kvfree_rcu_barrier, void);
 #define sgipool_bulk_result_t		int
 #endif
 
-/* Partitioned kmalloc caches pass a token after the size. */
-#ifdef DECL_TOKEN_PARAMS
-#define SGIPOOL_SIZE_PARAMS(size)	DECL_TOKEN_PARAMS(size, token)
-#else
-#define SGIPOOL_SIZE_PARAMS(size)	size_t size
-#endif
-
 #ifndef kvrealloc_node_align
-#ifdef kvrealloc
-#define sgipool_kvrealloc_function	kvrealloc_noprof
-#define sgipool_alloc_hooks		alloc_hooks
-#else
-#define sgipool_kvrealloc_function	kvrealloc
-#define sgipool_alloc_hooks(call)	call
-#endif
+#define sgipool_kvrealloc_function	sgipool_noprof(kvrealloc)
 
 /* kvrealloc() once took the old size too. */
 typedef void *sgipool_old_kvrealloc(const void *p, size_t old, size_t size, gfp_t gfp);
@@ -246,8 +356,9 @@ static __always_inline void *sgipool_kvrealloc(const void *p, size_t old, size_t
 	sgipool_new_kvrealloc *without = sgipool_if_type(sgipool_new_kvrealloc,
 							 sgipool_kvrealloc_function);
 
-	return sgipool_alloc_hooks(SGIPOOL_KVREALLOC_IS_OLD ? with(p, old, size, gfp) :
-							      without(p, size, gfp));
+	if (SGIPOOL_KVREALLOC_IS_OLD)
+		return with(p, old, size, gfp);
+	return without(p, size, gfp);
 }
 #endif
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the drop-in header calls by name to create a cache. It reaches most of
- * core/api/dropin.c through the kernel's own declarations. Nothing here is for clients
+ * core/dropin/ through the kernel's own declarations. Nothing here is for clients
  * to call. No kernel header has been read yet, so the types are the language's own.
  */
 #ifndef _SGIPOOL_DROPIN_CALLS_H
@@ -25,8 +25,7 @@ void *__sgipool_create_args(const char *__name, unsigned int __size, void *__arg
 
 /* These need the kernel's types, so whoever has read <linux/slab.h> expands this. */
 #define __SGIPOOL_DROPIN_PROTOTYPES							\
-void *__sgipool_kmalloc(size_t __size, gfp_t __gfp, int __nid) __alloc_size(1);		\
-void *__sgipool_kmalloc_slab(size_t __size, gfp_t __gfp, int __nid) __alloc_size(1);	\
+void *__sgipool_pool_kmalloc(size_t __size, gfp_t __gfp, int __nid) __alloc_size(1);	\
 void *__must_check __sgipool_krealloc(const void *__p, size_t __size, gfp_t __gfp)	\
 	__realloc_size(2)
 

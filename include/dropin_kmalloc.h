@@ -12,7 +12,6 @@
 #define _SGIPOOL_DROPIN_KMALLOC_H
 
 #include "dropin.h"
-#include "large.h"
 
 /* A constant: whether the call is written in the module, or in a kernel header. */
 #define __sgipool_in_module()	(!__INCLUDE_LEVEL__ || !__builtin_strstr(__FILE__, "include/"))
@@ -20,27 +19,19 @@
 /* These need the kernel's own kmalloc(), so they are defined where <linux/slab.h> ends. */
 #define __SGIPOOL_DROPIN_FUNCTIONS							\
 __SGIPOOL_DROPIN_PROTOTYPES;								\
-DECLARE_PER_CPU(u64, __sgipool_passed_on);						\
 											\
 static __always_inline __alloc_size(3, 4) void *					\
 __sgipool_dropin_alloc(bool __moves, gfp_t __zero, size_t __n, size_t __size,		\
 		       gfp_t __gfp, int __nid)						\
 {											\
 	size_t __bytes;									\
-	void *__new;									\
 											\
 	__gfp |= __zero;								\
 	if (__builtin_mul_overflow(__n, __size, &__bytes))				\
 		return NULL;								\
-	if (!__moves)									\
-		return __sgipool_kmalloc_slab(__bytes, __gfp, __nid);			\
-	if (!__sgipool_passes_on(__bytes, __gfp))					\
-		return __sgipool_kmalloc(__bytes, __gfp, __nid);			\
-	__new = __nid == NUMA_NO_NODE ? kmalloc(__bytes, __gfp) :			\
-					kmalloc_node(__bytes, __gfp, __nid);		\
-	if (likely(__new))								\
-		__sgipool_count(__sgipool_passed_on, 1);				\
-	return __new;									\
+	if (__moves)									\
+		return __sgipool_pool_kmalloc(__bytes, __gfp, __nid);			\
+	return kmalloc_node(__bytes, __gfp, __nid);					\
 }											\
 											\
 static __always_inline __must_check __realloc_size(3, 4) void *				\

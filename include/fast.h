@@ -28,7 +28,9 @@
 #include <linux/string.h>
 
 #include "compat.h"
-#include "large.h"
+
+#define __SGIPOOL_GRAIN		8
+#define __SGIPOOL_CLASSES	16
 
 #ifdef SGIPOOL_OUT_OF_LINE
 #define __SGIPOOL_INLINE	false
@@ -93,7 +95,6 @@ struct __sgipool_entry {
 
 extern struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES];
 extern unsigned long __sgipool_linear_size;
-DECLARE_PER_CPU(u64, __sgipool_passed_on);
 
 /* Whole calls. */
 void *__sgipool_alloc(size_t size, gfp_t gfp);
@@ -310,12 +311,6 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 	struct __sgipool_list __percpu *lists;
 	void *obj;
 
-	if (__SGIPOOL_INLINE && __sgipool_passes_on(size, gfp)) {
-		obj = kmalloc(size, gfp);
-		if (likely(obj))
-			__sgipool_count(__sgipool_passed_on, 1);
-		return obj;
-	}
 	if (!__sgipool_pops_inline(gfp) || !__builtin_constant_p(size) ||
 	    !__sgipool_has_class(size))
 		return __sgipool_from_here(__sgipool_alloc(size, gfp));

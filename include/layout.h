@@ -9,10 +9,10 @@
 #define _SGIPOOL_LAYOUT_H
 
 /* Raise this when the inline code changes its meaning but no structure changes. */
-#define __SGIPOOL_REVISION	4
+#define __SGIPOOL_REVISION	5
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	415549
+#define __SGIPOOL_LAYOUT	515549
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\

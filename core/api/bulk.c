@@ -5,9 +5,6 @@
  */
 #include "api.h"
 
-/* The slab objects in one run. Before 6.2, the slab allocator needs interrupts on for these. */
-#define SLAB_RUN	32
-
 /*
  * Shuts this CPU's gate. Finds preemption off, and turns it on if it fails. Working on
  * a @copy lets the compiler keep the list in registers.
@@ -93,24 +90,6 @@ static __always_inline void **bulk_push_run(struct sgipool_cache *cache, void **
 	return objs;
 }
 
-/* The slab allocator reorders the array that it is given, so it gets a copy. */
-static noinline void **bulk_slab_run(struct sgipool_cache *cache, void **objs, void **end)
-{
-	void *run[SLAB_RUN];
-	size_t n = 0;
-
-	while (objs < end && n < SLAB_RUN && __sgipool_may_be_pooled(*objs) &&
-	       sgipool_is_from(READ_ONCE(cache->direct), __sgipool_page(*objs)))
-		run[n++] = *objs++;
-	if (n) {
-		__sgipool_count(cache->cpus->slab_frees, n);
-		sgipool_check_preemptible();
-		kmem_cache_free_bulk(cache->slab, n, run);
-		sgipool_counted_uncharged(cache);
-	}
-	return objs;
-}
-
 void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs, unsigned long caller)
 {
 	void **end = objs + n;
@@ -123,8 +102,6 @@ void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs, u
 			objs = bulk_push_run(cache, objs, end, false);
 		else if (!(mode & ~SGIPOOL_MODES_QUICK_PUSH))
 			objs = bulk_push_run(cache, objs, end, true);
-		if (objs < end && READ_ONCE(cache->direct) && !irqs_disabled())
-			objs = bulk_slab_run(cache, objs, end);
 		if (objs == from)
 			sgipool_quick_free(cache, *objs++, caller);
 	}
@@ -160,14 +137,7 @@ static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, voi
 				     void **next, void **end, unsigned long caller)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
-	struct kmem_cache *slab = sgipool_direct_slab(cache, gfp);
 
-	if (slab && sgipool_slab_reason(&req) != SGIPOOL_NO_REASON && !irqs_disabled() &&
-	    kmem_cache_alloc_bulk(slab, gfp, end - next, next)) {
-		sgipool_count_direct(cache, end - next, sgipool_reason_for(gfp));
-		sgipool_counted_uncharged(cache);
-		return true;
-	}
 	req.caller = caller;
 	req.in_bulk = true;
 	/* A bulk that has objects began without a limit. It must not wait while it holds them. */

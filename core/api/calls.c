@@ -49,9 +49,7 @@ EXPORT_SYMBOL_GPL(__sgipool_cache_free);
 notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj,
 					 unsigned long owner)
 {
-	if (sgipool_push_limited(cache, obj, owner))
-		return;
-	if (__sgipool_may_be_pooled(obj) && sgipool_free_direct(cache, obj, __sgipool_page(obj)))
+	if (sgipool_push_limited(cache, obj, owner) || sgipool_free_direct(cache, obj))
 		return;
 	preempt_enable();
 	sgipool_slow_free(cache, obj, NULL, _RET_IP_);

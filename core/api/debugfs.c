@@ -14,13 +14,22 @@ static const char *const reasons[SGIPOOL_NR_REASONS] = {
 
 static struct dentry *directory;
 
+/* Other code may allocate and free a drop-in client's slab objects, so some counts are unknown. */
+static void counted_cell(struct sgipool_table *table, struct sgipool_cache *cache, u64 value)
+{
+	if (sgipool_is_rack_only(cache))
+		sgipool_table_text(table, "-");
+	else
+		sgipool_table_number(table, value);
+}
+
 static void common_cells(struct sgipool_table *table, struct sgipool_cache *cache)
 {
 	struct sgipool_stats stats = sgipool_get_stats(cache);
 
 	sgipool_table_text(table, cache->name);
 	sgipool_table_number(table, cache->entry.size);
-	sgipool_table_number(table, stats.live);
+	counted_cell(table, cache, stats.live);
 	sgipool_table_number(table, stats.free);
 	sgipool_table_number(table, stats.pages);
 	sgipool_table_number(table, stats.allocs);
@@ -38,13 +47,13 @@ static void failure_cells(struct sgipool_table *table, struct sgipool_cache *cac
 		counts[i] = atomic_long_read(&cache->failures[i]);
 		sum += counts[i];
 	}
-	sgipool_table_number(table, sum);
+	counted_cell(table, cache, sum);
 	if (!sgipool_is_front(cache)) {
 		sgipool_table_number(table, cache->args.reserve);
 		sgipool_table_number(table, READ_ONCE(cache->args.limit));
 	}
 	for (int i = 0; i < SGIPOOL_NR_FAILURES; i++)
-		sgipool_table_number(table, counts[i]);
+		counted_cell(table, cache, counts[i]);
 }
 
 static void class_rows(struct sgipool_table *table)
@@ -84,10 +93,10 @@ static void cache_rows(struct sgipool_table *table)
 })
 
 /* An @id of -1 means none. */
-static void list_row(struct sgipool_table *table, struct sgipool_cache *cache, const char *kind,
-		     int id, unsigned long length)
+static void list_row(struct sgipool_table *table, const char *name, const char *kind, int id,
+		     unsigned long length)
 {
-	sgipool_table_text(table, cache->name);
+	sgipool_table_text(table, name);
 	if (id < 0)
 		sgipool_table_text(table, kind);
 	else
@@ -104,26 +113,60 @@ static unsigned long list_pages_length(struct sgipool_pages *pages)
 	return length;
 }
 
+static unsigned long list_cpu_length(struct sgipool_cache *cache, int cpu)
+{
+	unsigned long length = list_length(cache, sgipool_cpu_length(heap, cpu, NUMA_NO_NODE));
+	struct sgipool_rack *rack;
+
+	sgipool_for_each_rack(rack, cache)
+		length += sgipool_rack_cpu_length(rack, cpu);
+	return length;
+}
+
+static unsigned long list_depot_length(struct sgipool_cache *cache, int nid)
+{
+	unsigned long length = list_length(cache,
+					   READ_ONCE(heap->nodes[nid]->depot.length) * heap->batch);
+	struct sgipool_rack *rack;
+
+	sgipool_for_each_rack(rack, cache)
+		length += sgipool_rack_depot_length(rack, nid);
+	return length;
+}
+
+static bool list_shows_cpu(int cpu)
+{
+	return cpu_present(cpu) || cpu_online(cpu);
+}
+
 static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 {
 	int id;
 
 	for_each_possible_cpu(id)
-		if (cpu_present(id) || cpu_online(id))
-			list_row(table, cache, "cpu", id,
-				 list_length(cache, sgipool_cpu_length(heap, id, NUMA_NO_NODE)));
+		if (list_shows_cpu(id))
+			list_row(table, cache->name, "cpu", id, list_cpu_length(cache, id));
 	for_each_online_node(id)
-		list_row(table, cache, "depot", id,
-			 list_length(cache,
-				     READ_ONCE(heap->nodes[id]->depot.length) * heap->batch));
+		list_row(table, cache->name, "depot", id, list_depot_length(cache, id));
 	for_each_online_node(id)
-		list_row(table, cache, "pages", id,
+		list_row(table, cache->name, "pages", id,
 			 list_length(cache, list_pages_length(&heap->nodes[id]->pages)));
 	if (cache->args.reserve)
-		list_row(table, cache, "reserve", -1, READ_ONCE(cache->reserve.length));
+		list_row(table, cache->name, "reserve", -1, READ_ONCE(cache->reserve.length));
 	if (cache->heaps[SGIPOOL_GUARDED])
-		list_row(table, cache, "quarantine", -1,
+		list_row(table, cache->name, "quarantine", -1,
 			 list_length(cache, sgipool_quarantine_length(heap)));
+}
+
+static void lists_of_kmalloc(struct sgipool_table *table, struct sgipool_rack *rack)
+{
+	int id;
+
+	for_each_possible_cpu(id)
+		if (list_shows_cpu(id))
+			list_row(table, rack->name, "cpu", id, sgipool_rack_cpu_length(rack, id));
+	for_each_online_node(id)
+		list_row(table, rack->name, "depot", id, sgipool_rack_depot_length(rack, id));
 }
 
 /* One snapshot of a cache's lists, which ageing cannot change meanwhile. */
@@ -155,6 +198,10 @@ static void list_rows(struct sgipool_table *table)
 		lists_of_heaps(table, cache);
 		cond_resched();
 	}
+	for (int partition = 0; partition < SGIPOOL_PARTITIONS; partition++)
+		for (int index = 0; index <= KMALLOC_SHIFT_HIGH; index++)
+			if (sgipool_kmalloc_racks[partition][index])
+				lists_of_kmalloc(table, sgipool_kmalloc_racks[partition][index]);
 }
 
 static void fallback_rows(struct sgipool_table *table)
@@ -259,9 +306,12 @@ static int fail_write(const char *name, unsigned long n)
 
 	guard(mutex)(&sgipool_registry_lock);
 	cache = sgipool_lookup(name);
-	if (cache)
-		sgipool_fail_nth(cache, n);
-	return cache ? 0 : -ENOENT;
+	if (!cache)
+		return -ENOENT;
+	if (sgipool_is_rack_only(cache))
+		return -EOPNOTSUPP;
+	sgipool_fail_nth(cache, n);
+	return 0;
 }
 
 static const struct sgipool_table_file files[] = {

@@ -107,10 +107,19 @@ static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 	return sgipool_move(sgipool_alloc_request(req), resized, req->size, req->caller) ?: resized;
 }
 
+/* krealloc() would free a cache's slab object behind that cache's back. */
+static void *realloc_cache_object(struct sgipool_request *req, void *p, size_t old_size)
+{
+	if (req->size <= old_size)
+		return p;
+	return sgipool_move(sgipool_front_alloc(req), p, old_size, req->caller);
+}
+
 void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long caller)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
 	enum sgipool_memory memory = SGIPOOL_POOL;
+	struct sgipool_cache *owner;
 
 	req.caller = caller;
 	if (!size) {
@@ -127,7 +136,12 @@ void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long c
 		memory = sgipool_identify_for(sgipool_front, p);
 	if (memory == SGIPOOL_POOL)
 		return realloc_pool_memory(&req, (void *)p);
-	return memory == SGIPOOL_SLAB ? realloc_slab_memory(&req, (void *)p) : NULL;
+	if (memory != SGIPOOL_SLAB)
+		return NULL;
+	owner = sgipool_slab_owner(p);
+	if (owner && sgipool_counts_slab(owner))
+		return realloc_cache_object(&req, (void *)p, owner->entry.size);
+	return realloc_slab_memory(&req, (void *)p);
 }
 
 void *sgipool_realloc(const void *p, size_t size, gfp_t gfp)

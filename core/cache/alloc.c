@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The slow allocation: where every call goes that no pop from this CPU's list can serve.
- * What only needs passing on to the slab allocator goes at once. All else becomes a request.
+ * The slow allocation: where every call goes that no quick path can serve. It becomes a request,
+ * which tries each source in turn.
  */
 #include "quick.h"
 
@@ -259,120 +259,16 @@ static noinline void *alloc_before_sample(struct sgipool_cache *cache, gfp_t gfp
 	return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
 }
 
-static void *alloc_count_reason(struct sgipool_cache *cache, void *obj, enum sgipool_reason reason)
-{
-	if (obj)
-		sgipool_count_fallbacks(cache, 1, reason);
-	else
-		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
-	return obj;
-}
-
-/* The rest of sgipool_passed_on(), which has counted an allocation even if there was none. */
-noinline void *sgipool_passed_on_rarely(struct sgipool_cache *cache, void *obj,
-					enum sgipool_reason reason)
-{
-	if (!obj)
-		__sgipool_count(cache->cpus->slab_allocs, -1);
-	sgipool_limit_catch_up(cache);
-	return alloc_count_reason(cache, obj, reason);
-}
-
-/*
- * Slab memory from the cache's own kmem_cache, while there is room and memory is at hand.
- * If not, the request goes the whole way, to the limit's queue, the reserve and the handler.
- */
-static __always_inline void *alloc_own_slab(struct sgipool_cache *cache, gfp_t gfp, int nid,
-					    size_t size, unsigned long caller, bool limited)
-{
-	bool rescue = READ_ONCE(cache->mode) & SGIPOOL_MODE_RESCUE;
-	struct kmem_cache *slab = READ_ONCE(cache->slab);
-	void *obj;
-
-	if (!slab || (gfp & cache->indirect_gfp & ~__GFP_THISNODE) ||
-	    (limited && !alloc_try_charge(cache, gfp)))
-		return alloc_single(cache, gfp, nid, size, caller);
-	might_alloc(gfp);
-	obj = kmem_cache_alloc_node(slab, rescue ? sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC : gfp,
-				    sgipool_slab_node(gfp, nid));
-	if (unlikely(!obj) && limited)
-		sgipool_uncharge(cache, 1);
-	if (unlikely(!obj) && rescue)
-		return alloc_single(cache, gfp, nid, size, caller);
-	if (!limited)
-		return sgipool_passed_on(cache, obj, sgipool_reason_for(gfp));
-	sgipool_check_preemptible();
-	if (obj)
-		sgipool_count_slab_alloc(cache, true);
-	return alloc_count_reason(cache, obj, sgipool_reason_for(gfp));
-}
-
-static noinline void *alloc_nearly_direct(struct sgipool_cache *cache, gfp_t gfp, int nid,
-					  size_t size, unsigned long caller)
-{
-	if (READ_ONCE(cache->mode) & SGIPOOL_MODE_LIMIT)
-		return alloc_own_slab(cache, gfp, nid, size, caller, true);
-	return alloc_own_slab(cache, gfp, nid, size, caller, false);
-}
-
 void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 			 unsigned long caller)
 {
 	unsigned long mode = READ_ONCE(cache->mode);
 
-	if ((mode & SGIPOOL_MODE_SLAB) || (gfp & ~__SGIPOOL_GFP_POOLED)) {
-		if (!(mode & ~SGIPOOL_MODES_NEARLY_DIRECT))
-			return alloc_nearly_direct(cache, gfp, nid, size, caller);
-	} else if (nid != NUMA_NO_NODE && nid != numa_node_id() &&
-		   !(mode & ~SGIPOOL_MODES_QUICK_POP)) {
+	if (gfp & ~__SGIPOOL_GFP_POOLED)
+		return alloc_single(cache, gfp, nid, size, caller);
+	if (nid != NUMA_NO_NODE && nid != numa_node_id() && !(mode & ~SGIPOOL_MODES_QUICK_POP))
 		return alloc_remote(cache, gfp, nid, size, caller);
-	} else if (nid == NUMA_NO_NODE &&
-		   (mode & ~SGIPOOL_MODES_QUICK_POP) == SGIPOOL_MODE_SAMPLE) {
+	if (nid == NUMA_NO_NODE && (mode & ~SGIPOOL_MODES_QUICK_POP) == SGIPOOL_MODE_SAMPLE)
 		return alloc_before_sample(cache, gfp, size, caller);
-	}
 	return alloc_single(cache, gfp, nid, size, caller);
-}
-
-/* The two commonest reasons for slab memory each have a shortcut, if there is a @slab. */
-static __always_inline void *alloc_shortcut(struct sgipool_cache *cache, struct kmem_cache *slab,
-					    gfp_t gfp, enum sgipool_reason reason,
-					    unsigned long caller)
-{
-	if (!slab || unlikely(gfp & cache->indirect_gfp))
-		return sgipool_slow_alloc(cache, gfp, NUMA_NO_NODE, cache->entry.size, caller);
-	return sgipool_passed_on(cache, kmem_cache_alloc(slab, gfp), reason);
-}
-
-/* For a cache's request that a pool object would satisfy, if this CPU's list had one. */
-void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
-{
-	return alloc_shortcut(cache, READ_ONCE(cache->backing), gfp, SGIPOOL_FOR_BACKING, caller);
-}
-
-void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller)
-{
-	return alloc_shortcut(cache, READ_ONCE(cache->direct), gfp, SGIPOOL_FOR_ACCOUNT, caller);
-}
-
-/* The same for the front end: a size above the classes, or a class's charged memory. */
-void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
-			    unsigned long caller)
-{
-	void *p;
-
-	if ((READ_ONCE(cache->mode) & ~SGIPOOL_MODES_DIRECT) || (gfp & cache->indirect_gfp))
-		return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);
-	sgipool_check_preemptible();
-	if (cache == sgipool_front) {
-		p = sgipool_kmalloc_for(size, gfp, NUMA_NO_NODE, caller);
-		if (likely(p))
-			__sgipool_count(__sgipool_passed_on, 1);
-		return p;
-	}
-	p = sgipool_kmalloc_aligned(size, cache->args.align, gfp, NUMA_NO_NODE, caller);
-	if (likely(p))
-		sgipool_count_fallbacks(cache, 1, SGIPOOL_FOR_ACCOUNT);
-	else
-		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
-	return p;
 }

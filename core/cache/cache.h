@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The cache layer: what a client asked for, on top of heaps and the slab allocator.
+ * The cache layer: what a client asked for, on top of heaps and racks.
  *
  *	inline path --> quick.h --> alloc.c, free.c --> a heap, the reserve or slab.c
  *	     ^		   ^		   ^
@@ -20,7 +20,7 @@
 #include <linux/notifier.h>
 
 #include "../../sgipool.h"
-#include "../debug/debug.h"
+#include "../slab/slab.h"
 
 /* Bytes of a name that are kept. Escapes and a suffix can make it longer. */
 #define SGIPOOL_NAME_BYTES	63
@@ -52,8 +52,6 @@
 #define SGIPOOL_MODES_QUICK_PUSH	(SGIPOOL_MODES_INLINE_PUSH | SGIPOOL_MODE_LIMIT)
 #define SGIPOOL_MODES_DIRECT		(SGIPOOL_MODE_SLAB | SGIPOOL_MODE_CLEAR | \
 					 SGIPOOL_MODE_WIPE | SGIPOOL_MODE_SAMPLE)
-#define SGIPOOL_MODES_NEARLY_DIRECT	(SGIPOOL_MODES_DIRECT | SGIPOOL_MODE_LIMIT | \
-					 SGIPOOL_MODE_RESCUE)
 
 /* Why a request goes to the slab allocator. */
 enum sgipool_reason {
@@ -121,12 +119,6 @@ struct sgipool_waiter {
 	bool granted;
 };
 
-/* The part of each object that may be copied to or from user space. All zero means all of it. */
-struct sgipool_window {
-	unsigned int offset;
-	unsigned int size;
-};
-
 struct sgipool_rcu {
 	raw_spinlock_t lock;		/* protects the next three; only tasks take it */
 	unsigned int nr_jobs;
@@ -136,7 +128,7 @@ struct sgipool_rcu {
 	atomic_long_t freed;
 	size_t object_size;		/* in the front end, that of the latest; a hint */
 	struct workqueue_struct *wq;
-	struct work_struct collector;
+	struct delayed_work collector;
 	void (*dtor)(void *obj);
 };
 
@@ -150,14 +142,12 @@ struct sgipool_sampler {
 
 /* Members without a remark on their protection are constant after creation. */
 struct sgipool_cache {
-	struct __sgipool_entry entry;	/* its lists and the next six: sgipool_mode_update() */
+	struct __sgipool_entry entry;	/* its lists and the next four: sgipool_mode_update() */
 	struct __sgipool_list __percpu *quick_pop;
 	struct __sgipool_list __percpu *quick_push;	/* for a limit only */
-	struct kmem_cache *direct;	/* @slab, if calls may go straight there */
-	struct kmem_cache *backing;	/* the same, if it stands in for a heap by choice */
+	struct sgipool_rack *direct;	/* @rack, if sgipool_is_direct() */
 	unsigned long mode;
-	unsigned long direct_floor;	/* see sgipool_passed_on() */
-	gfp_t indirect_gfp;		/* flags with which they may not */
+	gfp_t rare_gfp;			/* flags for which slab memory needs a request */
 	unsigned int grains_size;	/* entry.size, rounded up to whole grains */
 	unsigned int clear_size;	/* the same under init_on_alloc, and else 0 */
 	unsigned int wipe_size;		/* entry.size, or 0 if an object's state must survive */
@@ -168,12 +158,12 @@ struct sgipool_cache {
 	struct sgipool_cache_args args;	/* with the defaults filled in; .limit: limit.lock */
 	bool guard;			/* sgipool_cache_set_guard() */
 	bool used_kmalloc;		/* set once, by whoever falls back to it first */
-	bool unseen_frees;		/* its slab memory may go back by kfree() */
+	bool adopted;			/* @rack's kmem_cache is a drop-in client's */
 	bool dead;			/* set by a destroy that leaves objects live */
 	bool switching;			/* setlimit.c's lock */
 	bool evicts_by_rcu;		/* what the handler did last; a hint */
-	struct kmem_cache *slab;	/* a pooled cache gets one later, if it needs one */
-	struct kmem_cache *dma_slab;
+	struct sgipool_rack *rack;	/* these two are set once, or never: see backing.c */
+	struct sgipool_rack *dma_rack;
 	struct sgipool_oom_handler *handler;	/* these two: handler.c's lock */
 	struct module *handler_module;
 	atomic_long_t countdown;	/* to an injected failure */
@@ -188,7 +178,6 @@ struct sgipool_cache {
 	struct sgipool_reserve reserve;
 	struct sgipool_rcu rcu;
 	struct sgipool_sampler sampler;
-	struct sgipool_window window;
 
 	struct list_head link;		/* these three: sgipool_registry_lock */
 	struct hlist_node by_name;
@@ -206,7 +195,6 @@ struct sgipool_request {
 	int nid;
 	unsigned long caller;
 	const void *old;		/* slab memory to resize */
-	struct list_lru *lru;		/* to prepare for the cgroup that is charged */
 	bool in_bulk;			/* the caller has decided on @charged */
 	bool charged;			/* to the limit */
 	bool counted;			/* in cache->users, until sgipool_request_end() */
@@ -223,7 +211,20 @@ struct sgipool_request {
 #define sgipool_for_each_heap(heap, cache) \
 	for (int _i = 0; _i < SGIPOOL_NR_HEAPS && ((heap) = READ_ONCE((cache)->heaps[_i])); _i++)
 
+/* The two racks may be one. */
+static inline struct sgipool_rack *sgipool_next_rack(const struct sgipool_cache *cache,
+						     const struct sgipool_rack *prev)
+{
+	struct sgipool_rack *next = READ_ONCE(cache->dma_rack);
+
+	return next == prev ? NULL : next;
+}
+
+#define sgipool_for_each_rack(each, cache) \
+	for ((each) = READ_ONCE((cache)->rack); (each); (each) = sgipool_next_rack(cache, each))
+
 /* mode.c */
+extern bool sgipool_frees_are_plain;
 extern int sgipool_bypass;
 extern bool sgipool_guard_all;
 extern unsigned int sgipool_traced_events;
@@ -273,6 +274,21 @@ static inline bool sgipool_is_pool_only(const struct sgipool_cache_args *args)
 static inline bool sgipool_wants_guard(const struct sgipool_cache *cache)
 {
 	return READ_ONCE(sgipool_guard_all) || (cache->args.flags & SGIPOOL_GUARD);
+}
+
+/*
+ * Whether slab objects count as live.
+ * Any code may free the front end's, and an adopted cache's.
+ */
+static inline bool sgipool_counts_slab(const struct sgipool_cache *cache)
+{
+	return cache->entry.size && cache->parent == cache && !cache->adopted;
+}
+
+/* Whether a drop-in client's calls on the cache all go to its rack, and none to the cache. */
+static inline bool sgipool_is_rack_only(const struct sgipool_cache *cache)
+{
+	return cache->adopted && !cache->heaps[SGIPOOL_PLAIN];
 }
 
 static inline struct sgipool_cache *sgipool_cache_for(size_t size)
@@ -334,15 +350,30 @@ void sgipool_trace_free(const struct sgipool_cache *cache, const void *p, unsign
 			bool rcu);
 void sgipool_failed(const struct sgipool_request *req, enum sgipool_failure reason);
 
-/* slab.c */
+/* backing.c */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache);
-const char *sgipool_slab_init(struct sgipool_cache *cache);
-bool sgipool_slab_shrink(struct sgipool_cache *cache);
-bool sgipool_slab_is_own(struct sgipool_cache *cache, const void *p);
-void sgipool_slab_exit(struct sgipool_cache *cache);
+struct sgipool_rack *sgipool_backing_rack(struct sgipool_cache *cache, struct kmem_cache *slab);
+void sgipool_backing_order(struct sgipool_cache *cache);
+const char *sgipool_backing_init(struct sgipool_cache *cache, bool limited);
+bool sgipool_backing_shrink(struct sgipool_cache *cache);
+void sgipool_backing_exit(struct sgipool_cache *cache, bool leaked);
+
+/* slab.c */
 enum sgipool_reason sgipool_slab_reason(const struct sgipool_request *req);
-void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid, unsigned long caller);
 void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgipool_reason reason);
+void *sgipool_large_alloc_direct(size_t size, gfp_t gfp, int nid, unsigned long caller);
+void *sgipool_class_alloc_direct(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+				 unsigned long caller);
+void *sgipool_cache_alloc_direct(struct sgipool_cache *cache, gfp_t gfp, int nid,
+				 struct sgipool_rack *rack);
+void sgipool_slab_free(void *p);
+struct sgipool_cache *sgipool_slab_owner(const void *p);
+
+/* Whether a call for slab memory needs nothing but that memory and a count. */
+static __always_inline bool sgipool_is_direct(const struct sgipool_cache *cache)
+{
+	return !(READ_ONCE(cache->mode) & ~SGIPOOL_MODES_DIRECT);
+}
 
 /* The reason for a cache's request that no pool object can satisfy. */
 static __always_inline enum sgipool_reason sgipool_reason_for(gfp_t gfp)
@@ -354,18 +385,6 @@ static __always_inline enum sgipool_reason sgipool_reason_for(gfp_t gfp)
 	if (gfp & __GFP_ACCOUNT)
 		return SGIPOOL_FOR_ACCOUNT;
 	return gfp & __GFP_THISNODE ? SGIPOOL_FOR_THISNODE : SGIPOOL_FOR_FLAGS;
-}
-
-/* The slab allocator takes "no node" to mean any, even with __GFP_THISNODE. */
-static inline int sgipool_slab_node(gfp_t gfp, int nid)
-{
-	return nid == NUMA_NO_NODE && (gfp & __GFP_THISNODE) ? sgipool_home(nid) : nid;
-}
-
-static inline void sgipool_slab_free(const void *p)
-{
-	sgipool_check_preemptible();
-	kfree(p);
 }
 
 /* limit.c */
@@ -457,11 +476,6 @@ bool sgipool_evict_for_memory(struct sgipool_request *req);
 void *sgipool_alloc_request(struct sgipool_request *req);
 void *sgipool_slow_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 			 unsigned long caller);
-void *sgipool_alloc_unlisted(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
-void *sgipool_charged_alloc(struct sgipool_cache *cache, gfp_t gfp, unsigned long caller);
-void *sgipool_front_kmalloc(struct sgipool_cache *cache, gfp_t gfp, size_t size,
-			    unsigned long caller);
-void *sgipool_passed_on_rarely(struct sgipool_cache *cache, void *obj, enum sgipool_reason reason);
 void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, void *obj,
 			    unsigned long caller);
 
@@ -550,9 +564,9 @@ void sgipool_forget_callers(void);
 extern struct notifier_block sgipool_oom_notifier;
 
 /* create.c */
-struct sgipool_cache *sgipool_create_windowed(const char *name, size_t size,
-					      const struct sgipool_cache_args *args,
-					      struct sgipool_window window, const char *module);
+struct sgipool_cache *sgipool_cache_adopt(struct kmem_cache *slab, const char *name,
+					  const struct sgipool_cache_args *args,
+					  const char *module);
 void sgipool_empty_reserve(struct sgipool_cache *cache);
 int sgipool_front_start(void);
 void sgipool_caches_stop(void);

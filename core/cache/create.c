@@ -7,8 +7,6 @@ static_assert(offsetof(struct sgipool_cache, entry) == 0);
 /* Caches that were destroyed with objects live. sgipool_registry_lock protects the list. */
 static LIST_HEAD(dead_caches);
 
-static const struct sgipool_window no_window;
-
 static const char *cache_check_args(const char *name, size_t size,
 				    const struct sgipool_cache_args *args)
 {
@@ -78,7 +76,10 @@ static int cache_fill_reserve(struct sgipool_cache *cache)
 		    !sgipool_get_batch(heap, gfp, nid,
 				       min_t(unsigned long, size, heap->batch), &batch))
 			return -ENOMEM;
-		obj = heap ? sgipool_batch_pop(heap, &batch) : kmem_cache_alloc(cache->slab, gfp);
+		if (heap)
+			obj = sgipool_batch_pop(heap, &batch);
+		else
+			obj = kmem_cache_alloc(cache->rack->slab, gfp);
 		if (!obj)
 			return -ENOMEM;
 		sgipool_reserve_put(reserve, obj);
@@ -117,34 +118,49 @@ static void cache_free(struct sgipool_cache *cache)
 	kfree(cache);
 }
 
-/* Returns NULL, or why it failed. */
-static const char *cache_add_memory(struct sgipool_cache *cache)
+static int cache_add_heaps(struct sgipool_cache *cache)
 {
-	bool guarded = sgipool_wants_guard(cache);
+	if (!cache->entry.size || sgipool_slab_backing(cache))
+		return 0;
+	if (sgipool_add_heap(cache, false))
+		return -ENOMEM;
+	if (sgipool_wants_guard(cache))
+		return sgipool_add_heap(cache, true);
+	return 0;
+}
+
+/* @slab is the kmem_cache to adopt, or NULL. Returns NULL, or why it failed. */
+static const char *cache_add_memory(struct sgipool_cache *cache, struct kmem_cache *slab)
+{
 	const char *fault = NULL;
 
 	cache->cpus = alloc_percpu(struct sgipool_cache_cpu);
-	if (!cache->cpus)
+	if (!cache->cpus || cache_add_heaps(cache))
 		return "no memory";
-	if (cache->entry.size && !sgipool_slab_backing(cache) &&
-	    (sgipool_add_heap(cache, false) || (guarded && sgipool_add_heap(cache, true))))
-		return "no memory";
-	sgipool_cache_set_guard(cache, guarded);
+	/* If guard has come on since, sgipool_follow_parameters() sees to it. */
+	if (cache->heaps[SGIPOOL_GUARDED] || !cache->heaps[SGIPOOL_PLAIN])
+		sgipool_cache_set_guard(cache, sgipool_wants_guard(cache));
 	cache->limit.exact = !cache->heaps[SGIPOOL_PLAIN];
-	if (!cache->entry.size || sgipool_is_front(cache))
+
+	if (slab) {
+		cache->rack = sgipool_backing_rack(cache, slab);
+		if (!cache->rack)
+			return "no memory";
+	} else if (sgipool_counts_slab(cache)) {
+		fault = sgipool_backing_init(cache, cache->args.limit);
+	} else {
+		/* The front end's slab memory comes from kmalloc(). */
 		sgipool_fallbacks_init(cache, GFP_KERNEL);
-	/* The front end's slab memory comes from kmalloc(). */
-	if (cache->entry.size && !sgipool_is_front(cache) && !sgipool_is_pool_only(&cache->args) &&
-	    (!cache->heaps[SGIPOOL_PLAIN] || sgipool_is_typesafe(cache)))
-		fault = sgipool_slab_init(cache);
-	return fault ?: cache_fill_reserve(cache) ? "no memory for the reserve" : NULL;
+	}
+	if (!fault && cache_fill_reserve(cache))
+		fault = "no memory for the reserve";
+	return fault;
 }
 
-/* If it fails, *@fault may change to a better cause than lack of memory. */
-static struct sgipool_cache *cache_create(const char *name, size_t size,
-					  const struct sgipool_cache_args *args,
-					  struct sgipool_window window, const char *module,
-					  struct sgipool_cache *parent, const char **fault)
+/* A cache with no memory yet, or NULL. @parent is the front end for a class, and else NULL. */
+static struct sgipool_cache *cache_new(const char *name, size_t size,
+				       const struct sgipool_cache_args *args, const char *module,
+				       struct sgipool_cache *parent)
 {
 	struct sgipool_cache *cache = kzalloc(sizeof(*cache), GFP_KERNEL);
 
@@ -153,59 +169,78 @@ static struct sgipool_cache *cache_create(const char *name, size_t size,
 	sgipool_escape(cache->name, name);
 	strscpy(cache->module, module, sizeof(cache->module));
 	cache->parent = parent ?: cache;
-	cache->window = window;
 	cache->args = *args;
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
 	cache->fallbacks = &sgipool_shared_fallbacks;
 	cache->entry.size = size;
 	atomic_set(&cache->entry.stash_room, __SGIPOOL_NO_STASH);
-	/* The slab allocator does not zero an object that has a constructor. */
-	cache->indirect_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
+	cache->rare_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
 	cache->grains_size = ALIGN(size, __SGIPOOL_GRAIN);
 	cache->wipe_size = args->init_once || sgipool_is_typesafe(cache) ? 0 : size;
 	cache->clear_size = cache->wipe_size && want_init_on_alloc(0) ? cache->grains_size : 0;
 	raw_spin_lock_init(&cache->reserve.lock);
 	sgipool_limit_init(cache);
 	sgipool_rcu_init(&cache->rcu, size);
-
-	*fault = cache_add_memory(cache);
-	if (*fault) {
-		sgipool_nolock_exit(cache);
-		sgipool_empty_reserve(cache);
-		sgipool_slab_exit(cache);
-		cache_free(cache);
-		return NULL;
-	}
-	sgipool_register(cache);
-	sgipool_follow_parameters(cache);
 	return cache;
 }
 
-struct sgipool_cache *sgipool_create_windowed(const char *name, size_t size,
-					      const struct sgipool_cache_args *args,
-					      struct sgipool_window window, const char *module)
+/* Completes what cache_new() gave, or frees it. Returns NULL, or why it failed. */
+static const char *cache_open(struct sgipool_cache *cache, struct kmem_cache *slab)
 {
-	static const struct sgipool_cache_args defaults;
-	const char *fault = cache_check_args(name, size, args ?: &defaults);
-	struct sgipool_cache *cache = NULL;
-	char shown[SGIPOOL_NAME_MAX];
+	const char *fault;
 
-	might_sleep();
-	if (!fault)
-		cache = cache_create(name, size, args ?: &defaults, window, module, NULL, &fault);
-	if (!cache) {
-		sgipool_escape(shown, name ?: "");
-		pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module,
-		       fault ?: "no memory");
+	if (!cache)
+		return "no memory";
+	fault = cache_add_memory(cache, slab);
+	if (fault) {
+		sgipool_nolock_exit(cache);
+		sgipool_empty_reserve(cache);
+		sgipool_backing_exit(cache, false);
+		cache_free(cache);
+		return fault;
 	}
-	return cache;
+	sgipool_register(cache);
+	sgipool_follow_parameters(cache);
+	return NULL;
+}
+
+/*
+ * Puts a cache in front of a drop-in client's @slab, or returns NULL. It has a heap only with
+ * SGIPOOL_POOLED. Any code may allocate and free @slab's own objects, so they are not counted.
+ */
+struct sgipool_cache *sgipool_cache_adopt(struct kmem_cache *slab, const char *name,
+					  const struct sgipool_cache_args *args, const char *module)
+{
+	struct sgipool_cache *cache;
+
+	if (cache_check_args(name, kmem_cache_size(slab), args))
+		return NULL;
+	cache = cache_new(name, kmem_cache_size(slab), args, module, NULL);
+	if (!cache)
+		return NULL;
+	cache->adopted = true;
+	return cache_open(cache, slab) ? NULL : cache;
 }
 
 struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 					     const struct sgipool_cache_args *args,
 					     const char *module)
 {
-	return sgipool_create_windowed(name, size, args, no_window, module);
+	static const struct sgipool_cache_args defaults;
+	const char *fault = cache_check_args(name, size, args ?: &defaults);
+	struct sgipool_cache *cache;
+	char shown[SGIPOOL_NAME_MAX];
+
+	might_sleep();
+	if (!fault) {
+		cache = cache_new(name, size, args ?: &defaults, module, NULL);
+		fault = cache_open(cache, NULL);
+		if (!fault)
+			return cache;
+	}
+	sgipool_escape(shown, name ?: "");
+	pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module, fault);
+	return NULL;
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_create);
 
@@ -213,8 +248,7 @@ void sgipool_cache_shrink(struct sgipool_cache *cache)
 {
 	struct sgipool_heap *heap;
 
-	if (READ_ONCE(cache->slab))
-		sgipool_slab_shrink(cache);
+	sgipool_backing_shrink(cache);
 	sgipool_for_each_heap(heap, cache)
 		sgipool_store_shrink(&heap->store);
 }
@@ -226,24 +260,19 @@ static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 	bool forgotten = mistake == SGIPOOL_LEAK_AT_UNLOAD && !sgipool_is_front(cache);
 	struct sgipool_heap *guarded = cache->heaps[SGIPOOL_GUARDED];
 	struct sgipool_stats stats = sgipool_get_stats(cache);
-	unsigned long leaks;
 
-	/* A slab object given to sgipool_free() still counts. An empty kmem_cache has no leak. */
-	if (stats.slab_live && cache->slab && !cache->used_kmalloc && sgipool_slab_shrink(cache)) {
+	/* A slab object given to kfree() still counts. An empty kmem_cache has no leak. */
+	if (stats.slab_live && cache->rack && !cache->used_kmalloc &&
+	    sgipool_backing_shrink(cache)) {
 		stats.live -= stats.slab_live;
 		stats.slab_live = 0;
 	}
-	/* A drop-in client may kfree() slab objects, so kmem_cache_destroy() must check those. */
-	leaks = stats.live - (cache->unseen_frees && !forgotten ? stats.slab_live : 0);
-	if ((leaks || forgotten) &&
-	    sgipool_report(mistake, cache->name, "%lu live object%s%s%s", leaks,
-			   leaks == 1 ? "" : "s", forgotten ? ", never destroyed by " : "",
+	if ((stats.live || forgotten) &&
+	    sgipool_report(mistake, cache->name, "%lu live object%s%s%s", stats.live,
+			   stats.live == 1 ? "" : "s", forgotten ? ", never destroyed by " : "",
 			   forgotten ? cache->module : "") && guarded)
 		sgipool_holders_print(guarded->guard);
-
-	/* Leaked objects may still be in use, so their memory is never given back. */
-	if (!leaks || !stats.slab_live)
-		sgipool_slab_exit(cache);
+	sgipool_backing_exit(cache, stats.slab_live);
 	return stats.live;
 }
 
@@ -258,15 +287,14 @@ static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak
 		sgipool_rcu_flush(sgipool_front);
 	sgipool_nolock_exit(cache);
 	sgipool_empty_reserve(cache);
-	if (!cache_check_leaks(cache, leak) || leak == SGIPOOL_LEAK_AT_UNLOAD) {
+	/* A drop-in client has no pointer to the cache, so no late free can name it. */
+	if (!cache_check_leaks(cache, leak) || leak == SGIPOOL_LEAK_AT_UNLOAD || cache->adopted) {
 		cache_free(cache);
 		return false;
 	}
 	cache->dead = true;
 	sgipool_mode_update(cache);
 	cache_free_memory(cache);
-	cache->slab = NULL;
-	cache->dma_slab = NULL;
 	scoped_guard(mutex, &sgipool_registry_lock)
 		list_add(&cache->link, &dead_caches);
 	return true;
@@ -307,22 +335,22 @@ int sgipool_front_start(void)
 {
 	struct sgipool_cache_args args = {};
 	char name[sizeof("class:4294967295")];
-	const char *fault;
+	struct sgipool_cache *cache;
 
 	sgipool_front_always_guarded = sgipool_guard_all;
-	sgipool_front = cache_create(SGIPOOL_FRONT_NAME, 0, &args, no_window, KBUILD_MODNAME,
-				     NULL, &fault);
-	if (!sgipool_front)
+	cache = cache_new(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL);
+	if (cache_open(cache, NULL))
 		return -ENOMEM;
+	sgipool_front = cache;
 	for (unsigned int i = 0; i < __SGIPOOL_CLASSES; i++) {
 		unsigned int size = (i + 1) * __SGIPOOL_GRAIN;
 
 		args.align = BIT(__ffs(size));
 		snprintf(name, sizeof(name), "class:%u", size);
-		sgipool_classes[i] = cache_create(name, size, &args, no_window, KBUILD_MODNAME,
-						  sgipool_front, &fault);
-		if (!sgipool_classes[i])
+		cache = cache_new(name, size, &args, KBUILD_MODNAME, sgipool_front);
+		if (cache_open(cache, NULL))
 			return -ENOMEM;
+		sgipool_classes[i] = cache;
 	}
 	return 0;
 }

@@ -8,10 +8,6 @@
 
 DEFINE_PER_CPU(struct sgipool_fallbacks, sgipool_shared_fallbacks);
 
-/* More for the front end's SGIPOOL_FOR_SIZE, which paths that have no cache at hand count. */
-DEFINE_PER_CPU(u64, __sgipool_passed_on);
-EXPORT_PER_CPU_SYMBOL_GPL(__sgipool_passed_on);
-
 /* Gives @cache counts of its own, if there is memory for them. */
 void sgipool_fallbacks_init(struct sgipool_cache *cache, gfp_t gfp)
 {
@@ -42,9 +38,6 @@ void sgipool_fallbacks_add(struct sgipool_fallbacks *sums, struct sgipool_cache 
 
 		for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++)
 			sums->of[reason] += sgipool_peek(counts->of[reason]);
-		if (cache && cache == sgipool_front)
-			sums->of[SGIPOOL_FOR_SIZE] +=
-				sgipool_peek(per_cpu(__sgipool_passed_on, cpu));
 	}
 }
 

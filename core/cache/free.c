@@ -136,25 +136,45 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 	sgipool_count_frees(cache, mode, 1);
 }
 
-static void free_slab_memory(struct sgipool_cache *cache, unsigned long mode, void *obj)
+/* Frees an object of the cache's own kmem_cache. Only such a one is sure to suit its reserve. */
+static void free_own_slab(struct sgipool_cache *cache, void *obj)
 {
-	bool own = sgipool_slab_is_own(cache, obj);
-	/* Once the cache has used kmalloc(), any slab memory that is large enough could be its. */
-	bool counted = own || (READ_ONCE(cache->used_kmalloc) && ksize(obj) >= cache->entry.size);
-	/* But only an object of its own kmem_cache is sure to suit the reserve. */
-	bool reserved = own && (mode & SGIPOOL_MODE_SLAB) && cache->args.reserve;
+	unsigned long mode = sgipool_mode(cache);
+	bool reserved = (mode & SGIPOOL_MODE_SLAB) && cache->args.reserve;
 
-	if (!counted && !sgipool_is_front(cache))
-		sgipool_report(SGIPOOL_WRONG_CACHE, cache->name, "%p belongs to the slab allocator",
-			       obj);
 	if (reserved)
 		debug_check_no_locks_freed(obj, cache->entry.size);
 	if (reserved && !sgipool_free_prepare(cache, mode, obj))
 		return;
 	if (!reserved || !(mode & SGIPOOL_MODE_RESERVE) || !free_to_reserve(cache, obj))
 		sgipool_slab_free(obj);
-	if (counted)
-		sgipool_count_slab_free(cache, mode & SGIPOOL_MODE_LIMIT);
+	sgipool_count_slab_free(cache, mode & SGIPOOL_MODE_LIMIT);
+}
+
+static void free_slab_memory(struct sgipool_cache *named, void *obj)
+{
+	struct sgipool_cache *owner = sgipool_slab_owner(obj);
+	bool stand_in;
+
+	/* If a slab does not tell us its cache, we must believe the caller. */
+	if (!sgipool_slab_layout.known && READ_ONCE(named->rack))
+		owner = named;
+	if (owner) {
+		if (owner != named && !sgipool_is_front(named))
+			sgipool_report(SGIPOOL_WRONG_CACHE, named->name,
+				       "%p belongs to %s; freed there", obj, owner->name);
+		free_own_slab(owner, obj);
+		return;
+	}
+
+	/* Once the cache has used kmalloc(), any such memory that is large enough could be its. */
+	stand_in = READ_ONCE(named->used_kmalloc) && ksize(obj) >= named->entry.size;
+	if (!stand_in && !sgipool_is_front(named))
+		sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to the slab allocator",
+			       obj);
+	sgipool_slab_free(obj);
+	if (stand_in)
+		sgipool_count_slab_free(named, sgipool_mode(named) & SGIPOOL_MODE_LIMIT);
 }
 
 static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, const size_t *size,
@@ -175,35 +195,13 @@ static noinline void free_in_any_mode(struct sgipool_cache *cache, void *p, cons
 	if (memory == SGIPOOL_POOL)
 		free_pool_memory(cache, p, size, caller);
 	else if (memory == SGIPOOL_SLAB)
-		free_slab_memory(cache, mode, p);
+		free_slab_memory(cache, p);
 }
 
 /*
- * The three shortcuts below each serve a free that only one thing has kept from the quick
+ * The two shortcuts below each serve a free that only one thing has kept from the quick
  * path. If a shortcut declines, it goes on the whole way.
  */
-
-/* That thing is a limit, a reserve or a handler, and the memory is from the cache's kmem_cache. */
-static __always_inline bool free_to_slab(struct sgipool_cache *cache, void *p, bool limited)
-{
-	if (!sgipool_is_from(READ_ONCE(cache->slab), __sgipool_page(p)) ||
-	    sgipool_reserve_is_headed_by(&cache->reserve, p))
-		return false;
-	sgipool_slab_free(p);
-	sgipool_count_slab_free(cache, limited);
-	return true;
-}
-
-static noinline void free_own_slab(struct sgipool_cache *cache, void *p, const size_t *size,
-				   unsigned long caller)
-{
-	unsigned long more = READ_ONCE(cache->mode) &
-			     (~SGIPOOL_MODES_NEARLY_DIRECT | SGIPOOL_MODE_LIMIT);
-
-	if (more ? more != SGIPOOL_MODE_LIMIT || !free_to_slab(cache, p, true) :
-		   !free_to_slab(cache, p, false))
-		free_in_any_mode(cache, p, size, caller);
-}
 
 /* Finds preemption off, and turns it on. */
 static __always_inline bool free_push(struct sgipool_heap *heap, void *obj)
@@ -214,7 +212,7 @@ static __always_inline bool free_push(struct sgipool_heap *heap, void *obj)
 	return pushed;
 }
 
-/* It is init_on_free. Look for a double free before the wipe erases the link. */
+/* That thing is init_on_free. Look for a double free before the wipe erases the link. */
 static noinline void free_wiped(struct sgipool_cache *named, void *obj, const size_t *size,
 				unsigned long caller)
 {
@@ -273,13 +271,9 @@ void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
 	unsigned long mode;
 	bool plain;
 
-	if (!__sgipool_may_be_pooled(p)) {
+	if (!__sgipool_may_be_pooled(p) || !sgipool_is_pool_page(__sgipool_page(p))) {
 		if (!ZERO_OR_NULL_PTR(p))
 			free_in_any_mode(cache, p, size, caller);
-		return;
-	}
-	if (!sgipool_is_pool_page(__sgipool_page(p))) {
-		free_own_slab(cache, p, size, caller);
 		return;
 	}
 	node = sgipool_node_of(p);

@@ -79,7 +79,7 @@ void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 	struct sgipool_ledger_entry one;
 
 	sgipool_assert(!on || !cache->heaps[SGIPOOL_PLAIN] || cache->heaps[SGIPOOL_GUARDED]);
-	if (on == cache->guard)
+	if (on == cache->guard || sgipool_is_rack_only(cache))
 		return;
 	if (!on && sgipool_is_front(cache))
 		WRITE_ONCE(sgipool_front_always_guarded, false);
@@ -118,7 +118,9 @@ int sgipool_guard_by_name(const char *name, bool on)
 	scoped_guard(mutex, &sgipool_registry_lock) {
 		struct sgipool_cache *cache = sgipool_lookup(name);
 
-		if (cache)
+		if (cache && sgipool_is_rack_only(cache))
+			err = -EOPNOTSUPP;
+		else if (cache)
 			err = heaps_switch(cache, on);
 	}
 	sgipool_stray_update();

@@ -6,6 +6,8 @@
  */
 #include "cache.h"
 
+#define MODES_SEE_FREES	(SGIPOOL_MODE_GUARD | SGIPOOL_MODE_TRACE | SGIPOOL_MODE_WATCH)
+
 int sgipool_bypass __read_mostly = -1;
 bool sgipool_guard_all __read_mostly;
 unsigned int sgipool_traced_events;
@@ -25,6 +27,7 @@ struct sgipool_cache sgipool_dormant = {
 	.cpus = &dormant_cpus,
 	.fallbacks = &dormant_fallbacks,
 	.parent = &sgipool_dormant,
+	.rare_gfp = __GFP_THISNODE,
 	.args.align = __SGIPOOL_GRAIN,
 	.name = SGIPOOL_FRONT_NAME,
 };
@@ -39,8 +42,8 @@ struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES] __read_
 };
 EXPORT_SYMBOL_GPL(__sgipool_class_lists);
 
-bool __sgipool_front_is_plain __read_mostly;
-EXPORT_SYMBOL_GPL(__sgipool_front_is_plain);
+/* No guard, trace or watch must see a free of slab memory that names no cache. */
+bool sgipool_frees_are_plain __read_mostly;
 
 const char __sgipool_layout;
 EXPORT_SYMBOL_GPL(__sgipool_layout);
@@ -97,19 +100,18 @@ static void mode_set(struct sgipool_cache *cache)
 	WRITE_ONCE(cache->quick_pop, mode_list(cache, SGIPOOL_MODES_QUICK_POP));
 	WRITE_ONCE(cache->quick_push, cache->mode & SGIPOOL_MODE_LIMIT ?
 				      mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);
-	WRITE_ONCE(cache->direct_floor, cache->mode & SGIPOOL_MODE_LIMIT ? ULONG_MAX : 0);
-	/* Pairs with READ_ONCE() in sgipool_direct_slab(). */
-	smp_store_release(&cache->direct,
-			  cache->mode & ~SGIPOOL_MODES_DIRECT ? NULL : READ_ONCE(cache->slab));
-	WRITE_ONCE(cache->backing,
-		   cache->heaps[SGIPOOL_PLAIN] || sgipool_bypass ? NULL : cache->direct);
+	/* Pairs with READ_ONCE() in sgipool_free_direct(). */
+	if (sgipool_is_direct(cache))
+		smp_store_release(&cache->direct, READ_ONCE(cache->rack));
+	else
+		WRITE_ONCE(cache->direct, NULL);
 	if (cache->heaps[SGIPOOL_PLAIN])
 		mode_point_owners(cache->heaps[SGIPOOL_PLAIN], cache->entry.push_to);
 	if (cache->parent != cache)
 		WRITE_ONCE(__sgipool_class_lists[__sgipool_class(cache->entry.size)],
 			   cache->entry.pop_from);
 	if (!cache->entry.size)
-		WRITE_ONCE(__sgipool_front_is_plain, cache->mode == SGIPOOL_MODE_SLAB);
+		WRITE_ONCE(sgipool_frees_are_plain, !(cache->mode & MODES_SEE_FREES));
 }
 
 /*

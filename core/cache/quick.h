@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The quick paths: what the module tries before the slow allocation and the slow free.
- * Each is a pop, a push or a call of the slab allocator, with the little that some modes
+ * Each is a pop or a push, on a list or a magazine, with the little that some modes
  * add to it. They serve the calls that are not inline, and those that missed inline.
  */
 #ifndef _SGIPOOL_QUICK_H
 #define _SGIPOOL_QUICK_H
 
 #include "../heap/remote.h"
+#include "../slab/quick.h"
 #include "cache.h"
-#include "clear.h"
 
 static __always_inline size_t sgipool_bytes_to_clear(const struct sgipool_cache *cache, gfp_t gfp)
 {
@@ -33,6 +33,21 @@ static __always_inline bool sgipool_may_pop(gfp_t gfp)
 	return likely(!(gfp & ~__SGIPOOL_GFP_POOLED));
 }
 
+/* An allocation that needs slab memory. @size is what a class was asked for, and else 0. */
+static __always_inline void *sgipool_alloc_unpooled(struct sgipool_cache *cache, gfp_t gfp, int nid,
+						    size_t size)
+{
+	struct sgipool_rack *rack = READ_ONCE(cache->direct);
+
+	if (unlikely(gfp & cache->rare_gfp))
+		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
+	if (!size && likely(rack))
+		return sgipool_cache_alloc_direct(cache, gfp, nid, rack);
+	if (size && likely(sgipool_is_direct(cache)))
+		return sgipool_class_alloc_direct(cache, gfp, nid, size, _RET_IP_);
+	return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
+}
+
 /*
  * An allocation that a pool object would satisfy. Finds preemption off, and turns it on.
  * @size is what a caller of the front end asked for, and else 0. @class and @may_zero,
@@ -46,8 +61,8 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 
 	if (unlikely(!__sgipool_pop(list, class, &obj))) {
 		preempt_enable();
-		if (!class && nid == NUMA_NO_NODE)
-			return sgipool_alloc_unlisted(cache, gfp, _RET_IP_);
+		if (!class && (READ_ONCE(cache->mode) & SGIPOOL_MODE_SLAB))
+			return sgipool_alloc_unpooled(cache, gfp, nid, 0);
 		return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 	}
 	/* Only rare exits use @gfp, so the compiler would spend an instruction on moving it. */
@@ -70,9 +85,8 @@ static __always_inline void *sgipool_quick_alloc(struct sgipool_cache *cache, gf
 		preempt_disable();
 		return sgipool_alloc_pinned(cache, gfp, nid, size, class, true);
 	}
-	if (nid == NUMA_NO_NODE && (gfp & __GFP_ACCOUNT))
-		return class ? sgipool_front_kmalloc(cache, gfp, size, _RET_IP_) :
-			       sgipool_charged_alloc(cache, gfp, _RET_IP_);
+	if ((gfp & ~__SGIPOOL_GFP_POOLED) || (READ_ONCE(cache->mode) & SGIPOOL_MODE_SLAB))
+		return sgipool_alloc_unpooled(cache, gfp, nid, size);
 	return sgipool_slow_alloc(cache, gfp, nid, size ?: cache->entry.size, _RET_IP_);
 }
 
@@ -81,50 +95,11 @@ static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, in
 	if (likely(__sgipool_has_class(size)))
 		return sgipool_quick_alloc(sgipool_classes[__sgipool_class(size)], gfp, nid, size,
 					   true);
-	if (nid == NUMA_NO_NODE && size)
-		return sgipool_front_kmalloc(sgipool_front, gfp, size, _RET_IP_);
+	if (unlikely(!size))
+		return ZERO_SIZE_PTR;
+	if (likely(!(gfp & __GFP_THISNODE) && sgipool_is_direct(sgipool_front)))
+		return sgipool_large_alloc_direct(size, gfp, nid, _RET_IP_);
 	return sgipool_slow_alloc(sgipool_front, gfp, nid, size, _RET_IP_);
-}
-
-/* The cache's kmem_cache, if a request that no pool object serves may go straight there. */
-static __always_inline struct kmem_cache *sgipool_direct_slab(struct sgipool_cache *cache,
-							      gfp_t gfp)
-{
-	return unlikely(gfp & cache->indirect_gfp) ? NULL : READ_ONCE(cache->direct);
-}
-
-/* Counts @n objects from the direct slab. A look for a new limit must follow. */
-static __always_inline void sgipool_count_direct(struct sgipool_cache *cache, size_t n,
-						 enum sgipool_reason reason)
-{
-	sgipool_check_preemptible();
-	__sgipool_count(cache->cpus->slab_allocs, n);
-	sgipool_count_fallbacks(cache, n, reason);
-}
-
-/*
- * Counts what the direct slab gave, and returns it. One comparison looks for both NULL and
- * a new limit, as sgipool_counted_uncharged() would: the floor is 0, or above any address.
- */
-static __always_inline void *sgipool_passed_on(struct sgipool_cache *cache, void *obj,
-					       enum sgipool_reason reason)
-{
-	sgipool_check_preemptible();
-	__sgipool_count(cache->cpus->slab_allocs, 1);
-	barrier();
-	if (unlikely((unsigned long)obj <= data_race(cache->direct_floor))) /* either will do */
-		return sgipool_passed_on_rarely(cache, obj, reason);
-	sgipool_count_fallbacks(cache, 1, reason);
-	return obj;
-}
-
-/* Whether @page belongs to @slab. That may be NULL. */
-static __always_inline bool sgipool_is_from(const struct kmem_cache *slab, struct page *page)
-{
-	/* In a pool page this reads a list's link, which may be changing, and is never odd. */
-	struct folio *folio = data_race(page_folio(page));
-
-	return folio_test_slab(folio) && sgipool_slab_owns(slab, &folio->page);
 }
 
 /*
@@ -147,18 +122,48 @@ static __always_inline bool sgipool_push_limited(struct sgipool_cache *cache, vo
 	return true;
 }
 
-/* The same for an object of the direct slab, if @page says that it is one. */
-static __always_inline bool sgipool_free_direct(struct sgipool_cache *cache, void *obj,
-						struct page *page)
+/* The same for an object of the cache's own kmem_cache, if @obj is one. */
+static __always_inline bool sgipool_free_direct(struct sgipool_cache *cache, void *obj)
 {
-	struct kmem_cache *slab = READ_ONCE(cache->direct);
+	struct sgipool_rack *rack;
+	struct page *page;
 
-	if (!slab || !sgipool_is_from(slab, page))
+	/* An error path may free NULL before it has a cache. */
+	if (!sgipool_in_slab(obj, &page))
+		return false;
+	rack = READ_ONCE(cache->direct);
+	if (!rack || sgipool_slab_cache(page) != rack->slab)
 		return false;
 	/* With preemption off, so that a new limit cannot miss it. */
 	__sgipool_count(cache->cpus->slab_frees, 1);
+	if (rack->capacity) {
+		sgipool_rack_free_pinned(rack, page, obj, true);
+	} else {
+		preempt_enable();
+		sgipool_kfree(obj);
+	}
+	return true;
+}
+
+/* Frees slab memory of which no cache and no tool must hear, if @p is such memory. */
+static __always_inline bool sgipool_free_uncounted(const void *p)
+{
+	struct sgipool_rack *rack;
+	struct page *page;
+
+	/* A call that races with a change of mode may see either state. */
+	if (!sgipool_in_slab(p, &page) || unlikely(!data_race(sgipool_frees_are_plain)))
+		return false;
+	preempt_disable();
+	rack = sgipool_rack_find(sgipool_slab_cache(page));
+	if (likely(rack->takes_any)) {
+		sgipool_rack_free_pinned(rack, page, (void *)p, true);
+		return true;
+	}
 	preempt_enable();
-	sgipool_slab_free(obj);
+	if (rack->counted)
+		return false;
+	sgipool_kfree(p);
 	return true;
 }
 
@@ -172,7 +177,6 @@ static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void
 	__sgipool_might_free(obj);
 	preempt_disable();
 	if (__sgipool_may_be_pooled(obj)) {
-		struct page *page = __sgipool_page(obj);
 		unsigned long owner = __sgipool_owner_of(obj);
 
 		if (likely(__sgipool_push(raw_cpu_ptr(READ_ONCE(cache->entry.push_to)), obj,
@@ -180,8 +184,7 @@ static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void
 			preempt_enable();
 			return;
 		}
-		if (sgipool_push_limited(cache, obj, owner) ||
-		    sgipool_free_direct(cache, obj, page))
+		if (sgipool_push_limited(cache, obj, owner) || sgipool_free_direct(cache, obj))
 			return;
 	}
 	preempt_enable();
@@ -206,8 +209,7 @@ static __always_inline void sgipool_quick_free_any(const void *p, size_t size, b
 		preempt_enable();
 		if (pushed)
 			return;
-	} else if (__sgipool_front_was_plain() && folio_test_slab(page_folio(__sgipool_page(p)))) {
-		sgipool_slab_free(p);
+	} else if (sgipool_free_uncounted(p)) {
 		return;
 	}
 	if (sized)

@@ -174,7 +174,8 @@ static void rcu_await_readers(struct sgipool_cache *cache)
 
 static void rcu_collector_work(struct work_struct *work)
 {
-	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, rcu.collector);
+	struct sgipool_rcu *rcu = container_of(to_delayed_work(work), typeof(*rcu), collector);
+	struct sgipool_cache *cache = container_of(rcu, struct sgipool_cache, rcu);
 	struct rcu_job round = {};
 	unsigned long count;
 	bool any = false;
@@ -218,9 +219,17 @@ void sgipool_rcu_throttle(struct sgipool_cache *cache)
 		schedule_timeout_killable(1);
 }
 
+/*
+ * A round starts from a timer. Waking the worker from here would deadlock under a run queue's
+ * lock, where kfree_rcu() is allowed. The collector's last act is sgipool_cache_put().
+ */
 static void rcu_start_round(struct sgipool_cache *cache)
 {
-	sgipool_cache_queue_work(cache, READ_ONCE(cache->rcu.wq), &cache->rcu.collector);
+	guard(preempt)();
+	sgipool_cache_get(cache);
+	if (!queue_delayed_work_on(sgipool_timer_cpu(), READ_ONCE(cache->rcu.wq),
+				   &cache->rcu.collector, 1))
+		sgipool_cache_put(cache);
 }
 
 /* Returns false, and changes nothing, if @deferred heads this CPU's list already. */
@@ -271,6 +280,8 @@ static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *
 			pr_err("sgipool: cannot free by RCU before the module's init or after its exit; leaked\n");
 			return;
 		}
+		if (cache == sgipool_front && sgipool_slab_owner(obj))
+			cache = sgipool_slab_owner(obj);
 		if (cache == sgipool_front)
 			WRITE_ONCE(cache->rcu.object_size, ksize(obj) ?: 1);
 		/* The slab allocator's checks cannot see this free until it is over. */
@@ -386,7 +397,7 @@ void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size)
 	rcu->object_size = size ?: 1;
 	raw_spin_lock_init(&rcu->lock);
 	INIT_LIST_HEAD(&rcu->jobs);
-	INIT_WORK(&rcu->collector, rcu_collector_work);
+	INIT_DELAYED_WORK(&rcu->collector, rcu_collector_work);
 }
 
 /* Returns whether any cache has its destructor in @module. */

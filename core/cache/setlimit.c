@@ -48,6 +48,9 @@ int sgipool_cache_set_limit(struct sgipool_cache *cache, unsigned long limit)
 	if (!cache || (limit && limit < cache->args.reserve))
 		return -EINVAL;
 	guard(mutex)(&switch_lock);
+	/* If there is no memory for that, kmalloc() goes on standing in. */
+	if (limit && !cache->args.limit && !cache->dead)
+		sgipool_backing_init(cache, true);
 	if (!limit != !cache->args.limit)
 		setlimit_switch(cache, limit);
 	else if (limit != cache->args.limit)

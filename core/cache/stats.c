@@ -20,6 +20,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	long slab_live, pool_live = 0, empty = 0;
 	struct sgipool_heap_stats sums;
 	struct sgipool_heap *heap;
+	struct sgipool_rack *rack;
 	u8 order = 0;
 	int cpu;
 
@@ -43,6 +44,16 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		stats.allocs += sgipool_peek(counts->allocs) + slab_allocs;
 		stats.slab_allocs += slab_allocs;
 		slab_live += slab_allocs - sgipool_peek(counts->slab_frees);
+	}
+	sgipool_for_each_rack(rack, cache)
+		stats.free += sgipool_rack_length(rack);
+	/* A drop-in client's calls for slab objects go straight to the rack. Others may free them. */
+	if (cache->adopted) {
+		u64 allocs = sgipool_rack_allocs(cache->rack);
+
+		stats.allocs += allocs;
+		stats.slab_allocs += allocs;
+		slab_live = 0;
 	}
 
 	/* Sums taken while objects move can dip below zero. */

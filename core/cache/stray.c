@@ -31,6 +31,7 @@ void sgipool_stray_update(void)
 		return;
 	if (listening)
 		unregister_trace_kfree(stray_check, NULL);
+	WRITE_ONCE(sgipool_own_listener, stray_check);
 	listening = !listening && !register_trace_kfree(stray_check, NULL);
 }
 

@@ -3,7 +3,7 @@
 # costs.awk CSV COSTS: print the cost table of sgipool-advise with the figures of a benchmark.
 
 NR == FNR {
-	if (split($0, f, ",") && f[1] == "instructions")
+	if (split($0, f, ",") && f[1] == "instructions" && f[2] ~ /^6\.12\./)
 		cost[f[4], f[5], f[6], f[3]] = f[8]
 	next
 }

@@ -13,6 +13,15 @@ bench() {
 	rmmod sgipool_bench sgipool
 }
 
+# in_cgroup PARAMETER...: as bench, where what asks for it is really charged.
+in_cgroup() {
+	mount -t cgroup2 none /sys/fs/cgroup
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/bench
+	echo $$ >/sys/fs/cgroup/bench/cgroup.procs
+	bench "$@"
+}
+
 # weigh WORKLOADS SIZES [PARAMETER...]: each row starts with a new sgipool and with
 # kmalloc() holding no empty slab, so neither lives off the row before.
 weigh() {

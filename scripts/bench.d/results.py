@@ -11,7 +11,6 @@ LINE = re.compile(r"sgipool_bench: (run|row|path|code|host) (.*)")
 MEASURES = ("instructions", "time", "memory")
 MIXED = 0
 HEADLINE_SIZE = 56
-MAX_CLASS_SIZE = 128
 
 # Each of SLUB's sides, with the side of sgipool that would replace it.
 RIVALS = {"kmem_cache": "sgipool_cache", "tuned": "sgipool_cache", "kmalloc": "sgipool_alloc"}
@@ -19,8 +18,19 @@ SIX = ("pairs", "batch-256", "batch-8192", "shuffled", "replace", "mixed")
 SEVEN = (*SIX, "cross-cpu")
 # The timed mean's rows, without the effect of UML's interrupt masking.
 UNMASKED = ("pairs", "irqs-off-256", "irqs-off-8192", "replace", "mixed", "irqs-off-cross-cpu")
-# The paths on which sgipool only passes its calls on to the slab allocator.
-PASSED_ON = ("above-128", "above-128-dropin", "charged", "charged-dropin", "slab-backed")
+# The paths on which sgipool passes all or most of its calls on to the slab allocator.
+PASSED_ON = (
+    "above-4096",
+    "charged",
+    "charged-dropin",
+    "header-cold",
+    "header-others-free",
+    "header-others-alloc",
+    "header-foreign",
+    "header-above-4096",
+    "header-charged",
+    "header-cgroup",
+)
 # Each kind of call site, with its symbol on sgipool and on SLUB.
 SITES = (
     ("cache allocation", "sgipool_cache_alloc", "kmem_cache_alloc"),
@@ -97,11 +107,10 @@ class Series:
         return ours.median - theirs.median if ours and theirs else None
 
     def pooled_ratios(self) -> Iterator[tuple[Row, str, Figure]]:
-        """Every comparison of throughput in which sgipool does not just call kmalloc()."""
+        """Every comparison of throughput in which sgipool does not just pass its calls on."""
         for row in self.rows:
             for rival in RIVALS:
-                passed_on = rival == "kmalloc" and row.size > MAX_CLASS_SIZE
-                passed_on |= row.workload in PASSED_ON
+                passed_on = row.workload in PASSED_ON
                 if not passed_on and not row.is_slowest and (ratio := self.ratio(row, rival)):
                     yield row, rival, ratio
 

@@ -29,7 +29,8 @@ WARNING = re.compile(
     r"|.*: page allocation failure|Kernel module BTF mismatch|failed to validate module"
 )
 HARMLESS = re.compile(
-    r"sgipool: (loading out-of-tree|module verification|bypass is on)|INFO: NMI handler"
+    r"sgipool: (loading out-of-tree|module verification|bypass is on|magazines are off)"
+    r"|INFO: NMI handler"
 )
 POWER_OFF = ("reboot: ", "ACPI: PM: Preparing")
 TIMED_OUT = (124, 137, -9)

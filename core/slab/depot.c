@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A rack's depot: for one node, a bounded stack of magazines with objects, and some empty ones.
+ *
+ * An object in a magazine keeps its whole slab. That is harmless in a burst, whose objects
+ * lie side by side. But in a mass free each may be the last of another slab. So a depot that
+ * overflows starts to shed: it takes nothing more, and each further free gives a few of its
+ * objects back. That lasts until a CPU comes for objects again.
+ *
+ * A mass free may be spread over many racks, none of which would overflow. So the depots of a
+ * node also overflow together, when all that they have taken in a row exceeds what one holds.
+ */
+#include "quick.h"
+
+/*
+ * What each free gives back while a depot sheds. A mass free has thus emptied the depot when it
+ * is a third larger. Freeing a scattered object can cost 600 instructions.
+ */
+#define SHED_AT_ONCE	3
+
+/* The bytes that a node's depots have taken since a CPU last came for objects. A hint. */
+struct inflow {
+	unsigned long bytes;
+} ____cacheline_aligned_in_smp;
+
+static struct inflow *inflows;
+
+/* Needs the lock. */
+static void depot_count(struct sgipool_rack_node *node, int magazines, int objects)
+{
+	WRITE_ONCE(node->length, node->length + magazines);
+	WRITE_ONCE(node->objects, node->objects + objects);
+	node->unused = min(node->unused, node->length);
+}
+
+/* Returns whether the depot took a magazine with objects. If not, it is shedding. */
+bool sgipool_rack_depot_put(struct sgipool_magazine *magazine)
+{
+	struct sgipool_rack_node *node = magazine->node;
+	struct inflow *inflow = &inflows[node->nid];
+	unsigned long bytes = READ_ONCE(inflow->bytes);
+
+	if (READ_ONCE(node->objects) >= node->rack->depot_objects || bytes >= SGIPOOL_DEPOT_BYTES)
+		WRITE_ONCE(node->shedding, true);
+	if (READ_ONCE(node->shedding))
+		return false;
+
+	WRITE_ONCE(inflow->bytes, bytes + magazine->length * node->rack->pitch);
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		list_add(&magazine->link, &node->stocked);
+		depot_count(node, 1, magazine->length);
+	}
+	return true;
+}
+
+/* Takes any magazine. If it has objects, they are the first to go back. */
+void sgipool_rack_depot_leave(struct sgipool_magazine *magazine)
+{
+	struct sgipool_rack_node *node = magazine->node;
+
+	guard(raw_spinlock_irqsave)(&node->lock);
+	if (!magazine->length) {
+		list_add(&magazine->link, &node->empty);
+		return;
+	}
+	list_add_tail(&magazine->link, &node->stocked);
+	node->unused++;
+	depot_count(node, 1, magazine->length);
+}
+
+/* For a CPU that has run out of objects. Returns the newest magazine that has some, or NULL. */
+struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine;
+
+	if (READ_ONCE(inflows[node->nid].bytes))
+		WRITE_ONCE(inflows[node->nid].bytes, 0);
+	if (READ_ONCE(node->shedding))
+		WRITE_ONCE(node->shedding, false);
+	if (!READ_ONCE(node->length))
+		return NULL;
+
+	guard(raw_spinlock_irqsave)(&node->lock);
+	magazine = list_first_entry_or_null(&node->stocked, struct sgipool_magazine, link);
+	if (magazine) {
+		list_del(&magazine->link);
+		depot_count(node, -1, -magazine->length);
+	}
+	return magazine;
+}
+
+struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine;
+
+	if (data_race(list_empty(&node->empty))) /* if it has just changed, either answer is right */
+		return NULL;
+	guard(raw_spinlock_irqsave)(&node->lock);
+	magazine = list_first_entry_or_null(&node->empty, struct sgipool_magazine, link);
+	if (magazine)
+		list_del(&magazine->link);
+	return magazine;
+}
+
+/* Allocates an empty magazine and leaves it in the depot. Returns false if there is no memory. */
+bool sgipool_rack_depot_add_empty(struct sgipool_rack_node *node, gfp_t gfp)
+{
+	struct sgipool_magazine *magazine;
+
+	sgipool_check_preemptible();
+	magazine = kmalloc(struct_size(magazine, slots, node->rack->capacity + 1),
+			   gfp | __GFP_NOMEMALLOC | __GFP_NOWARN);
+	if (!magazine)
+		return false;
+	magazine->node = node;
+	magazine->length = 0;
+	magazine->slots[0] = NULL;
+	sgipool_rack_depot_leave(magazine);
+	sgipool_age_later(&node->rack->store);
+	return true;
+}
+
+/* Needs the lock, and a magazine with objects. */
+static struct sgipool_magazine *depot_oldest(struct sgipool_rack_node *node)
+{
+	return list_last_entry(&node->stocked, struct sgipool_magazine, link);
+}
+
+static void depot_remove_oldest(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine = depot_oldest(node);
+
+	list_del(&magazine->link);
+	if (node->unused)
+		node->unused--;
+	depot_count(node, -1, -magazine->length);
+}
+
+/* Gives a few of the oldest objects back. */
+void sgipool_rack_depot_shed(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine, *emptied = NULL;
+	void *objects[SHED_AT_ONCE];
+	int count = 0;
+
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		if (!node->length)
+			return;
+		magazine = depot_oldest(node);
+		while (count < SHED_AT_ONCE && magazine->length)
+			objects[count++] = magazine->slots[magazine->length--];
+		depot_count(node, 0, -count);
+		if (!magazine->length) {
+			depot_remove_oldest(node);
+			emptied = magazine;
+		}
+	}
+	while (count--)
+		sgipool_kfree(objects[count]);
+	if (emptied)
+		sgipool_kfree(emptied);
+}
+
+/* Gives back a magazine that is in no depot, with all its objects. Needs interrupts on. */
+void sgipool_magazine_release(struct sgipool_magazine *magazine)
+{
+	sgipool_check_preemptible();
+	kmem_cache_free_bulk(magazine->node->rack->slab, magazine->length, magazine->slots + 1);
+	kfree(magazine);
+}
+
+/*
+ * Gives back the oldest magazine, and returns the bytes of its objects, or 0 if there is none.
+ * With @only_unused it must be untouched since the last ageing, and if none is, the rest start
+ * to count as unused.
+ */
+unsigned long sgipool_rack_depot_evict(struct sgipool_rack_node *node, bool only_unused)
+{
+	struct sgipool_magazine *magazine = NULL;
+	unsigned long bytes;
+
+	if (!READ_ONCE(node->length))
+		return 0;
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		if (!node->length || (only_unused && !node->unused)) {
+			node->unused = node->length;
+			return 0;
+		}
+		magazine = depot_oldest(node);
+		depot_remove_oldest(node);
+	}
+	bytes = magazine->length * node->rack->pitch;
+	sgipool_magazine_release(magazine);
+	return bytes;
+}
+
+void sgipool_rack_depot_free_empty(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine, *next;
+	LIST_HEAD(doomed);
+
+	scoped_guard(raw_spinlock_irqsave, &node->lock)
+		list_splice_init(&node->empty, &doomed);
+	list_for_each_entry_safe(magazine, next, &doomed, link)
+		kfree(magazine);
+}
+
+int sgipool_rack_depots_start(void)
+{
+	inflows = kcalloc(nr_node_ids, sizeof(*inflows), GFP_KERNEL);
+	return inflows ? 0 : -ENOMEM;
+}
+
+void sgipool_rack_depots_stop(void)
+{
+	kfree(inflows);
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A magazine whose objects await an RCU grace period. cpu.c fills it, one callback serves all
+ * its objects, and it then joins the depot like any other.
+ *
+ * kfree_rcu() may be called under any lock, a run queue's too, so it can neither allocate nor
+ * wake a task. When it finds no empty magazine, it leaves the object to the kernel and sets
+ * @wants_empty, and the rack's next refill allocates one.
+ */
+#include "quick.h"
+
+static void magazine_after_rcu(struct rcu_head *head)
+{
+	struct sgipool_magazine *magazine = container_of(head, struct sgipool_magazine, rcu);
+	struct sgipool_rack *rack = magazine->node->rack;
+
+	for (unsigned int i = 1; i <= magazine->length; i++) {
+		if (IS_ENABLED(CONFIG_LOCKDEP))
+			debug_check_no_locks_freed(magazine->slots[i], rack->size);
+		if (rack->wipes)
+			memset(magazine->slots[i], 0, rack->size);
+	}
+	if (!sgipool_rack_depot_put(magazine))
+		sgipool_magazine_release(magazine);
+	sgipool_age_later(&rack->store);
+}
+
+void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine)
+{
+	sgipool_call_rcu_soon(&magazine->rcu, magazine_after_rcu);
+}
