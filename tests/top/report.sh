@@ -119,6 +119,39 @@ report_gives_rates() {
 			parts(all), parts(slab) }' <<<"$output")" '1 2 4 0 12 16'
 }
 
+# add_uncounted: a cache of a module that has the drop-in header and no switch.
+add_uncounted() {
+	echo 'inode 96 - 30 0 500 0 0 0 fs slab:magazine - 0 0 - - -' >>"$tables/caches"
+}
+
+report_keeps_the_dashes() {
+	copy_tables
+	add_uncounted
+	same "$(once | grep ^inode | xargs)" 'inode 96 - 30 - - 0 0 0 - - fs slab:magazine off - - -'
+	same "$(once | sed -n 2,3p)" '1.0M live   3345 free   - allocs/s   - fallbacks/s
+guard 2 of 7   700k over_limit   23 no_memory   6 injected'
+	same "$(names -s live)" 'class:40 node class:8 request my\040ca class:24 inode'
+	same "$(names -s failures)" 'node class:40 request class:8 my\040ca class:24 inode'
+	same "$(names -v failures)" 'node class:40 request'
+}
+
+# Between the samples, "inode" allocates, and "node" and "request" change their kind.
+report_gives_no_frees_without_live() {
+	copy_tables
+	add_uncounted
+	sed -i '/^node/s/ 730 / - /' "$tables/caches"
+	rm "$tables/fallback"
+	mkfifo "$tables/fallback"
+	{
+		exec 3>"$tables/fallback"
+		sed -i '/^inode/s/ 500 / 9000 /; /^node/s/ - / 730 /; /^request/s/ 7 / - /' "$tables/caches"
+		cp --remove-destination "$HERE/tables/fallback" "$tables"
+		cat "$HERE/tables/fallback" >&3
+	} &
+	same "$(once --delay 1 -s name | awk '/^(inode|node|request)/ { print $1, ($5 > 0), $6 }')" \
+		$'inode 1 -\nnode 0 -\nrequest 0 -'
+}
+
 # The copies differ in their release, and in the order of their columns.
 report_shows_every_copy() {
 	add_copy sgipool
