@@ -66,9 +66,7 @@ static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_fla
 		return NULL;
 	if (cache->args.flags & SGIPOOL_RECLAIMABLE)
 		flags |= SLAB_RECLAIM_ACCOUNT;
-	/* Without the flag, the usercopy window prevents merging. */
-	if (!SGIPOOL_NO_MERGE_HIDES)
-		flags |= SGIPOOL_SLAB_NO_MERGE;
+	flags |= sgipool_slab_no_merge();
 	/* Hardened usercopy accepts all of a pool object, so it must accept all of these. */
 	slab = kmem_cache_create_usercopy(name, size, cache->args.align, flags, 0, size,
 					  cache->args.init_once);

@@ -11,7 +11,7 @@ bool sgipool_front_always_guarded;
 /* Keeps two switches from each giving a cache a guarded heap. Comes before the registry's lock. */
 static DEFINE_MUTEX(adding_lock);
 
-/* Waits for memory and for CPU hotplug, so the caller must not hold the registry's lock. */
+/* Waits for memory, so the caller must not hold the registry's lock. */
 int sgipool_add_heap(struct sgipool_cache *cache, bool guarded)
 {
 	struct sgipool_layout layout = { .ctor = cache->args.init_once };

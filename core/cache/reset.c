@@ -126,7 +126,7 @@ void __sgipool_cache_reset(struct sgipool_cache *cache)
 
 	for (int i = 0; i < count; i++) {
 		sgipool_sweep_trim(heaps[i]);
-		sgipool_store_resume(&heaps[i]->store, false);
+		sgipool_store_resume(&heaps[i]->store);
 		sgipool_age_later(&heaps[i]->store);
 	}
 	sgipool_nolock_resume(cache);

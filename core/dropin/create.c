@@ -3,7 +3,7 @@
  * A drop-in client's caches. Each is a real kmem_cache, made with the client's own arguments,
  * which a cache of ours then adopts. If that fails, the client simply has the kmem_cache.
  *
- * It is never merged with another, since a merge can make its objects larger.
+ * Only a cache that cannot be merged is adopted, since a merge can make its objects larger.
  *
  * Code that was built without the header may destroy it. So we hold a second reference, and
  * such a destroy only drops the first. The kmem_cache thus outlives its magazines, and no other
@@ -81,19 +81,12 @@ void sgipool_dropin_stop(void)
 	}
 }
 
-/* Whether the client's cache can be kept from merging, with no loss to the kernel's tools. */
-static bool dropin_can_adopt(const char *name)
+/* The name for a cache that we mean to adopt, for kfree(). Or NULL, if we do not. */
+static char *dropin_name(const char *name)
 {
-	return name && !sgipool_is_dormant() &&
-	       !(SGIPOOL_NO_MERGE_HIDES && IS_ENABLED(CONFIG_DEBUG_KMEMLEAK));
-}
-
-static slab_flags_t dropin_unmerged(slab_flags_t flags)
-{
-	/* A cache whose callers are recorded is never merged anyway. */
-	if (sgipool_slab_layout.all_tracked)
-		return flags;
-	return flags | SGIPOOL_SLAB_NO_MERGE;
+	if (!name || sgipool_is_dormant())
+		return NULL;
+	return sgipool_slab_name(name);
 }
 
 /* The alignment that the slab allocator gives. It takes any number as @align. */
@@ -134,8 +127,7 @@ static struct kmem_cache *dropin_adopt(struct kmem_cache *slab, const struct ord
 		sgipool_cache_adopt(slab, order->name, &args, order->module);
 		return slab;
 	}
-	/* Only a merged cache could have more. */
-	if (sgipool_slab_references(slab) != 1)
+	if (!sgipool_slab_is_unmerged(slab))
 		return slab;
 	sgipool_slab_set_references(slab, 2);
 	if (!sgipool_cache_adopt(slab, order->name, &args, order->module))
@@ -154,13 +146,14 @@ void *__sgipool_create_usercopy(const char *name, unsigned int size, unsigned in
 		.name = name, .module = module, .size = size, .align = align, .flags = flags,
 		.ctor = ctor, .has_window = usersize, .pooled = pooled,
 	};
-	char *unique __free(kfree) = dropin_can_adopt(name) ? sgipool_slab_name(name) : NULL;
+	char *unique __free(kfree) = dropin_name(name);
 
 	if (!unique)
 		return kmem_cache_create_usercopy(name, size, align, flags, useroffset, usersize,
 						  ctor);
-	return dropin_adopt(kmem_cache_create_usercopy(unique, size, align, dropin_unmerged(flags),
-						       useroffset, usersize, ctor), &order);
+	flags |= sgipool_slab_no_merge();
+	return dropin_adopt(kmem_cache_create_usercopy(unique, size, align, flags, useroffset,
+						       usersize, ctor), &order);
 }
 EXPORT_SYMBOL_GPL(__sgipool_create_usercopy);
 
@@ -174,11 +167,12 @@ void *__sgipool_create_args(const char *name, unsigned int size, void *raw_args,
 		.name = name, .module = module, .size = size, .align = args->align, .flags = flags,
 		.ctor = args->ctor, .has_window = args->usersize, .pooled = pooled,
 	};
-	char *unique __free(kfree) = dropin_can_adopt(name) ? sgipool_slab_name(name) : NULL;
+	char *unique __free(kfree) = dropin_name(name);
 
 	if (!unique)
 		return kmem_cache_create(name, size, args, flags);
-	return dropin_adopt(kmem_cache_create(unique, size, args, dropin_unmerged(flags)), &order);
+	flags |= sgipool_slab_no_merge();
+	return dropin_adopt(kmem_cache_create(unique, size, args, flags), &order);
 }
 #else
 /* Every client refers to this, but only one that declares the call itself can reach it. */

@@ -12,6 +12,7 @@ static __always_inline void *dropin_kmalloc_from(struct kmem_cache *slab, gfp_t 
 {
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
+	/* A size of 0 would mean kmem_cache_alloc(). */
 	return sgipool_rack_alloc_pinned(sgipool_rack_find(slab), slab, gfp, nid, size ?: 1);
 }
 

@@ -29,6 +29,14 @@ static bool dropin_needs_list(const void *p)
 	return owner && (sgipool_counts_slab(owner) || !SGIPOOL_SLAB_AWAITS_KFREE_RCU);
 }
 
+/* Only the kernel can wait with a head of one word, and it will not tell us of the free. */
+static void dropin_count_early(const void *p)
+{
+	struct sgipool_cache *owner = sgipool_slab_owner(p);
+
+	sgipool_count_slab_free(owner, sgipool_mode(owner) & SGIPOOL_MODE_LIMIT);
+}
+
 static noinline bool dropin_defer_rarely(void *head, void *p, unsigned long caller)
 {
 	bool pooled = sgipool_owns(p);
@@ -43,6 +51,7 @@ static noinline bool dropin_defer_rarely(void *head, void *p, unsigned long call
 	} else if (sgipool_kfree_rcu_head_is_whole()) {
 		sgipool_free_rcu_for(p, head, caller);
 	} else {
+		dropin_count_early(p);
 		return false;
 	}
 	return true;

@@ -206,5 +206,5 @@ void sgipool_heap_close(struct sgipool_heap *heap)
 	sgipool_store_close(&heap->store);
 	sgipool_heap_gather(heap);
 	reclaim_shared_lists(heap, false);
-	sgipool_store_resume(&heap->store, true);
+	sgipool_store_remove(&heap->store);
 }

@@ -136,7 +136,7 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	for (unsigned long i = 0; i < heap->reserve->length; i++)
 		if (sgipool_heap_of(heap->reserve->objects[i]) == heap)
 			validate_object(&walk, NULL, heap->reserve->objects[i]);
-	sgipool_store_resume(&heap->store, false);
+	sgipool_store_resume(&heap->store);
 	xa_destroy(&walk.seen);
 	return walk.fault;
 }

@@ -4,12 +4,13 @@
  * whole magazine's worth of objects in one direction between two visits to the depot.
  *
  * The gate is always opened before the slab allocator is called, whose locks sleep on
- * PREEMPT_RT. An interrupt that finds the gate shut passes its call on.
+ * PREEMPT_RT. An interrupt that finds the gate shut passes its call on. A free that finds no
+ * room allocates an empty magazine, without reclaim, and is passed on if that fails.
  *
  * At times magazines cannot help: the depot is shedding, or the slab allocator has only objects
- * that must not be kept. The CPU then gains patience, and passes its allocations on until that
- * is used up. Each free to a shedding depot adds one, and each allocation takes two. So a few
- * allocations do not end a mass free, but as many allocations as frees do.
+ * that must not be kept. The CPU then passes its allocations on until @to_pass_on is used up.
+ * Each free to a shedding depot adds one, and each allocation takes two. So a few allocations
+ * do not end a mass free, but as many allocations as frees do.
  */
 #include "quick.h"
 
@@ -17,7 +18,7 @@
 #define REFILL_OBJECTS	32U
 #define REFILL_BYTES	SZ_8K
 
-#define MAX_PATIENCE	128
+#define MAX_TO_PASS_ON	128
 
 /* Where a drain keeps each of a CPU's magazines. */
 enum { LOADED, SPARE, DEFERRED };
@@ -113,35 +114,39 @@ static struct sgipool_magazine *cpu_set_spare(struct sgipool_rack_cpu *cpu,
 
 static void cpu_swap_spare(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu)
 {
-	cpu_set_spare(cpu, cpu_load(rack, cpu, cpu_set_spare(cpu, NULL)));
+	struct sgipool_magazine *spare = cpu_set_spare(cpu, NULL);
+	struct sgipool_magazine *loaded = cpu_load(rack, cpu, spare);
+
+	cpu_set_spare(cpu, loaded);
 }
 
-/* Whether the CPU is to pass this allocation on, and not look for more objects. */
-static bool cpu_is_patient(struct sgipool_rack_cpu *cpu)
+/* Counts an allocation as passed on, or returns false if it is time to look for objects. */
+static bool cpu_pass_alloc(struct sgipool_rack_cpu *cpu)
 {
-	int patience = READ_ONCE(cpu->patience);
+	int left = READ_ONCE(cpu->to_pass_on);
 
-	if (patience <= 0)
+	if (left <= 0)
 		return false;
-	WRITE_ONCE(cpu->patience, patience - 2);
+	WRITE_ONCE(cpu->to_pass_on, left - 2);
 	return true;
 }
 
 /* Replaces an empty loaded magazine with one that has objects, if the CPU or the depot has one. */
 static noinline void cpu_reload(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu)
 {
-	struct sgipool_magazine *magazine;
+	struct sgipool_magazine *stocked, *emptied, *surplus;
 
 	if (cpu->spare && cpu->spare->length) {
 		cpu_swap_spare(rack, cpu);
 		return;
 	}
-	magazine = sgipool_rack_depot_take(&rack->nodes[cpu->nid]);
-	if (!magazine)
+	stocked = sgipool_rack_depot_take(&rack->nodes[cpu->nid]);
+	if (!stocked)
 		return;
-	magazine = cpu_set_spare(cpu, cpu_load(rack, cpu, magazine));
-	if (magazine)
-		sgipool_rack_depot_leave(magazine);
+	emptied = cpu_load(rack, cpu, stocked);
+	surplus = cpu_set_spare(cpu, emptied);
+	if (surplus)
+		sgipool_rack_depot_leave(surplus);
 }
 
 /* Puts new objects of node @nid into this CPU's loaded magazine, if that is still empty. */
@@ -200,7 +205,7 @@ static noinline void *cpu_refill(struct sgipool_rack *rack, gfp_t gfp, int nid)
 	unsigned int count = clamp(REFILL_BYTES / rack->pitch, 2U, REFILL_OBJECTS), kept;
 	gfp_t modest = sgipool_gfp_noretry(gfp & __SGIPOOL_GFP_REFILL & ~__SGIPOOL_GFP_URGENT);
 	struct sgipool_rack_node *node = &rack->nodes[nid];
-	void *objects[REFILL_OBJECTS];
+	void *objects[REFILL_OBJECTS], *obj;
 
 	if (READ_ONCE(node->wants_empty) || !sgipool_peek(raw_cpu_ptr(rack->cpus)->loaded)) {
 		WRITE_ONCE(node->wants_empty, false);
@@ -208,24 +213,27 @@ static noinline void *cpu_refill(struct sgipool_rack *rack, gfp_t gfp, int nid)
 	}
 	sgipool_check_preemptible();
 	if (!kmem_cache_alloc_bulk(rack->slab, modest | __GFP_NOMEMALLOC, count, objects)) {
-		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->patience, MAX_PATIENCE);
+		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->to_pass_on, MAX_TO_PASS_ON);
 		return NULL;
 	}
 
 	kept = refill_sort(objects, count, nid);
-	count--;
+	obj = objects[--count];
 	kept = min(kept, count);
 	if (kept && !cpu_install(rack, nid, objects, kept))
 		kept = 0;
 	if (kept < count) {
 		kmem_cache_free_bulk(rack->slab, count - kept, objects + kept);
-		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->patience, MAX_PATIENCE);
+		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->to_pass_on, MAX_TO_PASS_ON);
 	}
-	return sgipool_rack_clear_fresh(rack, gfp, objects[count]);
+	/* Not a byte more than the size, since KFENCE's canary follows at once. */
+	if ((gfp & __GFP_ZERO) && !rack->clear_size)
+		memset(obj, 0, kmem_cache_size(rack->slab));
+	return obj;
 }
 
 /* KFENCE samples only what reaches the slab allocator, so some allocations go there for it. */
-static bool cpu_is_kfence_turn(struct sgipool_rack_cpu *cpu)
+static bool cpu_take_kfence_turn(struct sgipool_rack_cpu *cpu)
 {
 	if (!IS_ENABLED(CONFIG_KFENCE) || likely(cpu->until_kfence >= 0))
 		return false;
@@ -242,8 +250,8 @@ static void *cpu_pop(struct sgipool_rack *rack, gfp_t gfp, int nid, int *home)
 
 	if (!cpu)
 		return NULL;
-	if ((nid != NUMA_NO_NODE && nid != cpu->nid) || cpu_is_kfence_turn(cpu) ||
-	    (!cpu->length && cpu_is_patient(cpu))) {
+	if ((nid != NUMA_NO_NODE && nid != cpu->nid) || cpu_take_kfence_turn(cpu) ||
+	    (!cpu->length && cpu_pass_alloc(cpu))) {
 		cpu_leave(cpu);
 		return NULL;
 	}
@@ -291,7 +299,7 @@ size_t sgipool_rack_take(struct sgipool_rack *rack, gfp_t gfp, size_t n, void **
 
 	/* The gate opens after each magazine. */
 	while (count && taken < n && (cpu = cpu_enter(rack))) {
-		if (!cpu->length && !cpu_is_patient(cpu))
+		if (!cpu->length && !cpu_pass_alloc(cpu))
 			cpu_reload(rack, cpu);
 		count = min_t(size_t, cpu->length, n - taken);
 		cpu->length -= count;
@@ -400,22 +408,22 @@ static noinline void cpu_free_traced(struct sgipool_rack *rack, void *obj, int n
  * Counts a free if the depot is shedding, and returns whether there is nothing left to shed, as
  * in most of a mass free. These are all hints, so it does no harm if we move to another CPU.
  */
-static __always_inline bool cpu_has_shed(struct sgipool_rack_cpu *cpu,
-					 struct sgipool_rack_node *node)
+static __always_inline bool cpu_pass_free(struct sgipool_rack_cpu *cpu,
+					  struct sgipool_rack_node *node)
 {
 	if (!READ_ONCE(node->shedding))
 		return false;
-	if (READ_ONCE(cpu->patience) < MAX_PATIENCE)
-		WRITE_ONCE(cpu->patience, READ_ONCE(cpu->patience) + 1);
+	if (READ_ONCE(cpu->to_pass_on) < MAX_TO_PASS_ON)
+		WRITE_ONCE(cpu->to_pass_on, READ_ONCE(cpu->to_pass_on) + 1);
 	return !READ_ONCE(node->length) && !sgipool_peek(cpu->loaded);
 }
 
-/* Whether this CPU would pass any free on. */
-bool sgipool_rack_is_passing(struct sgipool_rack *rack)
+/* Counts a free as passed on, or returns false if this CPU's magazines should see it. */
+bool sgipool_rack_pass_free(struct sgipool_rack *rack)
 {
 	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
 
-	return !rack->capacity || cpu_has_shed(cpu, &rack->nodes[sgipool_peek(cpu->nid)]);
+	return !rack->capacity || cpu_pass_free(cpu, &rack->nodes[sgipool_peek(cpu->nid)]);
 }
 
 /* The rest of sgipool_rack_free_pinned(). */
@@ -430,7 +438,7 @@ void sgipool_rack_free_missed(struct sgipool_rack *rack, void *obj, struct page 
 	}
 	cpu = raw_cpu_ptr(rack->cpus);
 	nid = sgipool_peek(cpu->nid);
-	if (!sgipool_may_keep(page, obj, nid) || cpu_has_shed(cpu, &rack->nodes[nid]))
+	if (!sgipool_may_keep(page, obj, nid) || cpu_pass_free(cpu, &rack->nodes[nid]))
 		sgipool_kfree(obj);
 	else if (tracepoint_enabled(kfree))
 		cpu_free_traced(rack, obj, nid);
@@ -467,6 +475,7 @@ bool sgipool_rack_defer(struct sgipool_rack *rack, void *obj, struct page *page)
 		cpu_start_deferred(rack, cpu);
 	magazine = cpu->deferred;
 	if (!magazine) {
+		sgipool_rack_depot_shed_by_rcu(&rack->nodes[cpu->nid]);
 		cpu_leave(cpu);
 		return false;
 	}

@@ -33,19 +33,29 @@ static void depot_count(struct sgipool_rack_node *node, int magazines, int objec
 	node->unused = min(node->unused, node->length);
 }
 
+/* Counts freed objects as coming in, unless the depot is shedding or now starts to. */
+static bool depot_admit(struct sgipool_rack_node *node, unsigned int objects)
+{
+	struct inflow *inflow = &inflows[node->nid];
+	unsigned long bytes = READ_ONCE(inflow->bytes);
+
+	if (READ_ONCE(node->shedding))
+		return false;
+	if (READ_ONCE(node->objects) >= node->rack->depot_objects || bytes >= SGIPOOL_DEPOT_BYTES) {
+		WRITE_ONCE(node->shedding, true);
+		return false;
+	}
+	WRITE_ONCE(inflow->bytes, bytes + objects * node->rack->pitch);
+	return true;
+}
+
 /* Returns whether the depot took a magazine with objects. If not, it is shedding. */
 bool sgipool_rack_depot_put(struct sgipool_magazine *magazine)
 {
 	struct sgipool_rack_node *node = magazine->node;
-	struct inflow *inflow = &inflows[node->nid];
-	unsigned long bytes = READ_ONCE(inflow->bytes);
 
-	if (READ_ONCE(node->objects) >= node->rack->depot_objects || bytes >= SGIPOOL_DEPOT_BYTES)
-		WRITE_ONCE(node->shedding, true);
-	if (READ_ONCE(node->shedding))
+	if (!depot_admit(node, magazine->length))
 		return false;
-
-	WRITE_ONCE(inflow->bytes, bytes + magazine->length * node->rack->pitch);
 	scoped_guard(raw_spinlock_irqsave, &node->lock) {
 		list_add(&magazine->link, &node->stocked);
 		depot_count(node, 1, magazine->length);
@@ -159,6 +169,25 @@ void sgipool_rack_depot_shed(struct sgipool_rack_node *node)
 		sgipool_kfree(objects[count]);
 	if (emptied)
 		sgipool_kfree(emptied);
+}
+
+/*
+ * For a kfree_rcu() that found no magazine, which may be part of a mass free too. It cannot call
+ * the slab allocator, so it sheds by sending the oldest magazine through a grace period.
+ */
+void sgipool_rack_depot_shed_by_rcu(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine = NULL;
+
+	if (depot_admit(node, 1) || !READ_ONCE(node->length))
+		return;
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		if (!node->length)
+			return;
+		magazine = depot_oldest(node);
+		depot_remove_oldest(node);
+	}
+	sgipool_magazine_call_rcu(magazine);
 }
 
 /* Gives back a magazine that is in no depot, with all its objects. Needs interrupts on. */

@@ -55,10 +55,10 @@ static int kmalloc_add_racks(void)
 	return 0;
 }
 
-/* With @bypass, or with magazines=0, every call is passed on. The second also probes nothing. */
+/* With @bypass, no magazine keeps anything. */
 int sgipool_slab_start(bool bypass)
 {
-	if (sgipool_magazines && sgipool_layout_probe())
+	if (sgipool_layout_probe())
 		return -ENOMEM;
 	sgipool_watchers_start(bypass);
 	if (sgipool_rack_depots_start())

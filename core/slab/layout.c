@@ -124,7 +124,10 @@ static bool layout_find(const struct probe *probes, probe_test *test, unsigned i
 	return matches == 1;
 }
 
-/* Only kmem_cache_destroy() can prove that a word is the count. It may end the probe. */
+/*
+ * Only kmem_cache_destroy() can prove that a word is the count. If it is not, the cache is
+ * gone, and we read the word once more from freed slab memory, which stays mapped.
+ */
 static bool layout_try_refcount(struct probe *probe, unsigned int offset)
 {
 	kmem_cache_free(probe->slab, probe->obj);

@@ -115,7 +115,7 @@ static void rack_empty(struct sgipool_rack *rack)
 	if (READ_ONCE(rack->used_rcu))
 		rcu_barrier();
 	rack->store.ops->shrink(&rack->store);
-	sgipool_store_resume(&rack->store, true);
+	sgipool_store_remove(&rack->store);
 }
 
 /* Gives all that an unused rack holds back to its kmem_cache, which stays. */

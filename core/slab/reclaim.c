@@ -144,20 +144,32 @@ void sgipool_rack_shrink(struct sgipool_rack *rack)
 		sgipool_store_shrink(&rack->store);
 }
 
-static void reclaim_racks_with_rcu(void)
+/* Empties every rack that has had a kfree_rcu(), and returns whether there is one. */
+static bool reclaim_racks_with_rcu(void)
 {
 	struct sgipool_store *store;
+	bool found = false;
+	int cpu;
 
-	sgipool_for_each_active(store)
-		if (store->ops == &sgipool_rack_ops && READ_ONCE(sgipool_rack_from(store)->used_rcu))
-			sgipool_store_shrink(store);
+	sgipool_for_each_active(store) {
+		if (store->ops != &sgipool_rack_ops || !READ_ONCE(sgipool_rack_from(store)->used_rcu))
+			continue;
+		for_each_possible_cpu(cpu)
+			while (!sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE))
+				cond_resched();
+		reclaim_shrink(store);
+		found = true;
+	}
+	return found;
 }
 
 /* On return, all that racks were asked to free after RCU is back with the slab allocator. */
 void sgipool_racks_barrier(void)
 {
-	/* The first pass starts the grace periods, and the second takes what they have left. */
-	reclaim_racks_with_rcu();
+	/* This starts the grace periods. Whoever else was starting one had preemption off. */
+	if (!reclaim_racks_with_rcu())
+		return;
+	synchronize_rcu();
 	rcu_barrier();
 	reclaim_racks_with_rcu();
 }

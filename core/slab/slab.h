@@ -46,7 +46,7 @@ struct sgipool_magazine {
 	void *slots[];				/* NULL, and then the objects, newest last */
 };
 
-/* The gate protects all but the last three. Open, it holds sgipool_rack_gate() of @nid. */
+/* The gate protects all but the last two. Open, it holds sgipool_rack_gate() of @nid. */
 struct sgipool_rack_cpu {
 	unsigned long gate;
 	struct sgipool_magazine *loaded;	/* or NULL */
@@ -59,7 +59,7 @@ struct sgipool_rack_cpu {
 	struct sgipool_magazine *deferred;	/* or NULL */
 	unsigned int unloaded;			/* the objects in those two */
 	int nid;				/* changes only while the CPU has no magazine */
-	int patience;				/* a hint: see cpu.c */
+	int to_pass_on;				/* a hint: see cpu.c */
 	u64 passed_on;				/* changes by __sgipool_count() */
 };
 
@@ -123,7 +123,7 @@ static __always_inline unsigned long sgipool_rack_gate(int nid)
 /* layout.c */
 struct sgipool_slab_layout {
 	bool known;
-	bool all_tracked;			/* slab_debug records every cache's callers */
+	bool all_tracked;			/* slab_debug=U covers the probes */
 	unsigned int cache;			/* in struct slab */
 	unsigned int flags;			/* these three in struct kmem_cache */
 	unsigned int pitch;
@@ -138,6 +138,8 @@ int sgipool_slab_references(const struct kmem_cache *slab);
 void sgipool_slab_set_references(struct kmem_cache *slab, int count);
 
 /* name.c */
+slab_flags_t sgipool_slab_no_merge(void);
+bool sgipool_slab_is_unmerged(const struct kmem_cache *slab);
 char *sgipool_slab_name(const char *wanted);
 
 /* watchers.c */
@@ -155,6 +157,7 @@ struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node)
 struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node *node);
 bool sgipool_rack_depot_add_empty(struct sgipool_rack_node *node, gfp_t gfp);
 void sgipool_rack_depot_shed(struct sgipool_rack_node *node);
+void sgipool_rack_depot_shed_by_rcu(struct sgipool_rack_node *node);
 unsigned long sgipool_rack_depot_evict(struct sgipool_rack_node *node, bool only_unused);
 void sgipool_rack_depot_free_empty(struct sgipool_rack_node *node);
 void sgipool_magazine_release(struct sgipool_magazine *magazine);
@@ -168,7 +171,7 @@ void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
 void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
 				struct sgipool_rack *rack);
 size_t sgipool_rack_take(struct sgipool_rack *rack, gfp_t gfp, size_t n, void **objs);
-bool sgipool_rack_is_passing(struct sgipool_rack *rack);
+bool sgipool_rack_pass_free(struct sgipool_rack *rack);
 void sgipool_rack_free_missed(struct sgipool_rack *rack, void *obj, struct page *page);
 bool sgipool_rack_defer(struct sgipool_rack *rack, void *obj, struct page *page);
 void sgipool_rack_detach(struct sgipool_drain *drain, int cpu);

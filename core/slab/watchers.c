@@ -33,7 +33,7 @@ static const char *watchers_checker(void)
 /* Settles sgipool_magazines. */
 void sgipool_watchers_start(bool bypass)
 {
-	if (bypass || !sgipool_slab_layout.known) {
+	if (bypass || !sgipool_magazines || !sgipool_slab_layout.known) {
 		sgipool_magazines = 0;
 	} else if (watchers_checker()) {
 		pr_info("sgipool: magazines are off, since this kernel has %s\n",

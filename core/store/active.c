@@ -89,31 +89,31 @@ static struct sgipool_store *active_get_after(struct list_head *link)
 	return NULL;
 }
 
-/* Ends the caller's use of @store, and returns the next one's if @advance is set. */
-static struct sgipool_store *active_put(struct sgipool_store *store, bool advance, bool retire)
+/* Needs the lock. Ends one use, and returns whether somebody waits for that. */
+static bool active_release(struct sgipool_store *store)
 {
-	struct sgipool_store *next = NULL;
-	bool awaited = false;
-
-	scoped_guard(raw_spinlock_irqsave, &active_lock) {
-		if (advance)
-			next = active_get_after(store ? &store->active : &active_stores);
-		if (store && !--store->users) {
-			awaited = store->paused;
-			if (retire && !READ_ONCE(store->touched))
-				active_remove(store);
-		}
-	}
-	/* The waiter tests its condition under the lock, which is barrier enough. */
-	if (awaited)
-		wake_up_var(store);
-	return next;
+	store->users--;
+	return !store->users && store->paused;
 }
 
 /* Steps from @prev, or with NULL to the first. To @retire takes an untouched @prev off the list. */
 struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire)
 {
-	return active_put(prev, true, retire);
+	struct sgipool_store *next = NULL;
+	bool awaited = false;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock) {
+		if (!prev)
+			return active_get_after(&active_stores);
+		next = active_get_after(&prev->active);
+		awaited = active_release(prev);
+		if (retire && !prev->users && !READ_ONCE(prev->touched))
+			active_remove(prev);
+	}
+	/* The waiter tests its condition under the lock, which is barrier enough. */
+	if (awaited)
+		wake_up_var(prev);
+	return next;
 }
 
 /* Gives each active store in turn, or NULL if there is none. sgipool_store_put() must follow. */
@@ -143,7 +143,12 @@ bool sgipool_store_get(struct sgipool_store *store)
 
 void sgipool_store_put(struct sgipool_store *store)
 {
-	active_put(store, false, false);
+	bool awaited = false;
+
+	scoped_guard(raw_spinlock_irqsave, &active_lock)
+		awaited = active_release(store);
+	if (awaited)
+		wake_up_var(store);
 }
 
 static bool active_try_pause(struct sgipool_store *store)
@@ -163,13 +168,15 @@ void sgipool_store_pause(struct sgipool_store *store)
 	wait_var_event(store, active_try_pause(store));
 }
 
-/* A @dying store leaves the list instead. */
-void sgipool_store_resume(struct sgipool_store *store, bool dying)
+void sgipool_store_resume(struct sgipool_store *store)
 {
-	scoped_guard(raw_spinlock_irqsave, &active_lock) {
-		if (dying)
-			active_remove(store);
-		else
-			store->paused = false;
-	}
+	scoped_guard(raw_spinlock_irqsave, &active_lock)
+		store->paused = false;
+}
+
+/* For a paused store that is about to be freed. */
+void sgipool_store_remove(struct sgipool_store *store)
+{
+	scoped_guard(raw_spinlock_irqsave, &active_lock)
+		active_remove(store);
 }

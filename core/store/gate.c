@@ -101,18 +101,21 @@ static void gate_drain_here(void *data)
 
 /*
  * Drains a CPU's objects of node @nid, or with NUMA_NO_NODE all, at once. It needs no help
- * from that CPU's scheduler.
+ * from that CPU's scheduler. Returns false if the CPU was always caught inside a call.
  */
-void sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid)
+bool sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid)
 {
 	struct sgipool_drain drain = { .store = store, .nid = nid };
 
-	for (int i = 0; i < IPI_TRIES && !drain.done && store->ops->length(store, cpu, nid); i++) {
+	for (int i = 0; i < IPI_TRIES && !drain.done; i++) {
+		if (!store->ops->length(store, cpu, nid))
+			return true;
 		scoped_guard(raw_spinlock, &store->drain_lock) {
 			smp_call_function_single(cpu, gate_drain_here, &drain, true);
 			store->ops->defer(&drain);
 		}
 	}
+	return drain.done;
 }
 
 /* How many of a node's objects reclaim may fetch from a CPU. An isolated one gets no IPI. */

@@ -38,7 +38,7 @@ void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_
 	hlist_add_head(&store->link, &stores);
 }
 
-/* Ends all background work on a store. The caller empties it, and resumes it as dying. */
+/* Ends all background work on a store. The caller empties it, and then removes it. */
 void sgipool_store_close(struct sgipool_store *store)
 {
 	scoped_guard(mutex, &stores_lock)

@@ -119,7 +119,8 @@ unsigned int sgipool_active_count(void);
 bool sgipool_store_get(struct sgipool_store *store);
 void sgipool_store_put(struct sgipool_store *store);
 void sgipool_store_pause(struct sgipool_store *store);
-void sgipool_store_resume(struct sgipool_store *store, bool dying);
+void sgipool_store_resume(struct sgipool_store *store);
+void sgipool_store_remove(struct sgipool_store *store);
 
 #define sgipool_for_each_active(store) \
 	for ((store) = NULL; ((store) = sgipool_active_next(store, false));)
@@ -129,7 +130,7 @@ bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsig
 bool sgipool_gate_is_parked(struct sgipool_store *store, int cpu);
 bool sgipool_gate_age(struct sgipool_store *store, int cpu);
 void sgipool_drain_unused(struct sgipool_store *store, int cpu);
-void sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid);
+bool sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid);
 unsigned int sgipool_drainable(struct sgipool_store *store, int cpu, int nid);
 
 /* store.c */
