@@ -47,7 +47,7 @@ for size in 136 264; do
 	row slub $size gfp_account
 	slub=$kib
 	at_least "$slub" $((COUNT * size / 1024)) "the charge on SLUB"
-	for side in cache dropin; do
+	for side in cache header dropin; do
 		row $side $size gfp_account
 		as_slub "$kib" "$size bytes from $side"
 	done

@@ -43,6 +43,7 @@ new_cgroup left memory
 new_cgroup right memory
 taskset -p 1 $$ >/dev/null
 race slub gfp_account
+race header gfp_account
 race dropin gfp_account
 race dropin slab_account
 rmdir $CGROUPS/left $CGROUPS/right

@@ -32,7 +32,7 @@ try() {
 row() {
 	local side figures=
 
-	for side in slub cache class; do
+	for side in slub cache class header; do
 		try $side "$1" "$2"
 		figures="$figures, $side $got"
 		check "$3" "$got" "$4" "what $1 gets from $side $swap swap"
@@ -63,6 +63,13 @@ swap=without
 row GFP_NOWAIT 800 at_most 400
 row GFP_KERNEL 32768 at_most 24576
 privileged_rows
+
+# What came from the emergency reserves goes straight back, so that no lesser caller gets it.
+rules create header emergency 128
+rules exhausted PF_MEMALLOC 800
+rules free
+check at_most "$(cell caches emergency free)" 64 "what magazines keep of 800 such objects"
+rules destroy
 
 # A RAM disk that has been written in full needs no memory to take a page.
 swap=with

@@ -23,7 +23,7 @@ row() {
 	local what="$1" nodes="$2" least="$3" side node figures=
 
 	shift 3
-	for side in slub cache dropin class; do
+	for side in slub cache header dropin class; do
 		rules create $side policy 128
 		"$@"
 		figures="$figures, $side"

@@ -6,4 +6,4 @@
 # guest: --memory 1024
 
 load
-flood 60 native destructor dropin
+flood 60 native destructor header dropin

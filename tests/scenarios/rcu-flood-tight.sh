@@ -6,7 +6,7 @@
 
 load
 kills=0
-for way in slub native destructor dropin; do
+for way in slub native destructor header dropin; do
 	client "seconds 1; leave 12288; flood_$way"
 	# shellcheck disable=SC2086 # one argument an answer
 	set -- $ANSWERS

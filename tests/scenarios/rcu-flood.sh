@@ -4,4 +4,4 @@
 # When every CPU frees by RCU flat out, the backlog is at most twice kfree_rcu()'s.
 
 load
-flood 3 native destructor dropin
+flood 3 native destructor header dropin

@@ -43,6 +43,7 @@ happened 'waits at a limit in bulk'
 happened 'limits changed'
 happened 'nolock calls under a raw spinlock'
 happened 'caches reset'
+happened 'frees of what other code allocated'
 ! grep -q ^apicid /proc/cpuinfo || happened NMIs
 happened 'handler calls beside another'
 happened 'evictions by RCU'

@@ -71,6 +71,7 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_NMI] = "NMIs",
 	[TALLY_NMI_INLINE] = "NMIs inside the inline path",
 	[TALLY_RESET] = "caches reset",
+	[TALLY_SHARED] = "frees of what other code allocated",
 	[TALLY_SPIN] = "real-time spins",
 	[TALLY_POLL] = "polls on an isolated CPU",
 	[TALLY_UNLOAD] = "clients unloaded",
@@ -153,13 +154,14 @@ static int run_round(void)
 	int err;
 
 	crate_allow_rcu();
-	err = queue_start() ?: lookup_start() ?: poller_start() ?: traffic_start() ?:
-	      relimit_start() ?: anywhere_start() ?: trouble_start();
+	err = shared_start() ?: queue_start() ?: lookup_start() ?: poller_start() ?:
+	      traffic_start() ?: relimit_start() ?: anywhere_start() ?: trouble_start();
 	if (!err)
 		msleep_interruptible(ROUND_MS);
 	trouble_stop();
 	traffic_stop();
 	poller_stop();
+	shared_stop();
 	lookup_stop();
 	queue_stop();
 	relimit_stop();

@@ -92,6 +92,7 @@ enum tally {
 	TALLY_NMI,
 	TALLY_NMI_INLINE,
 	TALLY_RESET,
+	TALLY_SHARED,
 	TALLY_SPIN,
 	TALLY_POLL,
 	TALLY_UNLOAD,
@@ -171,6 +172,11 @@ void relimit_stop(void);
 /* anywhere.c */
 int anywhere_start(void);
 void anywhere_stop(void);
+
+/* shared.c */
+int shared_start(void);
+void shared_step(struct rnd_state *dice, bool may_sleep);
+void shared_stop(void);
 
 /* lookup.c */
 int lookup_start(void);

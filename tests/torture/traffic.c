@@ -34,6 +34,8 @@ static void step(struct target *target, struct rnd_state *dice, bool may_sleep)
 	struct crate *crate = &target->crates[roll(dice, CRATES)];
 	bool rising = (jiffies / TIDE + (target - targets)) % 2;
 
+	if (one_in(dice, 4))
+		shared_step(dice, may_sleep);
 	if (!crate_try_take(crate))
 		return;
 	if (!target->size && one_in(dice, 8))

@@ -150,6 +150,11 @@ static int flood_slub(unsigned long unused)
 	return flood(&slab_source);
 }
 
+static int flood_header(unsigned long unused)
+{
+	return flood(&header_source);
+}
+
 static int flood_dropin(unsigned long unused)
 {
 	return flood(&dropin_source);
@@ -168,6 +173,7 @@ static int flood_typed(unsigned long unused)
 const struct command flood_commands[] = {
 	{ "seconds", .setting = &seconds },
 	{ "flood_slub", flood_slub },
+	{ "flood_header", flood_header },
 	{ "flood_dropin", flood_dropin },
 	{ "flood_native", flood_native },
 	{ "flood_destructor", flood_typed },

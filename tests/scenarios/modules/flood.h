@@ -21,6 +21,6 @@ struct flood_source {
 	void (*destroy)(void);
 };
 
-extern const struct flood_source slab_source, dropin_source;
+extern const struct flood_source slab_source, header_source, dropin_source;
 
 #endif /* _SGIPOOL_SCENARIO_FLOOD_H */

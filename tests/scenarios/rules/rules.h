@@ -54,8 +54,8 @@ struct stock {
 int run_verb(const char *text, const struct kernel_param *param);
 void answer(unsigned long value);
 
-/* native.c, slub.c, dropin.c */
-extern const struct side cache_side, class_side, slub_side, dropin_side;
+/* native.c, slub.c, header.c, dropin.c */
+extern const struct side cache_side, class_side, slub_side, header_side, dropin_side;
 
 /* stock.c */
 struct stock *latest_stock(void);

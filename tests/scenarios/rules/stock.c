@@ -48,9 +48,9 @@ void stocks_destroy(void)
 
 static const struct side *find_side(const char *name)
 {
-	static const char *const names[] = { "slub", "cache", "class", "dropin" };
+	static const char *const names[] = { "slub", "cache", "class", "header", "dropin" };
 	static const struct side *const sides[] = {
-		&slub_side, &cache_side, &class_side, &dropin_side
+		&slub_side, &cache_side, &class_side, &header_side, &dropin_side
 	};
 	int i = sysfs_match_string(names, name);
 
