@@ -28,7 +28,7 @@ modules: ## build sgipool.ko for the running kernel, or for KDIR=
 demo: ## index the words of FILE= in a guest, and show sgipool's tables [KSRC= KDIR=]
 	@scripts/demo $${FILE:+"$$FILE"}
 
-run: ## build the module in MODULE=DIR, and load it in a guest [SCRIPT= DROPIN=y KERNEL= MODE=]
+run: ## build the module in MODULE=DIR, and load it in a guest [SCRIPT= DROPIN=y|pool KERNEL= MODE=]
 	@scripts/run
 
 shell: ## get a prompt in a guest with sgipool loaded [KERNEL= MODE=]
