@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# One row from two profiles of count.c: a program's on SLUB, then on sgipool.
-# "moved" matches the "own|other FUNCTION" of the entries that moved to a pool.
+# One row from two profiles of count.c: a program's on SLUB, then on sgipool in one "way".
+# "moved" matches the "own|other FUNCTION" of the entries that sgipool takes over.
 # What sgipool does in the background always counts among them.
 
 FNR == 1 { side++ }
@@ -19,8 +19,8 @@ $1 == "entry" {
 		calls[side] += $6
 }
 END {
-	printf "%-14s %7.1f %7.1f %+7.1f%% %5.1f%%", name, total[1] / 1e6, total[2] / 1e6,
-		100 * (total[2] / total[1] - 1), 100 * spread
+	printf "%-14s %-6s %7.1f %7.1f", name, way, total[1] / 1e6, total[2] / 1e6
+	printf " %+7.1f%% %5.1f%%", 100 * (total[2] / total[1] - 1), 100 * spread
 	printf "   %6.1f%% %6.1f%%", 100 * allocator[1] / total[1], 100 * allocator[2] / total[2]
 	printf "   %7.2f %7.2f %7.2f\n", calls[1] / 1e6, calls[2] / 1e6, calls[2] / calls[1]
 }

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The guest's half of scripts/real-world. The kernel's command line sets ALLOCATOR
-# and MEASURE. A case defines:
+# The guest's half of scripts/real-world. The kernel's command line sets MEASURE,
+# and ALLOCATOR to slub, header or pool. A case defines:
 #
-#   CACHES     a pattern for the names of its caches
+#   CACHES     a pattern for the names of its caches, if it has a pool way
 #   prepare    what comes before the part that is measured
 #   workload   that part, which fails if the code misbehaves
 #   served     checks that sgipool served the objects
 #   unload     removes the modules, so that sgipool can report a leak
 
-# CACHES for a case that moves kmalloc(). The rest of the kernel uses them too.
+# CACHES for a case that pools kmalloc(). The rest of the kernel uses them too.
 # shellcheck disable=SC2034 # the cases read it
 SMALL_KMALLOC='^kmalloc-(8|16|32|64|96|128)$'
 
@@ -112,14 +112,55 @@ measure_time() {
 pooled() {
 	[ "$(cell "$1" "$2" allocs)" -gt 0 ] || fail "$2 served nothing"
 	# A count ends with a long pause, in which idle pages go back.
-	[ "$MEASURE" = instructions ] || [ "$(cell "$1" "$2" pages)" -gt 0 ] || fail "$2 has no pages"
+	[ "$MEASURE" = instructions ] || [ "$(cell "$1" "$2" pages)" -gt 0 ] ||
+		fail "$2 has no pages"
 	[ "$1" = classes ] || expect_eq "$(cell "$1" "$2" backing)" pool "the backing of $2"
 	echo "row: $2: $(cell "$1" "$2" allocs) allocs, $(cell "$1" "$2" pages) pages"
+}
+
+# cache_served NAME: that cache has served objects, from magazines or from pool pages.
+cache_served() {
+	if [ "$ALLOCATOR" = pool ]; then
+		pooled caches "$1"
+		return
+	fi
+	[ "$(cell caches "$1" allocs)" -gt 0 ] || fail "$1 served nothing"
+	expect_eq "$(cell caches "$1" backing)" slab:magazine "the backing of $1"
+	echo "row: $1: $(cell caches "$1" allocs) allocs"
+}
+
+# kmalloc_served SIZE [CLASS]: kmalloc() has used the magazines for SIZE or, in the
+# pool way, that class. Magazines count no calls, so they must hold objects now.
+kmalloc_served() {
+	if [ "$ALLOCATOR" = pool ]; then
+		pooled classes "class:${2:-$1}"
+		return
+	fi
+	# A count ends with a long pause, in which idle magazines are emptied.
+	[ "$MEASURE" != instructions ] || return 0
+	kept=$(total lists length "kmalloc:$1")
+	[ "$kept" -gt 0 ] || fail "kmalloc:$1 is empty: $(awk '$3' "$TABLES/lists")"
+	echo "row: kmalloc:$1: $kept objects in magazines"
+}
+
+# make_tree: /tmp/tree gets 200 files of 500 to 20,000 random bytes.
+make_tree() {
+	for size in 500 3000 4096 9000 20000; do
+		mkdir -p /tmp/tree/$size
+		for file in $(seq 40); do
+			head -c $size /dev/urandom >"/tmp/tree/$size/$file"
+		done
+	done
 }
 
 # logged TEXT: the kernel's log has a line with that text.
 logged() {
 	dmesg | grep -q "$1" || fail "the log lacks '$1'"
+}
+
+# until_unused MODULE: wait for the references that go after a grace period, or in a worker.
+until_unused() {
+	until [ "$(cat "/sys/module/$1/refcnt")" = 0 ]; do sleep 0.1; done
 }
 
 # remove MODULE...: these, and then sgipool.

@@ -33,8 +33,8 @@ workload() {
 
 # dm-bufio's cache lasts only while a table is read, and is gone by now.
 served() {
-	pooled caches dm_exception
-	pooled caches dm_snap_pending_exception
+	cache_served dm_exception
+	cache_served dm_snap_pending_exception
 }
 
 # The comparisons are here to keep them out of the figures.

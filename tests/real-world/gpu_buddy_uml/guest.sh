@@ -15,7 +15,7 @@ workload() {
 }
 
 served() {
-	pooled caches gpu_buddy_block
+	cache_served gpu_buddy_block
 }
 
 unload() {

@@ -33,12 +33,11 @@ workload() {
 }
 
 served() {
-	pooled classes class:40
+	kmalloc_served 64 40
 }
 
 unload() {
 	ipset destroy blocked
-	# The set lets go of its module after a grace period.
-	until [ "$(cat /sys/module/ip_set_hash_ip/refcnt)" = 0 ]; do sleep 0.1; done
+	until_unused ip_set_hash_ip
 	remove ip_set_hash_ip
 }

@@ -7,8 +7,7 @@ need ipset
 
 paths=(net/netfilter/ipset/ip_set_hash_{ip.c,gen.h})
 kbuild='obj-m := ip_set_hash_ip.o'
-flags=-DSGIPOOL_DROPIN_KMALLOC
-moved=$EVERY_CALL
+pool_kbuild='ccflags-y += -DSGIPOOL_DROPIN_KMALLOC'
 guest=(--program /sbin/ipset)
 
 watched=ip_set_hash_ip

@@ -27,7 +27,7 @@ workload() {
 }
 
 served() {
-	pooled caches ipt_netflow
+	cache_served ipt_netflow
 }
 
 unload() {

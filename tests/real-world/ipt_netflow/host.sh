@@ -23,12 +23,8 @@ unpack_and_configure() (
 	local kernel_source_dir
 
 	kernel_source_dir=$("$ROOT/scripts/kernel" "$kernel")/build
-	rm -rf "$PACKAGE_DIR"
-	mkdir -p "$PACKAGE_DIR"
-	cd "$PACKAGE_DIR" || exit
-	(lock apt && apt-get -qq -o APT::Sandbox::User=root download iptables-netflow-dkms)
-	dpkg -x ./*.deb .
-	cd usr/src/ipt-netflow-* || exit
+	unpack iptables-netflow-dkms "$PACKAGE_DIR"
+	cd "$PACKAGE_DIR"/usr/src/ipt-netflow-* || exit
 	# shellcheck source=/dev/null
 	. ./dkms.conf >/dev/null
 	{ $PRE_BUILD && make version.h compat_def.h; } &>"$PACKAGE_DIR/log" ||

@@ -22,7 +22,7 @@ workload() {
 }
 
 served() {
-	pooled caches nf_conntrack
+	cache_served nf_conntrack
 	expect_eq "$(cell caches nf_conntrack allocs)" "$arrived" "the flows that were tracked"
 }
 

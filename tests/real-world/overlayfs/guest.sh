@@ -33,7 +33,7 @@ workload() {
 }
 
 served() {
-	pooled classes class:96
+	kmalloc_served 96
 }
 
 unload() {

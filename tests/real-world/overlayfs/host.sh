@@ -4,11 +4,10 @@
 # The overlay file system. To list a merged directory, it allocates an entry for each name.
 
 paths=(fs/overlayfs/{Makefile,'*.[ch]'})
-# Only readdir.c has its kmalloc() moved: what it allocates never leaves the module.
 # shellcheck disable=SC2016 # make expands it
-kbuild='include $(src)/Makefile
-CFLAGS_readdir.o := -DSGIPOOL_DROPIN_KMALLOC'
-moved=$EVERY_CALL
+kbuild='include $(src)/Makefile'
+# Only readdir.c has its kmalloc() pooled: what it allocates never leaves the module.
+pool_kbuild='CFLAGS_readdir.o := -DSGIPOOL_DROPIN_KMALLOC'
 guest=(--program /usr/bin/find)
 
 # One file includes "../internal.h".

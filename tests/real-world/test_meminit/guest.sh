@@ -14,7 +14,7 @@ workload() {
 
 served() {
 	for size in 8 16 32 64 128; do
-		pooled classes class:$size
+		kmalloc_served $size
 	done
 	expect_eq "$(total classes live)" 0 "the count of live objects"
 }

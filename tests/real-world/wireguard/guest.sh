@@ -86,7 +86,7 @@ workload() {
 }
 
 served() {
-	pooled caches allowedips_node
+	cache_served allowedips_node
 }
 
 unload() {
