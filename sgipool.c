@@ -41,21 +41,30 @@
  * inline code pays for no feature. The page, never a size or a cache that the caller
  * names, says whose an object is, so a mistaken free cannot mix two caches.
  *
- * What pool pages cannot provide comes from the slab allocator and goes back to
- * it: very large objects, charged or DMA memory, and the last attempt when no page is
- * to be had. Only the slab allocator uses the kernel's emergency reserves.
+ * Slab memory
+ * -----------
+ * Pool pages need a promise: that sgipool sees each free. Without it, and for what they
+ * cannot provide, memory comes from the slab allocator: large objects, charged or DMA
+ * memory, the last attempt when no page is to be had, and all of a drop-in client's. It
+ * takes one route, through a rack. A rack keeps free slab objects in arrays, behind the
+ * same kind of gate, and ages and shrinks by the same code as a heap. Only the slab
+ * allocator uses the kernel's emergency reserves.
  *
  * The layers
  * ----------
  * Each calls only those below it, and has a header with its structures and locks.
  *
- *	core/api/	single and bulk calls, realloc, arrays, the drop-in, debugfs
+ *	core/dropin/	what the drop-in header puts in place of the kernel's calls
+ *	core/api/	single and bulk calls, realloc, arrays, debugfs
  *	core/cache/	modes, the quick and slow paths, limits, handlers, RCU, tracing
+ *	core/slab/	racks: the route to the slab allocator and back
  *	core/debug/	guard and reports
- *	core/heap/	the three tiers and reclaim, which know nothing of caches
+ *	core/heap/	the three tiers, which know nothing of caches
+ *	core/store/	ageing, the shrinker and hotplug, for heaps and racks alike
  *
  * Glossary
  * --------
+ *	adopt		to put a cache of ours in front of a drop-in client's kmem_cache
  *	ageing		the periodic return of memory that has gone unused
  *	batch		a list that moves between tiers as one pointer
  *	block		1, 2, 4 or 8 pages that are divided into objects together
@@ -65,7 +74,7 @@
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
  *	copy		sgipool.ko, or the sgipool inside one host
  *	credit		a CPU's share of the room under a limit
- *	direct		passed on to the slab allocator with nothing but a count
+ *	direct		sent to a rack with nothing but a count
  *	dormant		not started yet, or stopped
  *	drain		to return a list's objects to their pages
  *	evacuate	to keep a sparse block's freed objects from being reused
@@ -79,21 +88,26 @@
  *	inbox		a node's objects that are on their way back to their pages
  *	kick		to wake a limit's waiters, so that they ask the handler again
  *	live		allocated, and not yet freed
+ *	magazine	an array of free slab objects
  *	mode		the word that says what a cache needs beyond a pop and a push
  *	nolock		a call that takes no lock, and so works in any context
  *	orphan		a page that a destroyed cache left behind with a leak in it
  *	owner		one heap's share of one node, which its pages there point to
  *	park		to close a gate from another CPU, until its own CPU next needs it
+ *	pass on		to hand a call to the slab allocator as it is
  *	pool page	a page of a heap
  *	quick path	a pop or a push in the module, with the little that some modes add
+ *	rack		the magazines in front of one kmem_cache
  *	refill, spill	a batch coming to a CPU's list, and leaving it
  *	release		to give an empty page to the page allocator
  *	remote list	a CPU's objects of another node
  *	reserve		objects set aside for when memory is short
  *	reset		to free all of a cache's objects at once
  *	sample		a guarded object that stands for a period's plain ones
+ *	shed		to give a rack's objects back during a mass free
  *	sort		to move each object of a list to its own block's list
  *	stash		free objects in an array without a lock, for nolock calls
+ *	store		a heap or a rack
  *	stranded	a list of a remote node, which only interrupts have used of late
  *	stray		a pool object that reaches the kernel's own kfree()
  *	sweep		to go through all the blocks of a heap, for a reset

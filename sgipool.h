@@ -187,8 +187,9 @@ void *__must_check sgipool_realloc(const void *p, size_t size, gfp_t gfp);
  * sgipool_free() - free memory from the front end or from kmalloc()
  * @p: The memory, %NULL or %ZERO_SIZE_PTR.
  *
- * A cache's object is freed safely too. But if it is slab memory, whose cache a
- * module cannot look up, it keeps counting as live.
+ * A cache's object is freed too, and gives its room under a limit back. Only
+ * what a cache took from kmalloc(), before it had a limit or a kmem_cache of its
+ * own, keeps counting as live.
  *
  * Context: As kfree().
  */

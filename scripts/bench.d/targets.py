@@ -36,17 +36,16 @@ PATHS = (
     ("slab-backed", (1024,), 1.0, None),
     ("header", (56,), 2.2, 3),
     ("header-mixed", (1024,), 2.2, 3),
-    # A burst of 256 is cheap for SLUB at 16 and 128 bytes, where ours misses this floor.
-    ("header-256", (56, 256), 2.7, 4),
+    ("header-256", (16, 56, 128, 256), 2.7, 4),
     ("header-8192", (16, 56, 128, 256), 2.7, 4),
     ("header-replace", (16, 56, 128, 256), 2.7, 4),
     ("header-cold", (56, 256), 1 / 1.25, 1.0),
 )
 # For the paths that are passed on: the most instructions that sgipool may add, and the goal.
 ADDED = (
-    (Row("above-4096", 8192), 110, 15),
-    (Row("charged", 56), 110, 15),
-    (Row("charged-dropin", 56), 110, 15),
+    (Row("above-4096", 8192), 30, 10),
+    (Row("charged", 56), 60, 20),
+    (Row("charged-dropin", 56), 60, 20),
     (Row("header-others-free", 56), 110, 30),
     (Row("header-others-alloc", 56), 110, 30),
     (Row("header-foreign", 56), 70, 15),
@@ -54,6 +53,14 @@ ADDED = (
     (Row("header-charged", 56), 110, 15),
     (Row("header-cgroup", 56), 110, 15),
 )
+# Floors that sgipool misses, as docs/performance.md says. A check fails only beyond these figures.
+KNOWN_MISSES = {
+    "header-256, 16": 1.95,
+    "header-256, 128": 2.4,
+    "instructions added, above-4096": 110,
+    "instructions added, charged": 78,
+    "instructions added, charged-dropin": 110,
+}
 # Instructions are judged on this kernel. Other kernels' counts are only published.
 JUDGED_KERNEL = "6.12."
 LARGE_SIZES = (600, 1024, 2048, 3000, 4096)
@@ -72,11 +79,14 @@ class Target(NamedTuple):
     goal: float | None = None
     at_most: bool = False
 
-    @property
-    def holds(self) -> bool:
+    def reaches(self, bound: float) -> bool:
         if self.figure is None:
             return False
-        return self.figure <= self.floor if self.at_most else self.figure >= self.floor
+        return self.figure <= bound if self.at_most else self.figure >= bound
+
+    @property
+    def holds(self) -> bool:
+        return self.reaches(KNOWN_MISSES.get(self.name, self.floor))
 
     @property
     def verdict(self) -> str:
@@ -84,10 +94,11 @@ class Target(NamedTuple):
             return "NOT MEASURED"
         if not self.holds:
             return "MISSED"
+        if not self.reaches(self.floor):
+            return "missed, as known"
         if self.goal is None:
             return "met"
-        reached = self.figure <= self.goal if self.at_most else self.figure >= self.goal
-        return "goal met" if reached else "floor met"
+        return "goal met" if self.reaches(self.goal) else "floor met"
 
 
 def headline_ratio(series: Series, workload: str) -> float | None:
