@@ -60,7 +60,7 @@ says '^ [0-9]{6} lost events'
 never_says '^Other code frees'
 says '^ do_plain\+0x[0-9a-f]+ 100000 '
 says 'the command exited with 3'
-says '^Verdict: (worth moving|a small gain): -include sgipool_dropin.h saves .*; events were lost'
+says '^Verdict: (worth moving|a small gain): -include sgipool_dropin.h .*saves .*; events were lost'
 restored
 
 echo '== Ctrl-C ends the command and gives the report; the objects followed are bounded'

@@ -144,7 +144,8 @@ report_gives_no_frees_without_live() {
 	mkfifo "$tables/fallback"
 	{
 		exec 3>"$tables/fallback"
-		sed -i '/^inode/s/ 500 / 9000 /; /^node/s/ - / 730 /; /^request/s/ 7 / - /' "$tables/caches"
+		sed -i '/^inode/s/ 500 / 9000 /; /^node/s/ - / 730 /; /^request/s/ 7 / - /' \
+			"$tables/caches"
 		cp --remove-destination "$HERE/tables/fallback" "$tables"
 		cat "$HERE/tables/fallback" >&3
 	} &

@@ -6,7 +6,8 @@
 # allocations of one site that have the same slab size and flags. This leaves:
 #
 #   seen[row], freed[row]    the allocations and frees that were read
-#   ended[row, workload]     those frees, by the benchmark that is most like them
+#   ended[row, ending]       those frees: "rcu", "others" for other code's, or else the
+#                            benchmark that is most like them
 #   taken[row, call, site, caller]    the frees by other code
 
 function read_calls(    file, line, f) {
@@ -171,10 +172,11 @@ function forget_all(    r) {
 # The benchmark that is nearest to an object that outlives this many others.
 function pattern(others) { return others < 64 ? "pairs" : others < 1448 ? "batch-256" : "batch-8192" }
 
-function count_free(p, call,    r) {
+# With no "ending", the object's age decides.
+function count_free(p, ending,    r) {
 	r = release(p)
 	freed[r]++
-	ended[r, call == "kvfree_call_rcu" ? "rcu-dropin" : pattern(age)]++
+	ended[r, ending == "" ? pattern(age) : ending]++
 	return r
 }
 
@@ -186,10 +188,10 @@ function on_free(p, call, caller, module,    site, r, key) {
 	    role_at(site_of[object[p] % 65536]) == "mempool_alloc") {
 		delete claimed[p]
 		if (call !~ /realloc/)
-			count_free(p, call)
+			count_free(p, call == "kvfree_call_rcu" ? "rcu" : "")
 		return
 	}
-	r = count_free(p, call)
+	r = count_free(p, "others")
 	sub(/\+0x.*/, "", caller)
 	key = r SUBSEP call SUBSEP site SUBSEP caller (module ~ /^\[/ ? " " module : "")
 	if (!taken[key]++)

@@ -52,7 +52,7 @@ function plural(n, noun) { return sprintf("%.0f %s%s", n, noun, n == 1 ? "" : "s
 function fate(r) {
 	if (r in why)
 		return "no: " why[r]
-	return (needs[r] == 1 ? "with KMALLOC" : needs[r] ? "with ALL_CACHES" : "yes") because[r]
+	return needs[r] == 1 ? "with KMALLOC" : "with ALL_CACHES"
 }
 
 # Each cache, the busiest first, with its sites below it.
@@ -72,15 +72,16 @@ function print_sites(    r, i, order, total, wide, format, last) {
 		}
 		order[i] = r
 	}
-	format = "%-" max(wide, 19) "s %9s %9s %6s  %s"
-	say(sprintf(format, "cache and call site", "allocs", "allocs/s", "size", "pooled"))
+	format = "%-" max(wide, 19) "s %9s %9s %6s  %-9s  %s"
+	say(sprintf(format, "cache and call site", "allocs", "allocs/s", "size", "magazines", "pooled"))
 	for (i = 1; i <= rows; i++) {
 		r = order[i]
 		if (i == 1 || source[r] != source[order[i - 1]])
 			say(sprintf(format, source[r], sprintf("%.0f", total[source[r]]),
-				    short(total[source[r]] / SECONDS), "", ""))
+				    short(total[source[r]] / SECONDS), "", "", ""))
 		say(sprintf(format, "  " label[r], sprintf("%.0f", count[r]),
-			    short(count[r] / SECONDS), sprintf("%.0f", size_of[r]), fate(r)))
+			    short(count[r] / SECONDS), sprintf("%.0f", size_of[r]),
+			    r in passed ? "no" : "yes", fate(r)))
 	}
 }
 
@@ -91,14 +92,14 @@ function taker(key,    part) {
 	return part[4] ", with " part[2] "()"
 }
 
-# kmem_cache_free() needs the cache, and no other code can use one that the header made.
+# Any code may free a slab object, so only a build that pools the row is at risk.
 function find_unsafe(    key, part, r, build, harmful) {
 	for (key in taken) {
 		split(key, part, SUBSEP)
 		r = part[1] + 0
 		harmful = 0
 		for (build = 0; build < 4; build++)
-			if (pooled(r, build) || own_cache[r] && part[2] == "kmem_cache_free")
+			if (pooled(r, build))
 				harmful = unsafe[build] = 1
 		finding[harmful, ++findings[harmful]] = "  " label[r] " (" source[r] "): " \
 			taken[key] " freed by " taker(key)
@@ -113,6 +114,12 @@ function print_findings(harmful, title,    i) {
 		say(finding[harmful, i])
 }
 
+function safety(build) {
+	if (!build)
+		return "always"
+	return unsafe[build] ? "NO" : "as far as seen"
+}
+
 function print_builds(    format, build, name) {
 	format = "%-24s %14s %12s %8s %11s  %s"
 	split("header alone,with KMALLOC,with ALL_CACHES,with both", name, ",")
@@ -122,7 +129,7 @@ function print_builds(    format, build, name) {
 	for (build = 0; build < 4; build++)
 		say(sprintf(format, name[build + 1], short(saved[build] / SECONDS),
 			    sprintf("%.0f", saved[build]), short(spared_bytes[build] / SECONDS),
-			    short(build % 2 ? spared_peak : 0), unsafe[build] ? "NO" : "as far as seen"))
+			    short(build % 2 ? spared_peak : 0), safety(build)))
 }
 
 # Print the keys of "set" in order, after a heading, if there are any.
@@ -188,10 +195,8 @@ function switches(build) {
 	       (build > 1 ? " -DSGIPOOL_DROPIN_ALL_CACHES" : "")
 }
 
-# A switch puts more objects at risk, so it has to add a twentieth.
+# Only a switch puts objects at risk, so it has to add a twentieth.
 function verdict(    build, best, rate, warning) {
-	if (unsafe[0])
-		return "do not move it: other code frees objects of its caches"
 	for (build = best = 0; build < 4; build++)
 		if (!unsafe[build] && saved[build] > max(saved[best] * 1.05, 0))
 			best = build

@@ -180,6 +180,11 @@ static void do_give_cache(void)
 	stranger_cache_free(caches[HUGE], kmem_cache_alloc(caches[HUGE], GFP_KERNEL));
 }
 
+static void do_give_plain(void)
+{
+	stranger_cache_free(caches[PLAIN], kmem_cache_alloc(caches[PLAIN], GFP_KERNEL));
+}
+
 /* With the events of "swap" lost, "drop" looks like the stranger freeing what "keep" made. */
 static void do_keep(void)
 {
@@ -214,6 +219,7 @@ static const struct {
 	ACTION(call_rcu), ACTION(callback), ACTION(tail), ACTION(reuse), ACTION(give_copy),
 	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache), ACTION(keep),
 	ACTION(swap), ACTION(drop), ACTION(windowed), ACTION(spaced), ACTION(escaped),
+	ACTION(give_plain),
 };
 
 static int run(const char *text, const struct kernel_param *param)
