@@ -184,9 +184,9 @@ static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 
 /* Not 0 if the slab that begins with @page has a cgroup or an allocation tag for each object. */
 #if defined(CONFIG_MEMCG)
-#define sgipool_slab_extensions(page)	data_race((page)->memcg_data)
+#define sgipool_slab_extensions(page)	data_race((page)->memcg_data) /* only ever set */
 #elif defined(CONFIG_SLAB_OBJ_EXT)
-#define sgipool_slab_extensions(page)	data_race((page)->_unused_slab_obj_exts)
+#define sgipool_slab_extensions(page)	data_race((page)->_unused_slab_obj_exts) /* the same */
 #else
 #define sgipool_slab_extensions(page)	0
 #endif
@@ -208,7 +208,8 @@ static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 #ifdef NODE_NOT_IN_PAGE_FLAGS
 #define sgipool_node_bits(nid)		((unsigned long)(nid) << (PG_active + 1))
 #define sgipool_slab_node_and_reserve(page) \
-	(sgipool_node_bits(page_to_nid(page)) | (sgipool_page_flags(page) & SGIPOOL_SLAB_RESERVE_FLAG))
+	(sgipool_node_bits(page_to_nid(page)) | \
+	 (sgipool_page_flags(page) & SGIPOOL_SLAB_RESERVE_FLAG))
 #else
 #define sgipool_node_bits(nid)		((unsigned long)(nid) << NODES_PGSHIFT)
 #define sgipool_slab_node_and_reserve(page) \

@@ -100,8 +100,8 @@ static void mode_set(struct sgipool_cache *cache)
 	WRITE_ONCE(cache->quick_pop, mode_list(cache, SGIPOOL_MODES_QUICK_POP));
 	WRITE_ONCE(cache->quick_push, cache->mode & SGIPOOL_MODE_LIMIT ?
 				      mode_list(cache, SGIPOOL_MODES_QUICK_PUSH) : &shut_list);
-	/* Pairs with READ_ONCE() in sgipool_free_direct(). */
 	if (sgipool_is_direct(cache))
+		/* Pairs with READ_ONCE() in sgipool_free_direct(). */
 		smp_store_release(&cache->direct, READ_ONCE(cache->rack));
 	else
 		WRITE_ONCE(cache->direct, NULL);

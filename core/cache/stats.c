@@ -47,7 +47,7 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	}
 	sgipool_for_each_rack(rack, cache)
 		stats.free += sgipool_rack_length(rack);
-	/* A drop-in client's calls for slab objects go straight to the rack. Others may free them. */
+	/* A drop-in client's slab objects come straight from the rack. Others may free them. */
 	if (cache->adopted) {
 		u64 allocs = sgipool_rack_allocs(cache->rack);
 

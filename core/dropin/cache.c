@@ -132,7 +132,8 @@ REPLACEMENT(notrace void, kmem_cache_free, struct kmem_cache *slab, void *obj)
 }
 
 /* Guard, tracing and a watch must see all that a pooled cache has handed out, slab objects too. */
-static noinline void dropin_free_to_pool(struct sgipool_cache *pool, void *obj, unsigned long caller)
+static noinline void dropin_free_to_pool(struct sgipool_cache *pool, void *obj,
+					 unsigned long caller)
 {
 	struct kmem_cache *slab = pool->rack->slab;
 	struct page *page;
@@ -209,7 +210,8 @@ REPLACEMENT(sgipool_bulk_result_t, kmem_cache_alloc_bulk, struct kmem_cache *sla
 	__sgipool_might_alloc(gfp);
 	if (!(gfp & rack->passed_gfp) && !sgipool_alloc_is_watched(0))
 		taken = sgipool_rack_take(rack, gfp, n, objs);
-	if (taken < n && !sgipool_noprof(kmem_cache_alloc_bulk)(slab, gfp, n - taken, objs + taken)) {
+	if (taken < n &&
+	    !sgipool_noprof(kmem_cache_alloc_bulk)(slab, gfp, n - taken, objs + taken)) {
 		__sgipool_kmem_cache_free_bulk(slab, taken, objs);
 		return 0;
 	}

@@ -31,15 +31,12 @@ __SGIPOOL_DROPIN_PROTOTYPES;
 /* Whether the kernel must not free @p: it is a pool object, or a cache of ours counts it. */
 static inline bool sgipool_must_see_free(const void *p)
 {
-	struct sgipool_cache *owner;
 	struct page *page;
 
-	if (sgipool_owns(p))
-		return true;
 	if (!sgipool_in_slab(p, &page))
-		return false;
-	owner = sgipool_slab_owner(p);
-	return owner && sgipool_counts_slab(owner);
+		return sgipool_owns(p);
+	guard(preempt)();
+	return sgipool_rack_find(sgipool_slab_cache(page))->counted;
 }
 
 /* For memory that the kernel's own function is about to free. It may have been traced as ours. */

@@ -82,7 +82,12 @@ REPLACEMENT(void, kvfree_sensitive, const void *p, size_t size)
 
 REPLACEMENT(void, kfree_sensitive, const void *p)
 {
-	if (!sgipool_must_see_free(p)) {
+	struct page *page;
+
+	if (sgipool_in_slab(p, &page) && sgipool_rack_of(p)->takes_any) {
+		memzero_explicit((void *)p, ksize(p));
+		sgipool_dropin_kfree(p);
+	} else if (!sgipool_must_see_free(p)) {
 		sgipool_trace_passed_free(p, false);
 		kfree_sensitive(p);
 	} else if (sgipool_identify(p) == SGIPOOL_POOL || sgipool_identify(p) == SGIPOOL_SLAB) {

@@ -7,10 +7,10 @@
  * PREEMPT_RT. An interrupt that finds the gate shut passes its call on. A free that finds no
  * room allocates an empty magazine, without reclaim, and is passed on if that fails.
  *
- * At times magazines cannot help: the depot is shedding, or the slab allocator has only objects
- * that must not be kept. The CPU then passes its allocations on until @to_pass_on is used up.
- * Each free to a shedding depot adds one, and each allocation takes two. So a few allocations
- * do not end a mass free, but as many allocations as frees do.
+ * At times magazines cannot help: the depot is shedding, or no refill is to be had. An empty CPU
+ * then passes its allocations on until @to_pass_on is used up. Each free to a shedding depot
+ * adds one, and each allocation takes two. So some allocations do not end a mass free, but as
+ * many allocations as frees do.
  */
 #include "quick.h"
 
@@ -18,7 +18,12 @@
 #define REFILL_OBJECTS	32U
 #define REFILL_BYTES	SZ_8K
 
-#define MAX_TO_PASS_ON	128
+/* A smaller refill would cost more than single allocations. */
+#define MIN_REFILL	8
+
+/* Values of @to_pass_on. */
+#define PASS_ON_SOME	64
+#define PASS_ON_MOST	4096
 
 /* Where a drain keeps each of a CPU's magazines. */
 enum { LOADED, SPARE, DEFERRED };
@@ -34,48 +39,6 @@ static void cpu_submit_deferred(struct sgipool_rack_cpu *cpu)
 	cpu_count_unloaded(cpu, -cpu->deferred->length);
 	sgipool_magazine_call_rcu(cpu->deferred);
 	cpu->deferred = NULL;
-}
-
-/* Ageing never drains a CPU that stays busy, so its deferred objects must move on from here. */
-static noinline bool cpu_unpark(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu,
-				unsigned long gate)
-{
-	if (!rack->capacity || !sgipool_gate_unpark(&rack->store, &cpu->gate, gate))
-		return false;
-	if (cpu->deferred)
-		cpu_submit_deferred(cpu);
-	return true;
-}
-
-/* Returns this CPU's magazines with their gate shut, or NULL if somebody else has them. */
-static __always_inline struct sgipool_rack_cpu *cpu_enter(struct sgipool_rack *rack)
-{
-	struct sgipool_rack_cpu *cpu = get_cpu_ptr(rack->cpus);
-	unsigned long gate;
-
-	if (likely(__sgipool_enter(&cpu->gate, &gate)) || cpu_unpark(rack, cpu, gate))
-		return cpu;
-	put_cpu_ptr(rack->cpus);
-	return NULL;
-}
-
-static __always_inline void cpu_leave(struct sgipool_rack_cpu *cpu)
-{
-	sgipool_assert(__sgipool_is_shut(&cpu->gate) && cpu->fresh <= cpu->length);
-	__sgipool_open(&cpu->gate, sgipool_rack_gate(cpu->nid));
-	preempt_enable();
-}
-
-/* The same, but only if the CPU keeps objects of node @nid. */
-static __always_inline struct sgipool_rack_cpu *cpu_enter_for(struct sgipool_rack *rack, int nid)
-{
-	struct sgipool_rack_cpu *cpu = cpu_enter(rack);
-
-	if (cpu && unlikely(cpu->nid != nid)) {
-		cpu_leave(cpu);
-		return NULL;
-	}
-	return cpu;
 }
 
 /* Loads @magazine, and returns the one that was loaded. Either may be NULL. */
@@ -120,12 +83,78 @@ static void cpu_swap_spare(struct sgipool_rack *rack, struct sgipool_rack_cpu *c
 	cpu_set_spare(cpu, loaded);
 }
 
+/* Takes the loaded magazine and the spare. The caller must have the gate. */
+static void cpu_unload(struct sgipool_drain *drain, struct sgipool_rack_cpu *cpu)
+{
+	drain->lists[LOADED] = cpu_load(sgipool_rack_from(drain->store), cpu, NULL);
+	drain->lists[SPARE] = cpu_set_spare(cpu, NULL);
+}
+
+/* Leaves the CPU's objects in the depot, and keeps it from fetching them again at once. */
+static void cpu_give_up(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu)
+{
+	struct sgipool_drain drain = { .store = &rack->store };
+
+	if (!cpu->loaded && !cpu->spare)
+		return;
+	cpu_unload(&drain, cpu);
+	sgipool_rack_leave(&drain);
+	WRITE_ONCE(cpu->to_pass_on, max(READ_ONCE(cpu->to_pass_on), PASS_ON_SOME));
+}
+
+/*
+ * Ageing never drains a CPU that stays busy. So once in each period the CPU sends on its deferred
+ * objects, and leaves any surplus in the depot, where it ages unless the CPU comes back for it.
+ */
+static noinline bool cpu_unpark(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu,
+				unsigned long gate)
+{
+	if (!rack->capacity || !sgipool_gate_unpark(&rack->store, &cpu->gate, gate))
+		return false;
+	if (cpu->deferred)
+		cpu_submit_deferred(cpu);
+	if (cpu->length + cpu->unloaded > REFILL_OBJECTS)
+		cpu_give_up(rack, cpu);
+	return true;
+}
+
+/* Returns this CPU's magazines with their gate shut, or NULL if somebody else has them. */
+static __always_inline struct sgipool_rack_cpu *cpu_enter(struct sgipool_rack *rack)
+{
+	struct sgipool_rack_cpu *cpu = get_cpu_ptr(rack->cpus);
+	unsigned long gate;
+
+	if (likely(__sgipool_enter(&cpu->gate, &gate)) || cpu_unpark(rack, cpu, gate))
+		return cpu;
+	put_cpu_ptr(rack->cpus);
+	return NULL;
+}
+
+static __always_inline void cpu_leave(struct sgipool_rack_cpu *cpu)
+{
+	sgipool_assert(__sgipool_is_shut(&cpu->gate) && cpu->fresh <= cpu->length);
+	__sgipool_open(&cpu->gate, sgipool_rack_gate(cpu->nid));
+	preempt_enable();
+}
+
+/* The same, but only if the CPU keeps objects of node @nid. */
+static __always_inline struct sgipool_rack_cpu *cpu_enter_for(struct sgipool_rack *rack, int nid)
+{
+	struct sgipool_rack_cpu *cpu = cpu_enter(rack);
+
+	if (cpu && unlikely(cpu->nid != nid)) {
+		cpu_leave(cpu);
+		return NULL;
+	}
+	return cpu;
+}
+
 /* Counts an allocation as passed on, or returns false if it is time to look for objects. */
 static bool cpu_pass_alloc(struct sgipool_rack_cpu *cpu)
 {
 	int left = READ_ONCE(cpu->to_pass_on);
 
-	if (left <= 0)
+	if (left <= 0 || sgipool_peek(cpu->length))
 		return false;
 	WRITE_ONCE(cpu->to_pass_on, left - 2);
 	return true;
@@ -196,38 +225,53 @@ static unsigned int refill_sort(void **objects, unsigned int count, int nid)
 	return kept;
 }
 
-/*
- * Takes some objects from the slab allocator, and returns one of them, or NULL. That is one that
- * must not be kept, if there is any, so that a sample of KFENCE's is put to use.
- */
-static noinline void *cpu_refill(struct sgipool_rack *rack, gfp_t gfp, int nid)
+static void cpu_pass_on(struct sgipool_rack *rack, int amount)
 {
-	unsigned int count = clamp(REFILL_BYTES / rack->pitch, 2U, REFILL_OBJECTS), kept;
-	gfp_t modest = sgipool_gfp_noretry(gfp & __SGIPOOL_GFP_REFILL & ~__SGIPOOL_GFP_URGENT);
+	WRITE_ONCE(raw_cpu_ptr(rack->cpus)->to_pass_on, amount);
+}
+
+/* Sees to it that there is an empty magazine for the refill, and one for kfree_rcu(). */
+static void refill_add_empty(struct sgipool_rack *rack, int nid, gfp_t gfp)
+{
 	struct sgipool_rack_node *node = &rack->nodes[nid];
-	void *objects[REFILL_OBJECTS], *obj;
 
 	if (READ_ONCE(node->wants_empty) || !sgipool_peek(raw_cpu_ptr(rack->cpus)->loaded)) {
 		WRITE_ONCE(node->wants_empty, false);
-		sgipool_rack_depot_add_empty(node, modest);
+		sgipool_rack_depot_add_empty(node, gfp);
 	}
-	sgipool_check_preemptible();
-	if (!kmem_cache_alloc_bulk(rack->slab, modest | __GFP_NOMEMALLOC, count, objects)) {
-		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->to_pass_on, MAX_TO_PASS_ON);
+}
+
+/*
+ * Takes some objects from the slab allocator for a CPU of node @nid, and returns one of them, or
+ * NULL. That is one that must not be kept, if there is any, so that a sample of KFENCE's is put
+ * to use. But a caller that has @named the node gets no such object.
+ */
+static noinline void *cpu_refill(struct sgipool_rack *rack, gfp_t gfp, int nid, bool named)
+{
+	gfp_t modest = sgipool_gfp_noretry(gfp & __SGIPOOL_GFP_REFILL & ~__SGIPOOL_GFP_URGENT);
+	unsigned int count = min(REFILL_BYTES / rack->pitch, REFILL_OBJECTS), kept;
+	void *objects[REFILL_OBJECTS], *obj = NULL;
+
+	refill_add_empty(rack, nid, modest);
+	/* The slab allocator's bulk needs interrupts on. */
+	if (count < MIN_REFILL || irqs_disabled() ||
+	    !kmem_cache_alloc_bulk(rack->slab, modest | __GFP_NOMEMALLOC, count, objects)) {
+		cpu_pass_on(rack, PASS_ON_SOME);
 		return NULL;
 	}
 
 	kept = refill_sort(objects, count, nid);
-	obj = objects[--count];
+	if (!named || kept == count)
+		obj = objects[--count];
 	kept = min(kept, count);
 	if (kept && !cpu_install(rack, nid, objects, kept))
 		kept = 0;
 	if (kept < count) {
 		kmem_cache_free_bulk(rack->slab, count - kept, objects + kept);
-		WRITE_ONCE(raw_cpu_ptr(rack->cpus)->to_pass_on, MAX_TO_PASS_ON);
+		cpu_pass_on(rack, kept ? PASS_ON_SOME : PASS_ON_MOST);
 	}
 	/* Not a byte more than the size, since KFENCE's canary follows at once. */
-	if ((gfp & __GFP_ZERO) && !rack->clear_size)
+	if (obj && (gfp & __GFP_ZERO) && !rack->clear_size)
 		memset(obj, 0, kmem_cache_size(rack->slab));
 	return obj;
 }
@@ -251,7 +295,7 @@ static void *cpu_pop(struct sgipool_rack *rack, gfp_t gfp, int nid, int *home)
 	if (!cpu)
 		return NULL;
 	if ((nid != NUMA_NO_NODE && nid != cpu->nid) || cpu_take_kfence_turn(cpu) ||
-	    (!cpu->length && cpu_pass_alloc(cpu))) {
+	    cpu_pass_alloc(cpu)) {
 		cpu_leave(cpu);
 		return NULL;
 	}
@@ -273,9 +317,8 @@ static void *cpu_pop(struct sgipool_rack *rack, gfp_t gfp, int nid, int *home)
 	return sgipool_rack_clear(rack, gfp, obj);
 }
 
-/* The rest of sgipool_rack_alloc_pinned(). */
-void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
-				struct sgipool_rack *rack)
+static noinline void *cpu_alloc_slowly(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
+				       struct sgipool_rack *rack)
 {
 	int home = NUMA_NO_NODE;
 	void *obj = cpu_pop(rack, gfp, nid, &home);
@@ -283,11 +326,20 @@ void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, siz
 	if (obj)
 		return obj;
 	__sgipool_count(rack->cpus->passed_on, 1);
-	/* A bulk takes no node, and before 6.2 it turns interrupts on. */
-	if (home != NUMA_NO_NODE && nid == NUMA_NO_NODE && !irqs_disabled())
-		obj = cpu_refill(rack, gfp, home);
+	if (home != NUMA_NO_NODE)
+		obj = cpu_refill(rack, gfp, home, nid != NUMA_NO_NODE);
 	if (obj)
 		return obj;
+	return sgipool_slab_call(slab, gfp, nid, size);
+}
+
+/* The rest of sgipool_rack_alloc_pinned(). It reads only hints, so we may move to another CPU. */
+void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
+				struct sgipool_rack *rack)
+{
+	if (!cpu_pass_alloc(raw_cpu_ptr(rack->cpus)))
+		return cpu_alloc_slowly(slab, gfp, nid, size, rack);
+	__sgipool_count(rack->cpus->passed_on, 1);
 	return sgipool_slab_call(slab, gfp, nid, size);
 }
 
@@ -306,7 +358,8 @@ size_t sgipool_rack_take(struct sgipool_rack *rack, gfp_t gfp, size_t n, void **
 		cpu->fresh = min(cpu->fresh, cpu->length);
 		cpu->allocs += count;
 		if (count)
-			memcpy(objs + taken, cpu->loaded->slots + cpu->length + 1, count * sizeof(*objs));
+			memcpy(objs + taken, cpu->loaded->slots + cpu->length + 1,
+			       count * sizeof(*objs));
 		cpu_leave(cpu);
 		taken += count;
 	}
@@ -340,13 +393,6 @@ static bool cpu_make_room(struct sgipool_rack *rack, struct sgipool_rack_cpu *cp
 	return true;
 }
 
-/* Takes the loaded magazine and the spare. The caller must have the gate. */
-static void cpu_unload(struct sgipool_drain *drain, struct sgipool_rack_cpu *cpu)
-{
-	drain->lists[LOADED] = cpu_load(sgipool_rack_from(drain->store), cpu, NULL);
-	drain->lists[SPARE] = cpu_set_spare(cpu, NULL);
-}
-
 static void cpu_report_double_free(struct sgipool_rack *rack, const void *obj)
 {
 	sgipool_report(SGIPOOL_DOUBLE_FREE, rack->name, "%p is free already; ignored", obj);
@@ -371,10 +417,7 @@ static bool cpu_keep(struct sgipool_rack *rack, void *obj, int nid)
 			memset(obj, 0, rack->size);
 		cpu->loaded->slots[++cpu->length] = obj;
 	} else if (READ_ONCE(rack->nodes[nid].shedding)) {
-		struct sgipool_drain drain = { .store = &rack->store };
-
-		cpu_unload(&drain, cpu);
-		sgipool_rack_leave(&drain);
+		cpu_give_up(rack, cpu);
 	}
 	cpu_leave(cpu);
 	return kept;
@@ -413,7 +456,7 @@ static __always_inline bool cpu_pass_free(struct sgipool_rack_cpu *cpu,
 {
 	if (!READ_ONCE(node->shedding))
 		return false;
-	if (READ_ONCE(cpu->to_pass_on) < MAX_TO_PASS_ON)
+	if (READ_ONCE(cpu->to_pass_on) < PASS_ON_MOST)
 		WRITE_ONCE(cpu->to_pass_on, READ_ONCE(cpu->to_pass_on) + 1);
 	return !READ_ONCE(node->length) && !sgipool_peek(cpu->loaded);
 }

@@ -7,6 +7,9 @@
  * overflows starts to shed: it takes nothing more, and each further free gives a few of its
  * objects back. That lasts until a CPU comes for objects again.
  *
+ * A depot that no CPU has come to of late overflows at once. Its objects are then being torn
+ * down, or are allocated by other code, and to keep them would only cost.
+ *
  * A mass free may be spread over many racks, none of which would overflow. So the depots of a
  * node also overflow together, when all that they have taken in a row exceeds what one holds.
  */
@@ -17,6 +20,9 @@
  * is a third larger. Freeing a scattered object can cost 600 instructions.
  */
 #define SHED_AT_ONCE	3
+
+/* How many runs of ageing it takes to forget that a CPU came for objects. */
+#define DEMAND_PERIODS	2
 
 /* The bytes that a node's depots have taken since a CPU last came for objects. A hint. */
 struct inflow {
@@ -33,6 +39,11 @@ static void depot_count(struct sgipool_rack_node *node, int magazines, int objec
 	node->unused = min(node->unused, node->length);
 }
 
+static bool depot_is_full(struct sgipool_rack_node *node)
+{
+	return READ_ONCE(node->objects) >= node->rack->depot_objects;
+}
+
 /* Counts freed objects as coming in, unless the depot is shedding or now starts to. */
 static bool depot_admit(struct sgipool_rack_node *node, unsigned int objects)
 {
@@ -41,7 +52,7 @@ static bool depot_admit(struct sgipool_rack_node *node, unsigned int objects)
 
 	if (READ_ONCE(node->shedding))
 		return false;
-	if (READ_ONCE(node->objects) >= node->rack->depot_objects || bytes >= SGIPOOL_DEPOT_BYTES) {
+	if (!READ_ONCE(node->demand) || depot_is_full(node) || bytes >= SGIPOOL_DEPOT_BYTES) {
 		WRITE_ONCE(node->shedding, true);
 		return false;
 	}
@@ -85,7 +96,9 @@ struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node)
 
 	if (READ_ONCE(inflows[node->nid].bytes))
 		WRITE_ONCE(inflows[node->nid].bytes, 0);
-	if (READ_ONCE(node->shedding))
+	if (READ_ONCE(node->demand) != DEMAND_PERIODS)
+		WRITE_ONCE(node->demand, DEMAND_PERIODS);
+	if (READ_ONCE(node->shedding) && !depot_is_full(node))
 		WRITE_ONCE(node->shedding, false);
 	if (!READ_ONCE(node->length))
 		return NULL;
@@ -103,7 +116,7 @@ struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node 
 {
 	struct sgipool_magazine *magazine;
 
-	if (data_race(list_empty(&node->empty))) /* if it has just changed, either answer is right */
+	if (data_race(list_empty(&node->empty))) /* only a hint */
 		return NULL;
 	guard(raw_spinlock_irqsave)(&node->lock);
 	magazine = list_first_entry_or_null(&node->empty, struct sgipool_magazine, link);

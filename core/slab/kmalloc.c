@@ -33,7 +33,8 @@ static int kmalloc_add_rack(unsigned int partition, unsigned int index)
 	if (*rack || !slab || !sgipool_slab_may_be_kept(slab))
 		return 0;
 	if (partition)
-		args.name = kasprintf(GFP_KERNEL, "kmalloc:%u/%u", kmem_cache_size(slab), partition);
+		args.name = kasprintf(GFP_KERNEL, "kmalloc:%u/%u", kmem_cache_size(slab),
+				      partition);
 	else
 		args.name = kasprintf(GFP_KERNEL, "kmalloc:%u", kmem_cache_size(slab));
 	if (args.name)

@@ -118,6 +118,11 @@ static void rack_empty(struct sgipool_rack *rack)
 	sgipool_store_remove(&rack->store);
 }
 
+static void rack_free(struct rcu_head *head)
+{
+	kfree(container_of(head, struct sgipool_rack, rcu));
+}
+
 /* Gives all that an unused rack holds back to its kmem_cache, which stays. */
 void sgipool_rack_destroy(struct sgipool_rack *rack)
 {
@@ -125,8 +130,11 @@ void sgipool_rack_destroy(struct sgipool_rack *rack)
 	if (rack->capacity)
 		rack_empty(rack);
 	free_percpu(rack->cpus);
-	/* Look-ups of other racks may be passing through this one. */
-	kfree_rcu(rack, rcu);
+	/*
+	 * Look-ups of other racks may be passing through this one. With kfree_rcu(), the
+	 * kmem_cache_destroy() that follows would wait for the grace period.
+	 */
+	call_rcu(&rack->rcu, rack_free);
 }
 
 /* The allocations that were asked of a rack, whoever served them. */

@@ -74,7 +74,7 @@ static bool reclaim_is_idle(struct sgipool_store *store)
 
 	for_each_node(nid)
 		if (READ_ONCE(rack->nodes[nid].length) ||
-		    !data_race(list_empty(&rack->nodes[nid].empty))) /* sgipool_age_later() follows */
+		    !data_race(list_empty(&rack->nodes[nid].empty))) /* see sgipool_age_later() */
 			return false;
 	return true;
 }
@@ -84,8 +84,12 @@ static bool reclaim_age(struct sgipool_store *store, bool more)
 	struct sgipool_rack *rack = sgipool_rack_from(store);
 	int nid;
 
-	for_each_node(nid)
-		reclaim_depot(&rack->nodes[nid], !READ_ONCE(rack->nodes[nid].shedding));
+	for_each_node(nid) {
+		struct sgipool_rack_node *node = &rack->nodes[nid];
+
+		reclaim_depot(node, !READ_ONCE(node->shedding));
+		WRITE_ONCE(node->demand, max(READ_ONCE(node->demand) - 1, 0));
+	}
 	return more || !reclaim_is_idle(store);
 }
 
@@ -152,7 +156,8 @@ static bool reclaim_racks_with_rcu(void)
 	int cpu;
 
 	sgipool_for_each_active(store) {
-		if (store->ops != &sgipool_rack_ops || !READ_ONCE(sgipool_rack_from(store)->used_rcu))
+		if (store->ops != &sgipool_rack_ops ||
+		    !READ_ONCE(sgipool_rack_from(store)->used_rcu))
 			continue;
 		for_each_possible_cpu(cpu)
 			while (!sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE))

@@ -71,7 +71,8 @@ struct sgipool_rack_node {
 	unsigned int length;			/* of @stocked */
 	unsigned int unused;			/* of those, untouched since the last ageing */
 	unsigned int objects;
-	bool shedding;				/* these two are hints: see depot.c and rcu.c */
+	u8 demand;				/* these three are hints: see depot.c and rcu.c */
+	bool shedding;
 	bool wants_empty;
 	int nid;
 	struct sgipool_rack *rack;

@@ -132,6 +132,6 @@ void sgipool_reclaim_stop(void)
 	cancel_delayed_work_sync(&sgipool_ageing);
 	if (sgipool_reclaim_wq)
 		destroy_workqueue(sgipool_reclaim_wq);
-	/* For the blocks of type-safe heaps. */
+	/* For racks, and for the blocks of type-safe heaps. */
 	rcu_barrier();
 }

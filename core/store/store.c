@@ -28,7 +28,10 @@ void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_
 {
 	int cpu;
 
-	*store = (struct sgipool_store){ .ops = ops, .gates = gates, .next_ipi = jiffies };
+	memset(store, 0, sizeof(*store));
+	store->ops = ops;
+	store->gates = gates;
+	store->next_ipi = jiffies;
 	raw_spin_lock_init(&store->drain_lock);
 	INIT_LIST_HEAD(&store->active);
 

@@ -28,7 +28,9 @@ for size in 56 256 1024; do
 	for kib in 900 2000 2400 2700 3500 16000; do
 		mass_free slabs $((kib * 1024 / size))
 	done
-	mass_free slabs $((16000 * 1024 / size)) 50
+	for every in 1 50 1000; do
+		mass_free slabs $((16000 * 1024 / size)) $every
+	done
 	echo "measured: a mass free of $size bytes pins $worst KiB at most"
 	# With large pages, SLUB itself keeps more than that.
 	[ "$PAGE_KIB" != 4 ] || at_most $worst 4096 "the KiB pinned at $size bytes"
@@ -46,6 +48,18 @@ for count in 4000 6000 20000 100000; do
 done
 echo "measured: a mass free of mixed sizes pins $worst KiB at most"
 [ "$PAGE_KIB" != 4 ] || at_most $worst 4096 "the KiB pinned by mixed sizes"
+
+# A trickle of calls does not keep what a mass free has left with its CPU.
+slabs 'size 64' create 'alloc 15000' shuffle free
+for _ in $(seq 50); do
+	slabs 'pairs 1'
+	sleep 0.2
+done
+at_most "$(kept slabs)" 32 "the objects that a trickle keeps"
+# Nor does a depot take what nobody has asked it for.
+slabs "$PLAIN" 'alloc 15000' shuffle "$HEADER" free
+at_most "$(kept slabs)" 300 "the objects of other code that are kept"
+slabs destroy
 
 burst() {
 	slabs 'size 100' 'alloc 3000' free create 'alloc 3000' free

@@ -3,7 +3,7 @@
 #
 # Without init_on_alloc, __GFP_ZERO clears all of an object and nothing after it.
 # kernels: stock-6.12
-# guest: --append init_on_alloc=0
+# guest: --in-turns
 
 # shellcheck source=tests/scenarios/slabs/slabs.sh
 . /slabs.sh

@@ -131,7 +131,8 @@ static void shelf_fill(struct shelf *shelf, struct rnd_state *dice, bool may_sle
 	if (!kind->size && one_in(dice, 4))
 		shelf->size = CONSTANT_SIZE;
 	else if (!kind->size)
-		shelf->size = sizeof(struct parcel) + 1 + (roll(dice, MAX_KMALLOC) >> roll(dice, 6));
+		shelf->size = sizeof(struct parcel) + 1 +
+			      (roll(dice, MAX_KMALLOC) >> roll(dice, 6));
 	if (!kind->ctor && one_in(dice, 4))
 		gfp |= __GFP_ZERO;
 

@@ -84,13 +84,23 @@ static long alloc(unsigned long count)
 	return 0;
 }
 
-/* free [EVERY]: frees all objects. After EVERY frees it allocates one, and frees that too. */
+static void allocate_and_free(unsigned long count)
+{
+	void **spare = objs + live;
+
+	for (unsigned long i = 0; i < count; i++)
+		spare[i] = alloc_one();
+	for (unsigned long i = 0; i < count; i++)
+		free_one(spare[i]);
+}
+
+/* free [EVERY]: frees all objects. After EVERY frees comes a burst of a tenth as many, or of 1. */
 static long free_all(unsigned long every)
 {
 	while (live) {
 		free_one(objs[--live]);
 		if (every && live % every == 0)
-			free_one(alloc_one());
+			allocate_and_free(min(DIV_ROUND_UP(every, 10), MAX_OBJECTS - live));
 		cond_resched();
 	}
 	return 0;

@@ -14,7 +14,9 @@ static long answer;
 /* side 0|1|2: from now on the module has no header, the header alone, or pool pages too. */
 static long set_side(unsigned long number)
 {
-	static const struct slab_calls *const sides[] = { &plain_calls, &header_calls, &pool_calls };
+	static const struct slab_calls *const sides[] = {
+		&plain_calls, &header_calls, &pool_calls
+	};
 
 	if (number >= ARRAY_SIZE(sides))
 		return -EINVAL;
