@@ -76,6 +76,33 @@ static void and_slab_memory(struct kunit *test)
 	check_live_objects_count(test, subject(test, 1000, ARGS(.reserve = 5)));
 }
 
+static void check_any_free_gives_room(struct kunit *test, struct sgipool_cache *cache, gfp_t gfp)
+{
+	struct item *item;
+
+	for (int round = 0; round < 3; round++) {
+		sgipool_free(must(test, sgipool_cache_alloc(cache, gfp)));
+		sgipool_free(must(test, sgipool_realloc(must(test, sgipool_cache_alloc(cache, gfp)),
+							3000, GFP_KERNEL)));
+		item = must(test, sgipool_cache_alloc(cache, gfp));
+		sgipool_free_rcu(item, rcu);
+		sgipool_rcu_barrier();
+	}
+	KUNIT_EXPECT_EQ(test, sgipool_cache_live(cache), 0);
+	KUNIT_EXPECT_EQ(test, room(test, cache), 2);
+}
+
+static void a_free_that_names_no_cache_gives_room_back(struct kunit *test)
+{
+	struct sgipool_cache *later = subject(test, 64, NULL);
+
+	set_limit(test, later, 2);
+	check_any_free_gives_room(test, later, GFP_KERNEL_ACCOUNT);
+	check_any_free_gives_room(test, subject(test, 64, ARGS(.limit = 2)), GFP_KERNEL_ACCOUNT);
+	check_any_free_gives_room(test, subject(test, 64, ARGS(.limit = 2)), GFP_KERNEL | GFP_DMA);
+	check_any_free_gives_room(test, subject(test, 1000, ARGS(.limit = 2)), GFP_KERNEL);
+}
+
 static void and_those_of_a_sampled_cache(struct kunit *test)
 {
 	need_fast_paths(test);
@@ -317,6 +344,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_new_limit_counts_pool_objects),
 	KUNIT_CASE(and_slab_memory),
 	KUNIT_CASE(and_those_of_a_sampled_cache),
+	KUNIT_CASE(a_free_that_names_no_cache_gives_room_back),
 	KUNIT_CASE(lifting_it_reopens_the_inline_path),
 	KUNIT_CASE(a_limit_below_live_frees_nothing),
 	KUNIT_CASE(a_limit_below_the_reserve_is_refused),

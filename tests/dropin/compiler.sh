@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 #
 # For the tests that compile single files, and cannot afford a run of kbuild for each.
 
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../../scripts/lib.sh"
+
+SWITCHES=(-DSGIPOOL_DROPIN_ALL_CACHES -DSGIPOOL_DROPIN_KMALLOC)
 
 # use_compiler KERNEL [VARIABLE=value]...: set "work" to a scratch folder and "kernel" to
 # KERNEL's. $work/cc is then the command with which kbuild compiles a file of a module.
@@ -35,9 +37,9 @@ header() {
 		grep -om 1 "[^ ]*/include/$1")")
 }
 
-# renames: each name that the drop-in header redirects, and the symbol that it gets.
+# renames [FLAG]...: each name that the drop-in header redirects, and the symbol that it gets.
 renames() {
-	"$work/cc" -E -include "$ROOT/sgipool_dropin.h" -x c /dev/null |
+	"$work/cc" -E -include "$ROOT/sgipool_dropin.h" "$@" -x c /dev/null |
 		awk '$2 == "redefine_extname" { print $3, $4 }'
 }
 

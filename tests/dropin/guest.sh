@@ -17,10 +17,10 @@ fi
 for mode in bypass=0 guard=1 bypass=1; do
 	echo "mode $mode"
 	insmod sgipool.ko $mode
-	for module in dropin_caches dropin_kmalloc; do
+	for module in dropin_header dropin_caches dropin_kmalloc; do
 		insmod $module.ko "bypass=$([ $mode = bypass=1 ] && echo 1 || echo 0)"
 		expect_eq "$(cell caches item module)" $module "the cache's owner"
-		if [ $mode = guard=1 ]; then
+		if [ $mode = guard=1 ] && [ $module != dropin_header ]; then
 			expect_eq "$(values holders module | sort -u)" $module "who holds objects"
 		fi
 		rmmod $module

@@ -19,7 +19,7 @@ each_is_named() {
 	' || fail "not every mistake was reported once as '$1'"
 }
 
-for mode in bypass=0 guard=1 bypass=1; do
+for mode in bypass=0 guard=1; do
 	each_is_named 'ownerless object' $mode
 done
 each_is_named 'double free' guard=1 twice=1

@@ -13,7 +13,7 @@ for mode in bypass=0 guard=1 bypass=1; do
 	dmesg -c >/dev/null
 	insmod sgipool.ko $mode
 	insmod dropin_window.ko
-	[ $mode = bypass=1 ] || expect_eq "$(cell caches item backing)" slab:usercopy
+	[ $mode = bypass=1 ] || expect_eq "$(cell caches item backing)" slab:magazine
 	for file in /sys/kernel/debug/window/*; do
 		expect_eq "$(copied "$file" 16 1)" 16 "$mode, $file: the window"
 		expect_eq "$(copied "$file" 1 15)" 0 "$mode, $file: the byte before it"

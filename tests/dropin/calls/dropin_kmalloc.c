@@ -1,3 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The same source, which Kbuild compiles here with SGIPOOL_DROPIN_KMALLOC. */
-#include "dropin_caches.c"
+/* The same source, which Kbuild compiles here with both switches. */
+#include "dropin_header.c"

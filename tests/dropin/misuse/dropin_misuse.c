@@ -69,9 +69,6 @@ static void by_kfree_rcu(struct item *item)
 	kfree_rcu(item, rcu);
 }
 
-/* The first three name the cache. */
-#define WITH_CACHE	3
-
 static void (*const ways[])(struct item *item) = {
 	by_cache_free, by_cache_free_bulk, by_mempool_free_slab,
 	by_kfree, by_kfree_bulk, by_kfree_const, by_kfree_sensitive, by_kvfree, by_kfree_rcu,
@@ -82,19 +79,17 @@ static int free_after_destroy(size_t size)
 	void *since[64];
 	struct item *item;
 	bool intact;
-	int i, n;
+	int i;
 
 	cache = kmem_cache_create("leaky", size, 0, SLAB_PANIC, NULL);
 	item = memset(kmem_cache_alloc(cache, GFP_KERNEL | __GFP_NOFAIL), MAGIC, size);
-	/* Without its cache, slab memory cannot be told from kmalloc()'s. */
-	n = sgipool_owns(item) ? ARRAY_SIZE(ways) : WITH_CACHE;
 	kmem_cache_destroy(cache);
 	for (i = 0; i < ARRAY_SIZE(since); i++) {
 		since[i] = kmalloc(32 << i % 8, GFP_KERNEL | __GFP_NOFAIL);
 		memset(since[i], 0xa5, 32 << i % 8);
 	}
 
-	for (i = 0; i < n; i++) {
+	for (i = 0; i < ARRAY_SIZE(ways); i++) {
 		pr_info("mistake: %ps, %zu bytes\n", ways[i], size);
 		ways[i](item);
 		sgipool_rcu_barrier();
