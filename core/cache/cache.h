@@ -128,7 +128,9 @@ struct sgipool_rcu {
 	atomic_long_t freed;
 	size_t object_size;		/* in the front end, that of the latest; a hint */
 	struct workqueue_struct *wq;
-	struct delayed_work collector;
+	atomic_t armed;			/* whether @starter is */
+	struct timer_list starter;
+	struct work_struct collector;
 	void (*dtor)(void *obj);
 };
 

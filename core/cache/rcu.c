@@ -174,8 +174,7 @@ static void rcu_await_readers(struct sgipool_cache *cache)
 
 static void rcu_collector_work(struct work_struct *work)
 {
-	struct sgipool_rcu *rcu = container_of(to_delayed_work(work), typeof(*rcu), collector);
-	struct sgipool_cache *cache = container_of(rcu, struct sgipool_cache, rcu);
+	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, rcu.collector);
 	struct rcu_job round = {};
 	unsigned long count;
 	bool any = false;
@@ -219,17 +218,28 @@ void sgipool_rcu_throttle(struct sgipool_cache *cache)
 		schedule_timeout_killable(1);
 }
 
+static void rcu_starter_fired(struct timer_list *timer)
+{
+	struct sgipool_cache *cache = container_of(timer, struct sgipool_cache, rcu.starter);
+
+	/* Pairs with the exchange below: the round sees what those who found it armed have left. */
+	atomic_xchg(&cache->rcu.armed, 0);
+	sgipool_cache_queue_work(cache, READ_ONCE(cache->rcu.wq), &cache->rcu.collector);
+	sgipool_cache_put(cache);
+}
+
 /*
  * A round starts from a timer. Waking the worker from here would deadlock under a run queue's
- * lock, where kfree_rcu() is allowed. The collector's last act is sgipool_cache_put().
+ * lock, where kfree_rcu() is allowed. A delayed work's timer could stay on an isolated CPU.
  */
 static void rcu_start_round(struct sgipool_cache *cache)
 {
-	guard(preempt)();
+	if (atomic_xchg(&cache->rcu.armed, 1))
+		return;
 	sgipool_cache_get(cache);
-	if (!queue_delayed_work_on(sgipool_timer_cpu(), READ_ONCE(cache->rcu.wq),
-				   &cache->rcu.collector, 1))
-		sgipool_cache_put(cache);
+	cache->rcu.starter.expires = jiffies + 1;
+	guard(preempt)();
+	add_timer_on(&cache->rcu.starter, sgipool_timer_cpu());
 }
 
 /* Returns false, and changes nothing, if @deferred heads this CPU's list already. */
@@ -397,7 +407,8 @@ void sgipool_rcu_init(struct sgipool_rcu *rcu, size_t size)
 	rcu->object_size = size ?: 1;
 	raw_spin_lock_init(&rcu->lock);
 	INIT_LIST_HEAD(&rcu->jobs);
-	INIT_DELAYED_WORK(&rcu->collector, rcu_collector_work);
+	timer_setup(&rcu->starter, rcu_starter_fired, 0);
+	INIT_WORK(&rcu->collector, rcu_collector_work);
 }
 
 /* Returns whether any cache has its destructor in @module. */

@@ -24,11 +24,12 @@ int sgipool_timer_cpu(void)
 {
 	int cpu = smp_processor_id();
 
-	if (sgipool_cpu_is_isolated(cpu) || !cpu_online(cpu))
-		for_each_online_cpu(cpu)
-			if (!sgipool_cpu_is_isolated(cpu))
-				break;
-	return cpu < nr_cpu_ids ? cpu : WORK_CPU_UNBOUND;
+	if (cpu_online(cpu) && !sgipool_cpu_is_isolated(cpu))
+		return cpu;
+	for_each_online_cpu(cpu)
+		if (!sgipool_cpu_is_isolated(cpu))
+			return cpu;
+	return cpumask_first(cpu_online_mask);
 }
 
 static void active_arm_timer(void)
