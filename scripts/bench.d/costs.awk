@@ -22,6 +22,6 @@ function figure(side, cleared) {
 
 {
 	ours = $3 == "kmalloc" ? "sgipool_alloc" : "sgipool_cache"
-	printf "%-16s %-4s %-11s %5d %7d %8d %7d\n", $1, $2, $3,
+	printf "%-19s %-4s %-11s %5d %7d %8d %7d\n", $1, $2, $3,
 		figure($3, 1), figure(ours, 1), figure($3, 0), figure(ours, 0)
 }
