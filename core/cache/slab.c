@@ -21,7 +21,7 @@ static __always_inline void *slab_kmalloc(size_t size, gfp_t gfp, int nid, unsig
 	struct sgipool_rack *rack = sgipool_kmalloc_rack(size, gfp, sgipool_partition_of(caller));
 
 	if (likely(rack))
-		return sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid, size));
+		return sgipool_alloc_hooks(sgipool_rack_kmalloc(rack, size, gfp, nid));
 	sgipool_check_preemptible();
 	return sgipool_alloc_hooks(sgipool_kmalloc_for(size, gfp, nid, caller));
 }
@@ -69,7 +69,7 @@ static void *slab_object(struct sgipool_cache *cache, gfp_t gfp, int nid, unsign
 		rack = READ_ONCE(cache->dma_rack);
 	if (unlikely(!rack))
 		return slab_stand_in(cache, gfp, nid, caller);
-	return sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid, 0));
+	return sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid));
 }
 
 /* One attempt of a request, as hard as @gfp says. The caller counts the object as live. */
@@ -137,7 +137,7 @@ void *sgipool_cache_alloc_direct(struct sgipool_cache *cache, gfp_t gfp, int nid
 
 	if (!(gfp & __GFP_ACCOUNT))
 		reason = sgipool_reason_for(gfp);
-	obj = slab_count(cache, sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid, 0)), reason);
+	obj = slab_count(cache, sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid)), reason);
 	if (likely(obj))
 		sgipool_count_slab_alloc(cache, false);
 	return obj;

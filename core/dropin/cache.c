@@ -175,7 +175,7 @@ REPLACEMENT(void, pool_mempool_free_slab, void *obj, void *slab)
 static bool dropin_passes_bulk(struct sgipool_rack *rack, size_t n, void **objs)
 {
 	if (rack->cache || rack->capacity)
-		return sgipool_rack_pass_free(rack);
+		return sgipool_rack_pass_bulk(rack, n);
 	/* Pool objects come here only by mistake, once their cache is gone. */
 	return n && !sgipool_owns(objs[0]);
 }

@@ -31,7 +31,7 @@ REPLACEMENT(notrace void *, kmalloc_size, SGIPOOL_SIZE_PARAMS(size), gfp_t gfp)
 	struct sgipool_rack *rack = sgipool_kmalloc_rack(size, gfp, sgipool_partition_here());
 
 	if (likely(rack))
-		return sgipool_rack_alloc(rack, gfp, NUMA_NO_NODE, size);
+		return sgipool_rack_kmalloc(rack, size, gfp, NUMA_NO_NODE);
 	return sgipool_noprof(__kmalloc_node_track_caller)(SGIPOOL_BUCKET_ARGS(size, NULL), gfp,
 							   NUMA_NO_NODE, _RET_IP_);
 }
@@ -41,7 +41,7 @@ REPLACEMENT(void *, kmalloc_size_node, SGIPOOL_BUCKET_PARAMS(size, buckets), gfp
 	struct sgipool_rack *rack = sgipool_kmalloc_rack(size, gfp, sgipool_partition_here());
 
 	if (likely(rack) && !sgipool_buckets(buckets))
-		return sgipool_rack_alloc(rack, gfp, nid, size);
+		return sgipool_rack_kmalloc(rack, size, gfp, nid);
 	return sgipool_noprof(__kmalloc_node_track_caller)(SGIPOOL_BUCKET_ARGS(size, buckets), gfp,
 							   nid, _RET_IP_);
 }
@@ -52,7 +52,7 @@ REPLACEMENT(void *, mempool_kmalloc, gfp_t gfp, void *data)
 	struct sgipool_rack *rack = sgipool_kmalloc_rack(size, gfp, sgipool_partition_of(_RET_IP_));
 
 	if (likely(rack))
-		return sgipool_rack_alloc(rack, gfp, NUMA_NO_NODE, size);
+		return sgipool_rack_kmalloc(rack, size, gfp, NUMA_NO_NODE);
 	return mempool_kmalloc(gfp, data);
 }
 

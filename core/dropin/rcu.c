@@ -10,15 +10,14 @@
 /* Returns whether a magazine took @p, which lies in the slab that begins with @page. */
 static __always_inline bool dropin_defer_slab(struct page *page, void *p)
 {
-	struct sgipool_rack *rack = NULL;
+	struct sgipool_rack *rack;
 
-	scoped_guard(preempt)
-		rack = sgipool_rack_find(sgipool_slab_cache(page));
-	if (!rack->takes_any)
-		return false;
-	if (tracepoint_enabled(kfree) && sgipool_kfree_is_traced())
-		return false;
-	return sgipool_rack_defer(rack, p, page);
+	preempt_disable();
+	rack = sgipool_rack_find(sgipool_slab_cache(page));
+	if (likely(rack->takes_any) && !(tracepoint_enabled(kfree) && sgipool_kfree_is_traced()))
+		return sgipool_rack_defer_pinned(rack, page, p);
+	preempt_enable();
+	return false;
 }
 
 /* Whether a slab object needs its cache's list: it is counted, or no destroy would wait for it. */

@@ -333,7 +333,7 @@ static noinline void *cpu_alloc_slowly(struct kmem_cache *slab, gfp_t gfp, int n
 	return sgipool_slab_call(slab, gfp, nid, size);
 }
 
-/* The rest of sgipool_rack_alloc_pinned(). It reads only hints, so we may move to another CPU. */
+/* The rest of sgipool_rack_pop_pinned(). It reads only hints, so we may move to another CPU. */
 void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
 				struct sgipool_rack *rack)
 {
@@ -415,6 +415,8 @@ static bool cpu_keep(struct sgipool_rack *rack, void *obj, int nid)
 	if (kept) {
 		if (rack->wipes)
 			memset(obj, 0, rack->size);
+		else
+			cpu->limit = rack->capacity;
 		cpu->loaded->slots[++cpu->length] = obj;
 	} else if (READ_ONCE(rack->nodes[nid].shedding)) {
 		cpu_give_up(rack, cpu);
@@ -423,19 +425,68 @@ static bool cpu_keep(struct sgipool_rack *rack, void *obj, int nid)
 	return kept;
 }
 
+static void cpu_count_shed(struct sgipool_rack_cpu *cpu, int frees)
+{
+	WRITE_ONCE(cpu->to_pass_on, min(READ_ONCE(cpu->to_pass_on) + frees, PASS_ON_MOST));
+}
+
+/* Whether a mass free is under way, and has left nothing to shed. These are all hints. */
+static bool cpu_has_shed(struct sgipool_rack_cpu *cpu, struct sgipool_rack_node *node)
+{
+	return READ_ONCE(node->shedding) && !READ_ONCE(node->length) &&
+	       sgipool_peek(cpu->length) < SGIPOOL_SHED_BATCH && !sgipool_peek(cpu->spare);
+}
+
+/*
+ * For the rest of a mass free, the loaded magazine takes only a small batch. Returns whether @obj
+ * has gone back with such a batch.
+ */
+static bool cpu_free_batch(struct sgipool_rack *rack, void *obj, int nid)
+{
+	struct sgipool_rack_cpu *cpu = cpu_enter_for(rack, nid);
+	void *objects[SGIPOOL_SHED_BATCH];
+	unsigned int count;
+
+	if (!cpu)
+		return false;
+	if (!cpu->loaded)
+		cpu_load(rack, cpu, sgipool_rack_depot_take_empty(&rack->nodes[nid]));
+	if (!cpu->loaded || cpu->length >= SGIPOOL_SHED_BATCH ||
+	    cpu->loaded->slots[cpu->length] == obj) {
+		cpu_leave(cpu);
+		return false;
+	}
+	count = cpu->length;
+	memcpy(objects, cpu->loaded->slots + 1, count * sizeof(*objects));
+	objects[count++] = obj;
+	cpu->length = 0;
+	cpu->fresh = 0;
+	cpu->limit = min(cpu->limit, SGIPOOL_SHED_BATCH - 1U);
+	cpu_count_shed(cpu, count);
+	cpu_leave(cpu);
+
+	sgipool_free_batch(rack->slab, objects, count);
+	return true;
+}
+
 static noinline void cpu_free_slowly(struct sgipool_rack *rack, void *obj, int nid)
 {
+	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
 	struct sgipool_rack_node *node = &rack->nodes[nid];
 
+	if (cpu_has_shed(cpu, node) && cpu_free_batch(rack, obj, nid))
+		return;
 	if (cpu_keep(rack, obj, nid))
 		return;
-	if (READ_ONCE(node->shedding)) {
-		sgipool_rack_depot_shed(node);
-	} else if (data_race(list_empty(&node->empty))) { /* only a hint */
-		/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. */
-		if (sgipool_rack_depot_add_empty(node, 0) && cpu_keep(rack, obj, nid))
-			return;
+	if (READ_ONCE(node->shedding) && READ_ONCE(node->length)) {
+		cpu_count_shed(cpu, 1);
+		sgipool_rack_depot_shed(node, obj);
+		return;
 	}
+	/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. The list is only a hint. */
+	if (data_race(list_empty(&node->empty)) && sgipool_rack_depot_add_empty(node, 0) &&
+	    cpu_keep(rack, obj, nid))
+		return;
 	sgipool_kfree(obj);
 }
 
@@ -447,41 +498,25 @@ static noinline void cpu_free_traced(struct sgipool_rack *rack, void *obj, int n
 		cpu_free_slowly(rack, obj, nid);
 }
 
-/*
- * Counts a free if the depot is shedding, and returns whether there is nothing left to shed, as
- * in most of a mass free. These are all hints, so it does no harm if we move to another CPU.
- */
-static __always_inline bool cpu_pass_free(struct sgipool_rack_cpu *cpu,
-					  struct sgipool_rack_node *node)
-{
-	if (!READ_ONCE(node->shedding))
-		return false;
-	if (READ_ONCE(cpu->to_pass_on) < PASS_ON_MOST)
-		WRITE_ONCE(cpu->to_pass_on, READ_ONCE(cpu->to_pass_on) + 1);
-	return !READ_ONCE(node->length) && !sgipool_peek(cpu->loaded);
-}
-
-/* Counts a free as passed on, or returns false if this CPU's magazines should see it. */
-bool sgipool_rack_pass_free(struct sgipool_rack *rack)
+/* Counts a bulk of @n frees as passed on, or returns false if the magazines should see them. */
+bool sgipool_rack_pass_bulk(struct sgipool_rack *rack, size_t n)
 {
 	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
 
-	return !rack->capacity || cpu_pass_free(cpu, &rack->nodes[sgipool_peek(cpu->nid)]);
+	if (!rack->capacity)
+		return true;
+	if (!cpu_has_shed(cpu, &rack->nodes[sgipool_peek(cpu->nid)]))
+		return false;
+	cpu_count_shed(cpu, min_t(size_t, n, PASS_ON_MOST));
+	return true;
 }
 
 /* The rest of sgipool_rack_free_pinned(). */
 void sgipool_rack_free_missed(struct sgipool_rack *rack, void *obj, struct page *page)
 {
-	struct sgipool_rack_cpu *cpu;
-	int nid;
+	int nid = sgipool_peek(raw_cpu_ptr(rack->cpus)->nid);
 
-	if (!rack->capacity) {
-		sgipool_kfree(obj);
-		return;
-	}
-	cpu = raw_cpu_ptr(rack->cpus);
-	nid = sgipool_peek(cpu->nid);
-	if (!sgipool_may_keep(page, obj, nid) || cpu_pass_free(cpu, &rack->nodes[nid]))
+	if (!rack->capacity || !sgipool_may_keep(page, obj, nid))
 		sgipool_kfree(obj);
 	else if (tracepoint_enabled(kfree))
 		cpu_free_traced(rack, obj, nid);
@@ -502,8 +537,8 @@ static noinline void cpu_start_deferred(struct sgipool_rack *rack, struct sgipoo
 		WRITE_ONCE(node->wants_empty, true);
 }
 
-/* Returns whether the rack will free @obj, of the slab at @page, after an RCU grace period. */
-bool sgipool_rack_defer(struct sgipool_rack *rack, void *obj, struct page *page)
+/* The rest of sgipool_rack_defer_pinned(). */
+bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page)
 {
 	struct sgipool_rack_cpu *cpu = cpu_enter(rack);
 	struct sgipool_magazine *magazine;

@@ -5,7 +5,7 @@
  * An object in a magazine keeps its whole slab. That is harmless in a burst, whose objects
  * lie side by side. But in a mass free each may be the last of another slab. So a depot that
  * overflows starts to shed: it takes nothing more, and each further free gives a few of its
- * objects back. That lasts until a CPU comes for objects again.
+ * objects back. That lasts until a CPU comes for objects again. cpu.c frees the rest in batches.
  *
  * A depot that no CPU has come to of late overflows at once. Its objects are then being torn
  * down, or are allocated by other code, and to keep them would only cost.
@@ -14,12 +14,6 @@
  * node also overflow together, when all that they have taken in a row exceeds what one holds.
  */
 #include "quick.h"
-
-/*
- * What each free gives back while a depot sheds. A mass free has thus emptied the depot when it
- * is a third larger. Freeing a scattered object can cost 600 instructions.
- */
-#define SHED_AT_ONCE	3
 
 /* How many runs of ageing it takes to forget that a CPU came for objects. */
 #define DEMAND_PERIODS	2
@@ -159,18 +153,36 @@ static void depot_remove_oldest(struct sgipool_rack_node *node)
 	depot_count(node, -1, -magazine->length);
 }
 
-/* Gives a few of the oldest objects back. */
-void sgipool_rack_depot_shed(struct sgipool_rack_node *node)
+static bool share_page(const void *a, const void *b)
+{
+	return !(((unsigned long)a ^ (unsigned long)b) & PAGE_MASK);
+}
+
+/* The slab allocator's bulk is cheaper than single frees only for neighbours, so try two pairs. */
+void sgipool_free_batch(struct kmem_cache *slab, void **objects, unsigned int count)
+{
+	sgipool_check_preemptible();
+	if (count == SGIPOOL_SHED_BATCH && !irqs_disabled() &&
+	    (share_page(objects[1], objects[2]) || share_page(objects[4], objects[5]))) {
+		kmem_cache_free_bulk(slab, count, objects);
+		return;
+	}
+	while (count--)
+		kfree(objects[count]);
+}
+
+/* Gives @obj back, and with it a few of the oldest objects. */
+void sgipool_rack_depot_shed(struct sgipool_rack_node *node, void *obj)
 {
 	struct sgipool_magazine *magazine, *emptied = NULL;
-	void *objects[SHED_AT_ONCE];
+	void *objects[SGIPOOL_SHED_BATCH];
 	int count = 0;
 
 	scoped_guard(raw_spinlock_irqsave, &node->lock) {
 		if (!node->length)
-			return;
+			break;
 		magazine = depot_oldest(node);
-		while (count < SHED_AT_ONCE && magazine->length)
+		while (count < SGIPOOL_SHED_BATCH - 1 && magazine->length)
 			objects[count++] = magazine->slots[magazine->length--];
 		depot_count(node, 0, -count);
 		if (!magazine->length) {
@@ -178,8 +190,8 @@ void sgipool_rack_depot_shed(struct sgipool_rack_node *node)
 			emptied = magazine;
 		}
 	}
-	while (count--)
-		sgipool_kfree(objects[count]);
+	objects[count++] = obj;
+	sgipool_free_batch(node->rack->slab, objects, count);
 	if (emptied)
 		sgipool_kfree(emptied);
 }

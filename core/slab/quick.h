@@ -149,24 +149,15 @@ static __always_inline void *sgipool_slab_call(struct kmem_cache *slab, gfp_t gf
 	return sgipool_noprof(kmem_cache_alloc_node)(slab, gfp, nid);
 }
 
-/*
- * An allocation from @slab, whose rack is @rack: as kmalloc() of @size bytes or, with a @size of
- * 0, as kmem_cache_alloc(). Finds preemption off, and turns it on.
- */
-static __always_inline void *sgipool_rack_alloc_pinned(struct sgipool_rack *rack,
-						       struct kmem_cache *slab, gfp_t gfp, int nid,
-						       size_t size)
+/* The next function, once it is known that a magazine may serve the call. */
+static __always_inline void *sgipool_rack_pop_pinned(struct sgipool_rack *rack,
+						     struct kmem_cache *slab, gfp_t gfp, int nid,
+						     size_t size)
 {
-	struct sgipool_rack_cpu *cpu;
+	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
 	unsigned long gate;
 	void *obj;
 
-	if (unlikely(gfp & rack->passed_gfp) || sgipool_alloc_is_watched(size)) {
-		__sgipool_count(rack->cpus->passed_on, 1);
-		preempt_enable();
-		return sgipool_slab_call(slab, gfp, nid, size);
-	}
-	cpu = raw_cpu_ptr(rack->cpus);
 	if ((nid != NUMA_NO_NODE && nid != cpu->nid) || !__sgipool_enter(&cpu->gate, &gate))
 		goto missed;
 
@@ -190,15 +181,30 @@ missed:
 	return sgipool_rack_alloc_missed(slab, gfp, nid, size, rack);
 }
 
-/* The same for a caller that has the rack, and keeps its own count of allocations. */
-static __always_inline void *sgipool_rack_alloc(struct sgipool_rack *rack, gfp_t gfp, int nid,
-						size_t size)
+/*
+ * An allocation from @slab, whose rack is @rack: as kmalloc() of @size bytes or, with a @size of
+ * 0, as kmem_cache_alloc(). Finds preemption off, and turns it on.
+ */
+static __always_inline void *sgipool_rack_alloc_pinned(struct sgipool_rack *rack,
+						       struct kmem_cache *slab, gfp_t gfp, int nid,
+						       size_t size)
+{
+	if (unlikely(gfp & rack->passed_gfp) || sgipool_alloc_is_watched(size)) {
+		__sgipool_count(rack->cpus->passed_on, 1);
+		preempt_enable();
+		return sgipool_slab_call(slab, gfp, nid, size);
+	}
+	return sgipool_rack_pop_pinned(rack, slab, gfp, nid, size);
+}
+
+/* A kmem_cache_alloc() for a caller that has the rack, and keeps its own count of allocations. */
+static __always_inline void *sgipool_rack_alloc(struct sgipool_rack *rack, gfp_t gfp, int nid)
 {
 	if (gfp & rack->passed_gfp)
-		return sgipool_slab_call(rack->slab, gfp, nid, size);
+		return sgipool_slab_call(rack->slab, gfp, nid, 0);
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
-	return sgipool_rack_alloc_pinned(rack, rack->slab, gfp, nid, size);
+	return sgipool_rack_alloc_pinned(rack, rack->slab, gfp, nid, 0);
 }
 
 /* The rack that serves a kmalloc() in a @partition, or NULL. */
@@ -209,6 +215,15 @@ static __always_inline struct sgipool_rack *sgipool_kmalloc_rack(size_t size, gf
 	    sgipool_alloc_is_watched(size))
 		return NULL;
 	return sgipool_kmalloc_racks[partition][sgipool_kmalloc_index[__sgipool_class(size)]];
+}
+
+/* The kmalloc() for which that has given @rack. */
+static __always_inline void *sgipool_rack_kmalloc(struct sgipool_rack *rack, size_t size, gfp_t gfp,
+						  int nid)
+{
+	__sgipool_might_alloc(gfp);
+	preempt_disable();
+	return sgipool_rack_pop_pinned(rack, rack->slab, gfp, nid, size);
 }
 
 static __always_inline void sgipool_kfree(const void *p)
@@ -230,6 +245,33 @@ static __always_inline void sgipool_rack_free_pinned(struct sgipool_rack *rack, 
 	}
 	preempt_enable();
 	sgipool_rack_free_missed(rack, obj, page);
+}
+
+/*
+ * Returns whether @rack will free @obj, of the slab that begins with @page, after an RCU grace
+ * period. Finds preemption off, and turns it on.
+ */
+static __always_inline bool sgipool_rack_defer_pinned(struct sgipool_rack *rack, struct page *page,
+						      void *obj)
+{
+	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
+	unsigned long gate = sgipool_gate_for(page, obj);
+
+	if (__sgipool_enter_for(&cpu->gate, gate)) {
+		struct sgipool_magazine *magazine = cpu->deferred;
+
+		if (likely(magazine && magazine->length + 1 < rack->capacity &&
+			   magazine->slots[magazine->length] != obj)) {
+			magazine->slots[++magazine->length] = obj;
+			cpu->unloaded++;
+			__sgipool_open(&cpu->gate, gate);
+			preempt_enable();
+			return true;
+		}
+		__sgipool_open(&cpu->gate, gate);
+	}
+	preempt_enable();
+	return sgipool_rack_defer_missed(rack, obj, page);
 }
 
 #endif /* _SGIPOOL_SLAB_QUICK_H */

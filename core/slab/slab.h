@@ -30,8 +30,11 @@
 #define SGIPOOL_MAGAZINE_OBJECTS	120U
 #define SGIPOOL_MAGAZINE_BYTES		SZ_16K
 
-/* A depot absorbs the same bursts as a heap's does. */
-#define SGIPOOL_RACK_DEPOT_OBJECTS	16384U
+/* A depot holds SGIPOOL_DEPOT_BYTES, but no more objects than this: each may keep a slab. */
+#define SGIPOOL_RACK_DEPOT_OBJECTS	32768U
+
+/* So many objects of a mass free go back in one call. Each can cost 600 instructions. */
+#define SGIPOOL_SHED_BATCH		8
 
 /* A CPU's allocations between two that go to KFENCE. A prime keeps step with no client's loop. */
 #define SGIPOOL_KFENCE_PERIOD		61
@@ -157,7 +160,8 @@ void sgipool_rack_depot_leave(struct sgipool_magazine *magazine);
 struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node);
 struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node *node);
 bool sgipool_rack_depot_add_empty(struct sgipool_rack_node *node, gfp_t gfp);
-void sgipool_rack_depot_shed(struct sgipool_rack_node *node);
+void sgipool_free_batch(struct kmem_cache *slab, void **objects, unsigned int count);
+void sgipool_rack_depot_shed(struct sgipool_rack_node *node, void *obj);
 void sgipool_rack_depot_shed_by_rcu(struct sgipool_rack_node *node);
 unsigned long sgipool_rack_depot_evict(struct sgipool_rack_node *node, bool only_unused);
 void sgipool_rack_depot_free_empty(struct sgipool_rack_node *node);
@@ -172,9 +176,9 @@ void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
 void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
 				struct sgipool_rack *rack);
 size_t sgipool_rack_take(struct sgipool_rack *rack, gfp_t gfp, size_t n, void **objs);
-bool sgipool_rack_pass_free(struct sgipool_rack *rack);
+bool sgipool_rack_pass_bulk(struct sgipool_rack *rack, size_t n);
 void sgipool_rack_free_missed(struct sgipool_rack *rack, void *obj, struct page *page);
-bool sgipool_rack_defer(struct sgipool_rack *rack, void *obj, struct page *page);
+bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page);
 void sgipool_rack_detach(struct sgipool_drain *drain, int cpu);
 void sgipool_rack_leave(const struct sgipool_drain *drain);
 
