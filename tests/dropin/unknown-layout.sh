@@ -3,6 +3,11 @@
 #
 # The guest for a sgipool.ko that cannot find what it needs of the slab allocator's structures.
 
+mount -t cgroup2 none /sys/fs/cgroup
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/test
+echo $$ >/sys/fs/cgroup/test/cgroup.procs
+
 insmod sgipool.ko
 expect_eq "$(dmesg | grep -c 'sgipool: .*not as expected')" 1 "the lines that say so"
 for module in dropin_header dropin_caches; do

@@ -373,7 +373,7 @@ static void test_call_rcu(void)
 {
 	call_rcu(&new_item()->rcu, free_item_rcu);
 	rcu_barrier();
-	CHECK(bypass || kmem_cache_shrink(items) == 0);
+	CHECK(bypass || !CACHES_MOVED || kmem_cache_shrink(items) == 0);
 }
 
 static void try_mempool(mempool_t *pool, bool pooled)
