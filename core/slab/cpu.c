@@ -553,7 +553,7 @@ bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page
 		cpu_start_deferred(rack, cpu);
 	magazine = cpu->deferred;
 	if (!magazine) {
-		sgipool_rack_depot_shed_by_rcu(&rack->nodes[cpu->nid]);
+		sgipool_rack_shed_by_rcu(&rack->nodes[cpu->nid]);
 		cpu_leave(cpu);
 		return false;
 	}

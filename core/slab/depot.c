@@ -73,20 +73,21 @@ void sgipool_rack_depot_leave(struct sgipool_magazine *magazine)
 {
 	struct sgipool_rack_node *node = magazine->node;
 
-	guard(raw_spinlock_irqsave)(&node->lock);
-	if (!magazine->length) {
-		list_add(&magazine->link, &node->empty);
-		return;
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		if (magazine->length) {
+			list_add_tail(&magazine->link, &node->stocked);
+			node->unused++;
+			depot_count(node, 1, magazine->length);
+		} else {
+			list_add(&magazine->link, &node->empty);
+		}
 	}
-	list_add_tail(&magazine->link, &node->stocked);
-	node->unused++;
-	depot_count(node, 1, magazine->length);
 }
 
 /* For a CPU that has run out of objects. Returns the newest magazine that has some, or NULL. */
 struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node)
 {
-	struct sgipool_magazine *magazine;
+	struct sgipool_magazine *magazine = NULL;
 
 	if (READ_ONCE(inflows[node->nid].bytes))
 		WRITE_ONCE(inflows[node->nid].bytes, 0);
@@ -97,25 +98,27 @@ struct sgipool_magazine *sgipool_rack_depot_take(struct sgipool_rack_node *node)
 	if (!READ_ONCE(node->length))
 		return NULL;
 
-	guard(raw_spinlock_irqsave)(&node->lock);
-	magazine = list_first_entry_or_null(&node->stocked, struct sgipool_magazine, link);
-	if (magazine) {
-		list_del(&magazine->link);
-		depot_count(node, -1, -magazine->length);
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		magazine = list_first_entry_or_null(&node->stocked, struct sgipool_magazine, link);
+		if (magazine) {
+			list_del(&magazine->link);
+			depot_count(node, -1, -magazine->length);
+		}
 	}
 	return magazine;
 }
 
 struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node *node)
 {
-	struct sgipool_magazine *magazine;
+	struct sgipool_magazine *magazine = NULL;
 
 	if (data_race(list_empty(&node->empty))) /* only a hint */
 		return NULL;
-	guard(raw_spinlock_irqsave)(&node->lock);
-	magazine = list_first_entry_or_null(&node->empty, struct sgipool_magazine, link);
-	if (magazine)
-		list_del(&magazine->link);
+	scoped_guard(raw_spinlock_irqsave, &node->lock) {
+		magazine = list_first_entry_or_null(&node->empty, struct sgipool_magazine, link);
+		if (magazine)
+			list_del(&magazine->link);
+	}
 	return magazine;
 }
 
@@ -196,23 +199,20 @@ void sgipool_rack_depot_shed(struct sgipool_rack_node *node, void *obj)
 		sgipool_kfree(emptied);
 }
 
-/*
- * For a kfree_rcu() that found no magazine, which may be part of a mass free too. It cannot call
- * the slab allocator, so it sheds by sending the oldest magazine through a grace period.
- */
-void sgipool_rack_depot_shed_by_rcu(struct sgipool_rack_node *node)
+/* Counts a free that the caller passes on. If the depot is shedding, returns a magazine to shed. */
+struct sgipool_magazine *sgipool_rack_depot_surplus(struct sgipool_rack_node *node)
 {
 	struct sgipool_magazine *magazine = NULL;
 
 	if (depot_admit(node, 1) || !READ_ONCE(node->length))
-		return;
+		return NULL;
 	scoped_guard(raw_spinlock_irqsave, &node->lock) {
-		if (!node->length)
-			return;
-		magazine = depot_oldest(node);
-		depot_remove_oldest(node);
+		if (node->length) {
+			magazine = depot_oldest(node);
+			depot_remove_oldest(node);
+		}
 	}
-	sgipool_magazine_call_rcu(magazine);
+	return magazine;
 }
 
 /* Gives back a magazine that is in no depot, with all its objects. Needs interrupts on. */

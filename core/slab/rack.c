@@ -20,20 +20,22 @@ static void rack_link(struct sgipool_rack *rack)
 {
 	struct sgipool_rack **bucket = sgipool_rack_bucket(rack->slab);
 
-	guard(spinlock)(&table_lock);
+	spin_lock(&table_lock);
 	rack->next = *bucket;
 	/* Pairs with the dependent loads in sgipool_rack_find(). */
 	smp_store_release(bucket, rack);
+	spin_unlock(&table_lock);
 }
 
 static void rack_unlink(struct sgipool_rack *rack)
 {
 	struct sgipool_rack **link = sgipool_rack_bucket(rack->slab);
 
-	guard(spinlock)(&table_lock);
+	spin_lock(&table_lock);
 	while (*link != rack)
 		link = &(*link)->next;
 	WRITE_ONCE(*link, rack->next);
+	spin_unlock(&table_lock);
 }
 
 static void rack_init_magazines(struct sgipool_rack *rack, bool has_ctor)

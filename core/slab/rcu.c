@@ -29,3 +29,15 @@ void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine)
 {
 	sgipool_call_rcu_soon(&magazine->rcu, magazine_after_rcu);
 }
+
+/*
+ * For a kfree_rcu() that found no magazine, which may be part of a mass free too. It cannot call
+ * the slab allocator, so it sheds by sending a whole magazine through a grace period.
+ */
+void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node)
+{
+	struct sgipool_magazine *magazine = sgipool_rack_depot_surplus(node);
+
+	if (magazine)
+		sgipool_magazine_call_rcu(magazine);
+}

@@ -162,7 +162,7 @@ struct sgipool_magazine *sgipool_rack_depot_take_empty(struct sgipool_rack_node 
 bool sgipool_rack_depot_add_empty(struct sgipool_rack_node *node, gfp_t gfp);
 void sgipool_free_batch(struct kmem_cache *slab, void **objects, unsigned int count);
 void sgipool_rack_depot_shed(struct sgipool_rack_node *node, void *obj);
-void sgipool_rack_depot_shed_by_rcu(struct sgipool_rack_node *node);
+struct sgipool_magazine *sgipool_rack_depot_surplus(struct sgipool_rack_node *node);
 unsigned long sgipool_rack_depot_evict(struct sgipool_rack_node *node, bool only_unused);
 void sgipool_rack_depot_free_empty(struct sgipool_rack_node *node);
 void sgipool_magazine_release(struct sgipool_magazine *magazine);
@@ -171,6 +171,7 @@ void sgipool_rack_depots_stop(void);
 
 /* rcu.c */
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
+void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node);
 
 /* cpu.c */
 void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,

@@ -36,8 +36,11 @@ void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_
 	INIT_LIST_HEAD(&store->active);
 
 	guard(mutex)(&stores_lock);
-	for_each_possible_cpu(cpu)
-		*per_cpu_ptr(gates, cpu) = ops->rehome(store, cpu);
+	for_each_possible_cpu(cpu) {
+		unsigned long *gate = per_cpu_ptr(gates, cpu);
+
+		*gate = ops->rehome(store, cpu);
+	}
 	hlist_add_head(&store->link, &stores);
 }
 
