@@ -531,6 +531,8 @@ static noinline void cpu_start_deferred(struct sgipool_rack *rack, struct sgipoo
 
 	if (!READ_ONCE(rack->used_rcu))
 		WRITE_ONCE(rack->used_rcu, true);
+	if (sgipool_magazines_are_flooded())
+		return;
 	if (!READ_ONCE(node->shedding))
 		cpu->deferred = sgipool_rack_depot_take_empty(node);
 	if (data_race(list_empty(&node->empty)) && !READ_ONCE(node->wants_empty)) /* a hint */

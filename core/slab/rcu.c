@@ -6,14 +6,28 @@
  * kfree_rcu() may be called under any lock, a run queue's too, so it can neither allocate nor
  * wake a task. When it finds no empty magazine, it leaves the object to the kernel and sets
  * @wants_empty, and the rack's next refill allocates one.
+ *
+ * Magazines let a flood of such frees run faster than the kernel's own would, and so pile up more.
+ * Beyond a bound, the rest are therefore left to the kernel too.
  */
 #include "quick.h"
+
+#define BACKLOG_PER_CPU	SZ_2M
+
+/* The bytes in all the magazines that await a grace period. */
+static atomic_long_t backlog;
+
+bool sgipool_magazines_are_flooded(void)
+{
+	return atomic_long_read(&backlog) > (long)num_online_cpus() * BACKLOG_PER_CPU;
+}
 
 static void magazine_after_rcu(struct rcu_head *head)
 {
 	struct sgipool_magazine *magazine = container_of(head, struct sgipool_magazine, rcu);
 	struct sgipool_rack *rack = magazine->node->rack;
 
+	atomic_long_sub(magazine->length * rack->pitch, &backlog);
 	for (unsigned int i = 1; i <= magazine->length; i++) {
 		if (IS_ENABLED(CONFIG_LOCKDEP))
 			debug_check_no_locks_freed(magazine->slots[i], rack->size);
@@ -27,6 +41,7 @@ static void magazine_after_rcu(struct rcu_head *head)
 
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine)
 {
+	atomic_long_add(magazine->length * magazine->node->rack->pitch, &backlog);
 	sgipool_call_rcu_soon(&magazine->rcu, magazine_after_rcu);
 }
 

@@ -170,6 +170,7 @@ int sgipool_rack_depots_start(void);
 void sgipool_rack_depots_stop(void);
 
 /* rcu.c */
+bool sgipool_magazines_are_flooded(void);
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
 void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node);
 
