@@ -138,7 +138,7 @@ struct sgipool_node {
 	struct sgipool_heap *heap;
 	int nid;
 	struct sgipool_pages pages ____cacheline_aligned_in_smp;
-	struct sgipool_depot depot ____cacheline_aligned_in_smp;
+	struct sgipool_depot depot;	/* a line of its own would double the allocation */
 	atomic64_t allocs;		/* those that bypassed a CPU's list */
 };
 
