@@ -13,13 +13,13 @@ endif
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 store := active gate store reclaim
-heap := clear block page depot cpu quarantine reserve reclaim sweep heap \
+heap := identity link clear block page depot cpu quarantine reserve reclaim sweep heap \
 	$(call if-debug,validate)
 debug := report holders guard ledger
-slab := layout name watchers depot rcu cpu reclaim rack kmalloc
-cache := mode fallback registry trace backing slab limit setlimit handler inject free rcu evict \
+slab := layout name options watchers depot rcu cpu reclaim rack kmalloc
+cache := mode fallback registry trace backing checkers slab wake starve limit setlimit handler inject free rcu evict \
 	stats sample alloc nolock stray heaps oom create reset
-api := calls bulk realloc typed watch dump table debugfs $(call if-debug,testing)
+api := calls bulk realloc typed watch dump usercopy table debugfs $(call if-debug,testing)
 dropin := create cache kmalloc free rcu realloc
 
 sgipool-y := main.o $(store:%=core/store/%.o) $(heap:%=core/heap/%.o) \

@@ -57,6 +57,7 @@ $(foreach stem,$(sgipool-stems), \
 # The host's files inherit these. sgipool.c calls its init and exit by the new names.
 sgipool-flags := -I$(sgipool-dir)
 sgipool-flags += -Dinit_module=__sgipool_host_init -Dcleanup_module=__sgipool_host_exit
+sgipool-flags += -D__check_object_size=__sgipool_check_object_size
 sgipool-flags += $(if $(filter y,$(SGIPOOL_DROPIN)),-include $(sgipool-dir)/sgipool_dropin.h)
 $(eval $(obj)/$(sgipool-host).o: override ccflags-y += $(sgipool-flags))
 

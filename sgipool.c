@@ -139,6 +139,7 @@ static int sgipool_set_sample_ms(const char *text, const struct kernel_param *pa
 
 	if (kstrtouint(text, 0, &ms))
 		return -EINVAL;
+	WRITE_ONCE(sgipool_samples_like_kfence, false);
 	WRITE_ONCE(sgipool_sample_ms, ms);
 	return running ? sgipool_sampling_changed() : 0;
 }
@@ -164,7 +165,7 @@ SGIPOOL_PARAM_DESC(guard, "Check every cache and size class for misuse (default:
 
 module_param_cb(SGIPOOL_PARAM(sample_ms), &sample_ms_ops, &sgipool_sample_ms, 0644);
 SGIPOOL_PARAM_DESC(sample_ms,
-		   "Guard about one allocation of each busy cache in so many milliseconds (default: 0, off)");
+		   "Guard about one allocation of each busy cache in so many milliseconds (default: KFENCE's interval)");
 
 module_param_named(SGIPOOL_PARAM(ratelimit), sgipool_ratelimit, bool, 0644);
 SGIPOOL_PARAM_DESC(ratelimit,
@@ -175,6 +176,9 @@ static void sgipool_forget(struct module *module)
 {
 	sgipool_handler_forget(module);
 	sgipool_rcu_forget(module);
+	/* Allocation profiling would take what awaits RCU for the module's leaks. */
+	if (IS_ENABLED(CONFIG_MEM_ALLOC_PROFILING))
+		sgipool_rcu_barrier();
 	/* This follows that, since a destructor may make nolock calls. */
 	sgipool_nolock_forget(module);
 	sgipool_dropin_reap();
@@ -196,19 +200,12 @@ static void sgipool_stop(void)
 {
 	sgipool_dropin_stop();
 	sgipool_caches_stop();
+	sgipool_wake_stop();
 	sgipool_slab_stop();
 	sgipool_rcu_stop();
 	sgipool_registry_stop();
 	sgipool_reclaim_stop();
 	sgipool_mode_stop();
-}
-
-/* A checker in this kernel that cannot see an object inside a pool page, or NULL. */
-static const char *sgipool_blind_checker(void)
-{
-	return IS_ENABLED(CONFIG_KASAN) ? "KASAN" : IS_ENABLED(CONFIG_KMSAN) ? "KMSAN" :
-	       IS_ENABLED(CONFIG_DEBUG_KMEMLEAK) ? "kmemleak" :
-	       IS_ENABLED(CONFIG_DEBUG_OBJECTS_FREE) ? "DEBUG_OBJECTS_FREE" : NULL;
 }
 
 static int sgipool_start(void)
@@ -226,7 +223,10 @@ static int sgipool_start(void)
 				sgipool_blind_checker());
 	}
 
-	sgipool_update_linear_size();
+	if (sgipool_samples_like_kfence)
+		sgipool_sample_ms = min_t(unsigned long, sgipool_peek_kfence_interval(), UINT_MAX);
+
+	sgipool_links_start();
 	sgipool_mode_start();
 	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
 	      sgipool_slab_start(sgipool_bypass) ?: sgipool_front_start();
@@ -244,12 +244,16 @@ static int sgipool_start(void)
 /* Parameters can be written before an init and after an exit, and a host's may allocate. */
 static int __init sgipool_init(void)
 {
-	int err;
+	int err = sgipool_slab_options_start();
 
+	if (err)
+		return err;
 	kernel_param_lock(THIS_MODULE);
 	err = sgipool_start();
 	running = !err;
 	kernel_param_unlock(THIS_MODULE);
+	if (err)
+		sgipool_slab_options_stop();
 	return err;
 }
 
@@ -262,6 +266,7 @@ static void sgipool_exit(void)
 	unregister_module_notifier(&module_notifier);
 	sgipool_stop();
 	kernel_param_unlock(THIS_MODULE);
+	sgipool_slab_options_stop();
 }
 
 #ifdef __SGIPOOL_HOST

@@ -23,7 +23,8 @@
  * "As kmalloc()" below means a task, a softirq or a hard interrupt, with
  * interrupts on or off, and never an NMI. On PREEMPT_RT it excludes hard
  * interrupts and sections with preemption off. An allocation sleeps only if its
- * flags allow that. A free never fails and never waits for memory.
+ * flags allow that. A free never fails and never waits for memory. Like kfree()
+ * and kfree_rcu(), it may be made under a run queue's lock.
  */
 
 /**
@@ -68,10 +69,15 @@
  * @init_once: Prepares an object when its memory joins the cache. That state
  *	survives free and allocation, so an object must be back in that state
  *	when it is freed. Must not sleep.
- * @reserve: Allocation cannot fail while fewer objects than this are live.
- *	Creation sets them aside, and fails if they would take nearly all the
- *	memory that is available.
- * @limit: Allocation fails exactly when this many objects are live.
+ * @reserve: Allocation cannot fail while fewer objects than this are live, unless
+ *	it has %__GFP_DMA, %__GFP_DMA32 or %__GFP_THISNODE. Beyond that, a caller
+ *	that may sleep waits for a free or for memory, as with a mempool, and never
+ *	starts the OOM killer. The wait is killable, and is skipped for
+ *	%__GFP_NORETRY and %__GFP_RETRY_MAYFAIL. Creation sets the objects aside,
+ *	and fails if they would take nearly all the memory that is available.
+ * @limit: Allocation fails exactly when this many objects are live. If some of
+ *	those only await RCU, a caller that may sleep first waits for them:
+ *	killably, for a second at most, and never inside a destructor.
  *	sgipool_cache_set_limit() changes it later.
  * @slab_flags: If not 0, the objects come from a kmem_cache with these flags.
  *
@@ -221,7 +227,7 @@ static __always_inline void sgipool_free_sized(const void *p, size_t size)
  * @p: The memory, or %NULL.
  * @field: The name of a &struct rcu_head in it.
  *
- * Context: As kfree().
+ * Context: As kfree_rcu().
  */
 #define sgipool_free_rcu(p, field)	sgipool_cache_free_rcu(NULL, p, field)
 
@@ -261,7 +267,7 @@ void sgipool_dump_obj(const void *p);
  * @size: Bytes in an object.
  * @args: More properties, or %NULL for the defaults.
  *
- * Context: May sleep. Not from a CPU hotplug callback.
+ * Context: May sleep. A CPU hotplug callback may call it.
  * Return: The cache, or %NULL after a log line that names the cause.
  */
 static inline __must_check struct sgipool_cache *
@@ -345,7 +351,8 @@ static __always_inline void sgipool_cache_free(struct sgipool_cache *cache, void
  * @objs: Receives them.
  *
  * The call takes its share of a limit all at once. One that is larger than the
- * limit fails, even with %__GFP_NOFAIL, which then logs a warning.
+ * limit fails, even with %__GFP_NOFAIL, which then logs a warning. While it waits
+ * for the limit or the reserve, it holds no object.
  *
  * Context: As kmalloc().
  * Return: Whether all @n were allocated.
@@ -369,7 +376,7 @@ void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
  * @obj: The object, or %NULL. It counts as live until it is freed.
  * @field: The name of a &struct rcu_head in it.
  *
- * Context: As kfree().
+ * Context: As kfree_rcu().
  */
 #define sgipool_cache_free_rcu(cache, obj, field)					\
 do {											\
@@ -434,6 +441,8 @@ static __always_inline void sgipool_cache_reset(struct sgipool_cache *cache)
  */
 static inline unsigned int sgipool_cache_size(const struct sgipool_cache *cache)
 {
+	if (!__sgipool_accept(cache))
+		return 0;
 	return ((const struct __sgipool_entry *)cache)->size;
 }
 
@@ -474,7 +483,7 @@ int sgipool_cache_set_limit(struct sgipool_cache *cache, unsigned long limit);
  *
  * With a handler, the first attempt never starts the OOM killer. The handler runs
  * next, for as long as it reports progress, or eight times if the caller cannot
- * sleep. The last attempt uses the caller's own flags.
+ * sleep. The last attempt uses the caller's own flags, or waits for the reserve.
  *
  * Objects that the handler frees by RCU count as progress already made. A caller
  * that may sleep waits for them: killably, for a second at most, and never inside
@@ -566,5 +575,7 @@ int sgipool_watch(struct sgipool_watch *watch, void (*fn)(void *data), void *dat
 #include "include/layout.h"
 #include "include/nolock.h"
 #include "include/instance.h"
+#include "include/tags.h"
+#include "include/usercopy.h"
 
 #endif /* _SGIPOOL_H */

@@ -146,8 +146,12 @@ __sgipool_dropin_create_args(const char *__name, unsigned int __size,
 #pragma redefine_extname call_rcu			__sgipool_call_rcu
 #endif
 
-/* These cannot work on a pool object. Nobody defines the new names, so the build fails. */
 #if defined(SGIPOOL_DROPIN_ALL_CACHES) || defined(SGIPOOL_DROPIN_KMALLOC)
+/* Hardened usercopy must learn the bounds of a pool object. */
+#define __SGIPOOL_DROPIN_CHECKS_COPIES
+#pragma redefine_extname __check_object_size		__sgipool_check_object_size
+
+/* These cannot work on a pool object. Nobody defines the new names, so the build fails. */
 #pragma redefine_extname kmem_cache_charge	sgipool_dropin_refuses_kmem_cache_charge
 #pragma redefine_extname kfree_call_rcu_nolock	sgipool_dropin_refuses_kfree_rcu_nolock
 #endif

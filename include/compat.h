@@ -42,6 +42,16 @@
 #include "copy.h"
 #include "probe.h"
 
+/*
+ * A page type that the kernel does not use, by its number. A type used to be a cleared bit, and
+ * is now a value of the top byte, from 0xf0 up.
+ */
+#ifdef PageType
+#define SGIPOOL_PAGE_TYPE(number)	(0xffe0ffffU | (number) << 16)
+#else
+#define SGIPOOL_PAGE_TYPE(number)	(0xe0000000U | (number) << 16)
+#endif
+
 /* __sgipool_count() adds to a per-CPU counter, from any context. */
 #if defined(CONFIG_UML) && defined(CONFIG_64BIT)
 /* On UML a this_cpu operation masks interrupts, which takes two system calls. */
@@ -161,17 +171,16 @@ static inline bool sgipool_task_has_policy(int home)
 #define sgipool_stack_init		stack_depot_init
 #define sgipool_stack_print		stack_depot_print
 
-static __always_inline depot_stack_handle_t sgipool_stack_save(void)
+static __always_inline depot_stack_handle_t sgipool_stack_save(gfp_t gfp)
 {
 	unsigned long frames[16];
 
-	return stack_depot_save(frames, stack_trace_save(frames, ARRAY_SIZE(frames), 0),
-				GFP_NOWAIT | __GFP_NOWARN);
+	return stack_depot_save(frames, stack_trace_save(frames, ARRAY_SIZE(frames), 0), gfp);
 }
 #else
 static inline int sgipool_stack_init(void) { return 0; }
 static inline void sgipool_stack_print(depot_stack_handle_t stack) { }
-static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
+static inline depot_stack_handle_t sgipool_stack_save(gfp_t gfp) { return 0; }
 #endif
 
 #ifdef CONFIG_RCU_LAZY
@@ -224,21 +233,24 @@ static inline depot_stack_handle_t sgipool_stack_save(void) { return 0; }
 #define sgipool_kfence_pool()		NULL
 #endif
 
+/* Newer kernels tag a call only while profiling is on. Older ones hide from modules if it is. */
 #ifdef CONFIG_MEM_ALLOC_PROFILING
-#define sgipool_profiling_is_on()	mem_alloc_profiling_enabled()
+#define sgipool_call_is_tagged()	(current->alloc_tag)
 #else
-#define sgipool_profiling_is_on()	false
+#define sgipool_call_is_tagged()	false
 #endif
 
-/*
- * With allocation profiling, each call became a macro that sets a tag around a function. A call
- * that is passed on for a client has the client's tag, and one of our own needs the hooks.
- */
+/* With allocation profiling, each call became a macro that sets a tag around a function. */
 #ifdef kmalloc_node
 #define sgipool_noprof(function)	function##_noprof
-#define sgipool_alloc_hooks		alloc_hooks
 #else
 #define sgipool_noprof(function)	function
+#endif
+
+/* Gives such a function a tag of ours, unless the client has set its own. */
+#ifdef CONFIG_MEM_ALLOC_PROFILING
+#define sgipool_alloc_hooks(call)	(current->alloc_tag ? (call) : alloc_hooks(call))
+#else
 #define sgipool_alloc_hooks(call)	call
 #endif
 

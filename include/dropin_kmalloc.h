@@ -16,6 +16,15 @@
 /* A constant: whether the call is written in the module, or in a kernel header. */
 #define __sgipool_in_module()	(!__INCLUDE_LEVEL__ || !__builtin_strstr(__FILE__, "include/"))
 
+/* With allocation profiling, each call sets its own tag, which the functions below must keep. */
+#ifdef CONFIG_MEM_ALLOC_PROFILING
+#define __sgipool_tagged		alloc_hooks
+#define __sgipool_untagged_kmalloc	kmalloc_node_noprof
+#else
+#define __sgipool_tagged(call)		call
+#define __sgipool_untagged_kmalloc	kmalloc_node
+#endif
+
 /* These need the kernel's own kmalloc(), so they are defined where <linux/slab.h> ends. */
 #define __SGIPOOL_DROPIN_FUNCTIONS							\
 __SGIPOOL_DROPIN_PROTOTYPES;								\
@@ -31,7 +40,7 @@ __sgipool_dropin_alloc(bool __moves, gfp_t __zero, size_t __n, size_t __size,		\
 		return NULL;								\
 	if (__moves)									\
 		return __sgipool_pool_kmalloc(__bytes, __gfp, __nid);			\
-	return kmalloc_node(__bytes, __gfp, __nid);					\
+	return __sgipool_untagged_kmalloc(__bytes, __gfp, __nid);			\
 }											\
 											\
 static __always_inline __must_check __realloc_size(3, 4) void *				\
@@ -54,7 +63,8 @@ __sgipool_dropin_realloc(bool __moves, const void *__old, size_t __size, gfp_t _
 }
 
 /* None splits its arguments, as a function would not, and none needs another to stay defined. */
-#define __sgipool_alloc_here(...) __sgipool_dropin_alloc(__sgipool_in_module(), __VA_ARGS__)
+#define __sgipool_here(function, ...) __sgipool_tagged(function(__sgipool_in_module(), __VA_ARGS__))
+#define __sgipool_alloc_here(...) __sgipool_here(__sgipool_dropin_alloc, __VA_ARGS__)
 #define kmalloc(...)		__sgipool_alloc_here(0, 1, __VA_ARGS__, NUMA_NO_NODE)
 #define kzalloc(...)		__sgipool_alloc_here(__GFP_ZERO, 1, __VA_ARGS__, NUMA_NO_NODE)
 #define kmalloc_array(...)	__sgipool_alloc_here(0, __VA_ARGS__, NUMA_NO_NODE)
@@ -63,8 +73,8 @@ __sgipool_dropin_realloc(bool __moves, const void *__old, size_t __size, gfp_t _
 #define kzalloc_node(...)	__sgipool_alloc_here(__GFP_ZERO, 1, __VA_ARGS__)
 #define kmalloc_array_node(...)	__sgipool_alloc_here(0, __VA_ARGS__)
 #define kcalloc_node(...)	__sgipool_alloc_here(__GFP_ZERO, __VA_ARGS__)
-#define krealloc(...)		__sgipool_dropin_realloc(__sgipool_in_module(), __VA_ARGS__)
-#define krealloc_array(...)	__sgipool_dropin_realloc_array(__sgipool_in_module(), __VA_ARGS__)
+#define krealloc(...)		__sgipool_here(__sgipool_dropin_realloc, __VA_ARGS__)
+#define krealloc_array(...)	__sgipool_here(__sgipool_dropin_realloc_array, __VA_ARGS__)
 
 #define __sgipool_do_pragma(text)	_Pragma(#text)
 #define __sgipool_pragma(verb, name)	__sgipool_do_pragma(verb(#name))

@@ -16,12 +16,18 @@
  * questions: is this a pool page, is it this heap's, is it this node's, and is the
  * list idle?
  *
+ * A link is the sum of the next object's address and its own object's, times a secret odd number
+ * of the heap. Multiplying by that number's inverse decodes it, and spreads a change in any bit
+ * over all the bits above. So a link that has been overwritten decodes to a wild address, which a
+ * pop refuses to follow.
+ *
  * Every call site has a copy of this code, so it does the least that it can. When a pop
  * or a push misses, it leaves even turning preemption back on to the module.
  */
 #ifndef _SGIPOOL_FAST_H
 #define _SGIPOOL_FAST_H
 
+#include <linux/kasan.h>
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 #include <linux/sched/mm.h>
@@ -46,13 +52,6 @@
 #define __SGIPOOL_GFP_POOLED	(__SGIPOOL_GFP_REFILL | __GFP_ZERO | __GFP_NOWARN | __GFP_COMP | \
 				 __GFP_NOFAIL | __GFP_MEMALLOC | __GFP_NOMEMALLOC)
 
-/*
- * A pool page's reference count is raised by this much. It is the proof that a
- * page is a pool's, since the slab allocator uses every other word, and it turns a
- * stray kfree() of a pool object into a leak instead of a freed page.
- */
-#define __SGIPOOL_PAGE_BIAS	0x0d800000
-
 /* Set in an open gate, and in a page's pointer to its owner. */
 #define __SGIPOOL_OPEN		1UL
 
@@ -69,10 +68,11 @@ union __sgipool_object {
 struct __sgipool_list {
 	unsigned long gate;
 	void *head;
-	unsigned long secret;
+	unsigned long encoder;		/* the heap's secret */
+	unsigned long decoder;		/* and its inverse */
 	u64 allocs;
 	int room;			/* for so many more objects */
-	unsigned int link_offset;	/* past the object if its state must survive */
+	unsigned int link_offset;	/* from an object's start */
 };
 
 /* The first member of a page's owner. */
@@ -83,6 +83,7 @@ struct __sgipool_owner {
 
 /* The first member of a cache. */
 struct __sgipool_entry {
+	const void *identity;		/* see core/heap/identity.h */
 	struct __sgipool_list __percpu *push_to;
 	struct __sgipool_list __percpu *pop_from;
 	unsigned int size;
@@ -95,6 +96,12 @@ struct __sgipool_entry {
 
 extern struct __sgipool_list __percpu *__sgipool_class_lists[__SGIPOOL_CLASSES];
 extern unsigned long __sgipool_linear_size;
+
+/* Never called. It is a function so that a report can name its module on any kernel. */
+void __sgipool_identity(void);
+
+bool __sgipool_are_siblings(const void *obj, const void *other);
+void __sgipool_refuse(const struct sgipool_cache *cache);
 
 /* Whole calls. */
 void *__sgipool_alloc(size_t size, gfp_t gfp);
@@ -119,10 +126,60 @@ static __always_inline struct __sgipool_owner *__sgipool_owner(unsigned long wor
 	return (struct __sgipool_owner *)(word - __SGIPOOL_OPEN);
 }
 
-/* A list ends in a random odd number. Encoding NULL would store the secret itself. */
+/* Whether this copy of sgipool made @cache. If not, no other member of it may be read. */
+static __always_inline bool __sgipool_is_ours(const struct sgipool_cache *cache)
+{
+	return likely(((const struct __sgipool_entry *)cache)->identity == __sgipool_identity);
+}
+
+/* The same, but it reports another copy's cache. */
+static __always_inline bool __sgipool_accept(const struct sgipool_cache *cache)
+{
+	if (__sgipool_is_ours(cache))
+		return true;
+	__sgipool_refuse(cache);
+	return false;
+}
+
+/* One comparison turns away NULL, ZERO_SIZE_PTR and all else that has no page. */
+static __always_inline bool __sgipool_may_be_pooled(const void *p)
+{
+	/* The size only grows, and covers a page before that has any object. */
+	return likely((unsigned long)p - PAGE_OFFSET < data_race(__sgipool_linear_size));
+}
+
+/* Ends each list. It passes the test above, but no object has an odd address. */
+#define __SGIPOOL_END	((void *)PAGE_OFFSET + 1)
+
 static __always_inline bool __sgipool_is_end(const void *obj)
 {
 	return (unsigned long)obj & 1;
+}
+
+/* The middle of an object, where a short overrun from either neighbour does not reach. */
+static __always_inline unsigned int __sgipool_link_offset(size_t size)
+{
+	return ALIGN_DOWN(ALIGN(size, __SGIPOOL_GRAIN) / 2, sizeof(long));
+}
+
+static __always_inline unsigned long __sgipool_encode(void *obj, void *next, unsigned long encoder)
+{
+	return ((unsigned long)next + (unsigned long)obj) * encoder;
+}
+
+static __always_inline void *__sgipool_decode(void *obj, unsigned long link, unsigned long decoder)
+{
+	return (void *)(link * decoder - (unsigned long)obj);
+}
+
+/* Whether @obj's link, which decodes to @next, is undamaged as far as we can tell. */
+static __always_inline bool __sgipool_may_follow(const void *obj, const void *next)
+{
+	if (!__sgipool_may_be_pooled(kasan_reset_tag(next)))
+		return false;
+	/* With 32 bits, a fifth of all numbers are in the linear map. */
+	return IS_ENABLED(CONFIG_64BIT) || ((unsigned long)obj ^ (unsigned long)next) < PAGE_SIZE ||
+	       __sgipool_are_siblings(obj, next);
 }
 
 static __always_inline bool __sgipool_is_shut(const unsigned long *gate)
@@ -162,45 +219,52 @@ static __always_inline bool __sgipool_enter_for(unsigned long *gate, unsigned lo
 	return true;
 }
 
-static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsigned long offset)
+/* Takes the first *@obj. Declines if there is none, or if its link is damaged. */
+static __always_inline bool __sgipool_unlink(struct __sgipool_list *list, unsigned long offset,
+					     void **obj)
 {
-	void *obj = list->head;
+	void *first = list->head, *next;
 
-	list->head = (void *)(__sgipool_link(obj, offset)->link ^ list->secret);
+	if (unlikely(__sgipool_is_end(first)))
+		return false;
+	next = __sgipool_decode(first, __sgipool_link(first, offset)->link, list->decoder);
+	if (unlikely(!__sgipool_may_follow(first, next)))
+		return false;
+	list->head = next;
 	list->allocs++;
 	list->room++;
 	/* Indexing twice is one instruction less than the sum that the compiler would keep. */
 	if (!__builtin_constant_p(offset))
 		OPTIMIZER_HIDE_VAR(offset);
-	__sgipool_link(obj, offset)->link = 0;
+	__sgipool_link(first, offset)->link = 0;
 	/* Spares the caller its test for NULL. */
-	if (!obj)
+	if (!first)
 		__builtin_unreachable();
-	return obj;
+	*obj = first;
+	return true;
 }
 
 /* The caller takes the object's room. */
 static __always_inline void __sgipool_relink(struct __sgipool_list *list, void *obj,
 					     unsigned long offset)
 {
-	unsigned long link = (unsigned long)list->head ^ list->secret;
+	unsigned long link = __sgipool_encode(obj, list->head, list->encoder);
 
 	list->head = obj;
 	__sgipool_link(obj, offset)->link = link;
 }
 
-/* Needs preemption off. @class is a constant: a class's links are at offset 0, saving a load. */
-static __always_inline bool __sgipool_pop(struct __sgipool_list *list, bool class, void **obj)
+/* Needs preemption off. @size is the objects' if that is a constant, which saves a load, or 0. */
+static __always_inline bool __sgipool_pop(struct __sgipool_list *list, size_t size, void **obj)
 {
 	unsigned long owner;
 
 	if (!__sgipool_enter(&list->gate, &owner))
 		return false;
-	if (unlikely(__sgipool_is_end(list->head))) {
+	if (!__sgipool_unlink(list, size ? __sgipool_link_offset(size) : list->link_offset, obj)) {
 		__sgipool_open(&list->gate, owner);
 		return false;
 	}
-	*obj = __sgipool_unlink(list, class ? 0 : list->link_offset);
 	__sgipool_open(&list->gate, owner);
 	return true;
 }
@@ -225,13 +289,6 @@ static __always_inline bool __sgipool_push(struct __sgipool_list *list, const vo
 	return false;
 }
 
-/* One comparison turns away NULL, ZERO_SIZE_PTR and all else that has no page. */
-static __always_inline bool __sgipool_may_be_pooled(const void *p)
-{
-	/* A size that lags behind memory hotplug only sends a free the slow way. */
-	return likely((unsigned long)p - PAGE_OFFSET < data_race(__sgipool_linear_size));
-}
-
 /* Every free starts with this, as the slab allocator's does. */
 static __always_inline void __sgipool_might_free(const void *p)
 {
@@ -250,7 +307,7 @@ static __always_inline bool __sgipool_cache_push(struct sgipool_cache *cache, co
 
 	__sgipool_might_free(obj);
 	*owner = (unsigned long)obj - PAGE_OFFSET;
-	if (!__sgipool_may_be_pooled(obj))
+	if (!__sgipool_may_be_pooled(obj) || !__sgipool_is_ours(cache))
 		return false;
 	*owner = __sgipool_owner_of(obj);
 	return __sgipool_push(raw_cpu_ptr(READ_ONCE(entry->push_to)), obj, *owner);
@@ -299,7 +356,8 @@ static __always_inline void *__sgipool_inline_cache_alloc(struct sgipool_cache *
 		return __sgipool_from_here(__sgipool_cache_alloc(cache, gfp));
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
-	if (__sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), false, &obj))
+	if (__sgipool_is_ours(cache) &&
+	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj))
 		preempt_enable();
 	else
 		obj = __sgipool_cache_alloc_missed(cache, gfp);
@@ -317,7 +375,7 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
 	lists = READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]);
-	if (__sgipool_pop(raw_cpu_ptr(lists), true, &obj))
+	if (__sgipool_pop(raw_cpu_ptr(lists), size, &obj))
 		preempt_enable();
 	else
 		obj = __sgipool_alloc_missed(size, gfp);

@@ -9,20 +9,20 @@
 #define _SGIPOOL_LAYOUT_H
 
 /* Raise this when the inline code changes its meaning but no structure changes. */
-#define __SGIPOOL_REVISION	5
+#define __SGIPOOL_REVISION	6
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	515549
+#define __SGIPOOL_LAYOUT	617008
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\
 	 __SGIPOOL_GRAIN * 3 + __SGIPOOL_CLASSES * 5 +				\
-	 const_ilog2(__SGIPOOL_PAGE_BIAS) * 7 +					\
+	 offsetof(struct __sgipool_list, decoder) * 7 +				\
 	 sizeof(struct __sgipool_list) * 11 +					\
 	 offsetof(struct __sgipool_list, head) * 13 +				\
 	 offsetof(struct __sgipool_list, allocs) * 17 +				\
 	 offsetof(struct __sgipool_list, room) * 19 +				\
-	 offsetof(struct __sgipool_list, secret) * 23 +				\
+	 offsetof(struct __sgipool_list, encoder) * 23 +				\
 	 offsetof(struct __sgipool_list, link_offset) * 29 +			\
 	 sizeof(struct __sgipool_entry) * 31 +					\
 	 offsetof(struct __sgipool_entry, size) * 37 +				\

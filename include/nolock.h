@@ -27,9 +27,9 @@ static __always_inline __must_check void *sgipool_cache_alloc_nolock(struct sgip
 	void *obj;
 
 	preempt_disable();
-	if (__SGIPOOL_INLINE && __builtin_constant_p(gfp) && !gfp &&
+	if (__SGIPOOL_INLINE && __builtin_constant_p(gfp) && !gfp && __sgipool_is_ours(cache) &&
 	    likely(atomic_read(&entry->stash_room) != __SGIPOOL_NO_STASH) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), false, &obj))
+	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj))
 		preempt_enable();
 	else
 		obj = __sgipool_alloc_nolock_missed(cache, gfp);
@@ -53,8 +53,8 @@ static __always_inline void sgipool_cache_free_nolock(struct sgipool_cache *cach
 	if (unlikely(!obj))
 		return;
 	preempt_disable();
-	if (__SGIPOOL_INLINE && likely(!atomic_read(&entry->stash_room)) &&
-	    __sgipool_cache_push(cache, obj, &owner))
+	if (__SGIPOOL_INLINE && __sgipool_is_ours(cache) &&
+	    likely(!atomic_read(&entry->stash_room)) && __sgipool_cache_push(cache, obj, &owner))
 		preempt_enable();
 	else
 		__sgipool_free_nolock_missed(cache, obj);

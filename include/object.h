@@ -175,7 +175,7 @@
  * in several at once. It may sleep, but not destroy a cache.
  * If it deletes from another pool, destroy that one after this one.
  *
- * Context: As kfree().
+ * Context: As kfree_rcu().
  */
 #define sgipool_delete_rcu(pool, obj, field)	__sgipool_delete_rcu(pool, &(pool), obj, field)
 

@@ -65,8 +65,9 @@ static inline int __sgipool_instance_create(struct __sgipool_pool *pool, struct 
 
 static inline void __sgipool_destroy(struct __sgipool_pool *pool)
 {
-	if (pool->cache)
-		pool->free_to = __sgipool_cache_destroy(pool->cache);
+	if (!pool->cache || !__sgipool_accept(pool->cache))
+		return;
+	pool->free_to = __sgipool_cache_destroy(pool->cache);
 	pool->cache = NULL;
 }
 
@@ -86,6 +87,14 @@ static __always_inline void *__sgipool_constructed(struct __sgipool_pool *pool, 
 	return ERR_PTR(err);
 }
 
+static __always_inline bool __sgipool_checks_deletes(struct sgipool_cache *cache)
+{
+	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
+
+	/* A delete that races with a change of mode may see either state. */
+	return !__sgipool_is_ours(cache) || unlikely(data_race(entry->check_deletes));
+}
+
 static __always_inline void __sgipool_delete(struct __sgipool_pool *pool,
 					     struct __sgipool_type type, void *obj)
 {
@@ -94,8 +103,7 @@ static __always_inline void __sgipool_delete(struct __sgipool_pool *pool,
 	if (IS_ERR_OR_NULL(obj))
 		return;
 	/* The free would name a mistake too late: the destructor has run on poison by then. */
-	if (type.dtor && unlikely(data_race(((struct __sgipool_entry *)cache)->check_deletes)) &&
-	    !__sgipool_may_destruct(cache, obj))
+	if (type.dtor && __sgipool_checks_deletes(cache) && !__sgipool_may_destruct(cache, obj))
 		return;
 	__sgipool_destruct(type, obj, 1);
 	sgipool_cache_free(cache, obj);

@@ -148,7 +148,7 @@ static void leak_keeps_its_pages(struct kunit *test)
 	EXPECT_REPORT(test, sgipool_cache_destroy(cache), "leak", SUBJECT, " 13 ");
 	KUNIT_EXPECT_EQ(test, count_rows(test, "caches", SUBJECT), 0);
 	KUNIT_EXPECT_FALSE_MSG(test, sgipool_owns(objs[SPREAD / 2]), "a free page was kept");
-	KUNIT_EXPECT_GT(test, page_ref_count(virt_to_page(objs[0])), 0);
+	KUNIT_EXPECT_NE(test, page_count(virt_to_page(objs[0])), 0);
 
 	/* A new cache is likely to lie where the old one did. */
 	cache = subject(test, 40, NULL);
@@ -234,7 +234,7 @@ static void double_free_after_the_page_went_back(struct kunit *test)
 	void *obj = *alloc_many(test, other, 1);
 
 	/* Holding the page keeps anyone else from using it meanwhile. */
-	get_page(virt_to_page(obj));
+	page_ref_inc(virt_to_head_page(obj));
 	sgipool_cache_free(other, obj);
 	sgipool_cache_shrink(other);
 	EXPECT_REPORT(test, sgipool_cache_free(other, obj), "invalid pointer", "bystander");

@@ -153,7 +153,7 @@ static void reserve_leaves_no_link_in_an_object(struct kunit *test)
 	n = take_all_in_a_shortage(cache, GFP_ATOMIC, objs, MOST);
 	KUNIT_EXPECT_GE(test, n, RESERVE);
 	for (size_t i = 0; i < n; i++)
-		links |= *(unsigned long *)objs[i];
+		links |= *(unsigned long *)(objs[i] + 32);
 	KUNIT_EXPECT_EQ(test, links, 0);
 	free_many(cache, objs, n);
 }
@@ -177,8 +177,8 @@ static void reserve_holds_after_partial_frees(struct kunit *test)
 	free_many(cache, objs, KEPT);
 }
 
-/* Slab objects count against the limit only, so they must not eat into the reserve. */
-static void reserve_is_not_for_slab_requests(struct kunit *test)
+/* As a mempool does. While there is memory, they get charged objects and leave it alone. */
+static void reserve_serves_charged_requests(struct kunit *test)
 {
 	void **objs = zeroed(test, MOST, sizeof(*objs));
 
@@ -189,7 +189,8 @@ static void reserve_is_not_for_slab_requests(struct kunit *test)
 		size_t n;
 
 		n = take_all_in_a_shortage(cache, GFP_KERNEL_ACCOUNT, charged, 10);
-		KUNIT_ASSERT_EQ(test, n, 0);
+		KUNIT_ASSERT_EQ(test, n, 10);
+		free_many(cache, charged, n);
 
 		KUNIT_ASSERT_EQ(test, take_all(cache, GFP_KERNEL_ACCOUNT, charged, 10), 10);
 		free_many(cache, charged, 5);
@@ -243,7 +244,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(nofail_waits_at_the_limit),
 	KUNIT_CASE(reserve_outlasts_any_shortage),
 	KUNIT_CASE(reserve_holds_after_partial_frees),
-	KUNIT_CASE(reserve_is_not_for_slab_requests),
+	KUNIT_CASE(reserve_serves_charged_requests),
 	KUNIT_CASE(reserve_covers_other_slab_requests),
 	KUNIT_CASE(shrink_keeps_only_the_reserve),
 	KUNIT_CASE(shrink_repacks_a_scattered_reserve),

@@ -79,10 +79,24 @@ static void kmemleak_looks_inside_objects(struct kunit *test)
 	sgipool_cache_free(cache, holder);
 }
 
+static void a_hidden_cache_is_named(struct kunit *test)
+{
+	u64 since = log_position();
+
+	if (!IS_ENABLED(CONFIG_KASAN))
+		kunit_skip(test, "needs KASAN");
+	subject(test, 40, ARGS(.flags = SGIPOOL_RESETTABLE));
+	sgipool_kunit_cache_create(test, "ordinary", 40, NULL);
+	KUNIT_EXPECT_EQ(test, count_lines(since, "sgipool: " SUBJECT, WORDS("KASAN cannot see")), 1);
+	KUNIT_EXPECT_EQ(test, count_lines(since, "sgipool: ordinary", WORDS("KASAN cannot see")),
+			!bypass_mode);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(kasan_sees_the_front_end),
 	KUNIT_CASE(kasan_sees_a_cache),
 	KUNIT_CASE(kmemleak_looks_inside_objects),
+	KUNIT_CASE(a_hidden_cache_is_named),
 	{}
 };
 

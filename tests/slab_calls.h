@@ -10,6 +10,7 @@
 #include <linux/mempool.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 
 /* The size for which alloc_constant() is compiled. */
 #define CONSTANT_SIZE	64
@@ -31,9 +32,10 @@ struct slab_calls {
 	void (*free_any)(const void *p);
 	void (*free_sensitive)(const void *p);
 	void (*free_rcu)(void *p);		/* it begins with the rcu_head */
+	bool (*copy_out)(const void *p, size_t size);
 };
 
-extern const struct slab_calls plain_calls, header_calls, pool_calls;
+extern const struct slab_calls plain_calls, header_calls, pool_calls, native_calls;
 
 #ifdef SLAB_CALLS
 /* Keeps a call from being a tail call, so that trace events name this module. */
@@ -91,10 +93,16 @@ static void call_kfree_rcu(void *p)
 	kfree_rcu(doomed, rcu);
 }
 
+/* The kernel checks the source before it finds that there is no destination. */
+static bool call_copy_out(const void *p, size_t size)
+{
+	return copy_to_user(NULL, p, size);
+}
+
 const struct slab_calls SLAB_CALLS = {
 	call_create, kmem_cache_destroy, kmem_cache_shrink, call_alloc, call_alloc_node,
 	kmem_cache_free, call_alloc_bulk, kmem_cache_free_bulk, call_mempool, call_kmalloc,
-	call_kmalloc_constant, call_krealloc, kfree, kfree_sensitive, call_kfree_rcu,
+	call_kmalloc_constant, call_krealloc, kfree, kfree_sensitive, call_kfree_rcu, call_copy_out,
 };
 #endif
 

@@ -17,7 +17,7 @@ static __always_inline void *sgipool_front_alloc(struct sgipool_request *req)
 
 	if (sgipool_may_pop(req->gfp)) {
 		preempt_disable();
-		popped = __sgipool_pop(raw_cpu_ptr(READ_ONCE(req->cache->quick_pop)), true, &obj);
+		popped = __sgipool_pop(raw_cpu_ptr(READ_ONCE(req->cache->quick_pop)), 0, &obj);
 		preempt_enable();
 	}
 	return popped ? sgipool_clear(obj, sgipool_bytes_to_clear(req->cache, req->gfp)) :

@@ -47,8 +47,8 @@ static __always_inline void **bulk_pop_run(struct sgipool_cache *cache, void **o
 	list = bulk_enter(READ_ONCE(cache->quick_pop), &copy);
 	if (!list)
 		return objs;
-	while (objs < end && !__sgipool_is_end(copy.head))
-		*objs++ = __sgipool_unlink(&copy, copy.link_offset);
+	while (objs < end && __sgipool_unlink(&copy, copy.link_offset, objs))
+		objs++;
 	bulk_leave(list, &copy);
 	return objs;
 }
@@ -109,7 +109,8 @@ void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs, u
 
 void sgipool_cache_free_bulk(struct sgipool_cache *cache, size_t n, void **objs)
 {
-	sgipool_free_bulk_for(cache, n, objs, _RET_IP_);
+	if (n && __sgipool_accept(cache))
+		sgipool_free_bulk_for(cache, n, objs, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_free_bulk);
 
@@ -133,30 +134,42 @@ static __always_inline void **bulk_alloc_run(struct sgipool_cache *cache, gfp_t 
 	return next;
 }
 
+/* Fills the array from @next on, or else frees all that it has. */
+static bool bulk_alloc_try(struct sgipool_request *req, void **objs, void **next, void **end)
+{
+	struct sgipool_cache *cache = req->cache;
+
+	/* A bulk that has objects began without a limit. It must not wait while it holds them. */
+	req->charged = (sgipool_mode(cache) & (SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_DEAD)) ==
+		       SGIPOOL_MODE_LIMIT && next == objs;
+	req->failure = SGIPOOL_OVER_LIMIT;
+	if (req->charged && !sgipool_charge_request(req, end - next))
+		return false;
+	while ((next = bulk_alloc_run(cache, req->gfp, next, end, req->charged)) < end &&
+	       (*next = sgipool_alloc_request(req)))
+		next++;
+	if (next < end && req->charged)
+		sgipool_uncharge(cache, end - next);
+	if (next < end)
+		bulk_unwind(req, next - objs, objs);
+	return next == end;
+}
+
 static noinline bool bulk_alloc_rest(struct sgipool_cache *cache, gfp_t gfp, void **objs,
 				     void **next, void **end, unsigned long caller)
 {
 	struct sgipool_request req = SGIPOOL_REQUEST(cache, cache->entry.size, gfp);
+	bool done;
 
 	req.caller = caller;
 	req.in_bulk = true;
-	/* A bulk that has objects began without a limit. It must not wait while it holds them. */
-	req.charged = (sgipool_mode(cache) & (SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_DEAD)) ==
-		      SGIPOOL_MODE_LIMIT && next == objs;
-	if (req.charged && !sgipool_charge_request(&req, end - next)) {
-		sgipool_failed(&req, SGIPOOL_OVER_LIMIT);
-		sgipool_request_end(&req);
-		return false;
-	}
-	while ((next = bulk_alloc_run(cache, gfp, next, end, req.charged)) < end &&
-	       (*next = sgipool_alloc_request(&req)))
-		next++;
-	if (next < end && req.charged)
-		sgipool_uncharge(cache, end - next);
-	if (next < end)
-		bulk_unwind(&req, next - objs, objs);
+	while (!(done = bulk_alloc_try(&req, objs, next, end)) &&
+	       sgipool_reserve_wait(&req, end - objs))
+		next = objs;
+	if (!done)
+		sgipool_failed(&req, req.failure);
 	sgipool_request_end(&req);
-	return next == end;
+	return done;
 }
 
 bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs,
@@ -169,6 +182,6 @@ bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, vo
 
 bool sgipool_cache_alloc_bulk(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs)
 {
-	return sgipool_alloc_bulk_for(cache, gfp, n, objs, _RET_IP_);
+	return __sgipool_accept(cache) && sgipool_alloc_bulk_for(cache, gfp, n, objs, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_alloc_bulk);

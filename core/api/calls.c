@@ -4,6 +4,8 @@
 
 void *__sgipool_cache_alloc(struct sgipool_cache *cache, gfp_t gfp)
 {
+	if (!__sgipool_accept(cache))
+		return NULL;
 	return sgipool_quick_alloc(cache, gfp, NUMA_NO_NODE, 0, false);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_alloc);
@@ -11,12 +13,18 @@ EXPORT_SYMBOL_GPL(__sgipool_cache_alloc);
 /* The _missed functions are parts of inline calls, which ftrace does not see either. */
 notrace void *__sgipool_cache_alloc_missed(struct sgipool_cache *cache, gfp_t gfp)
 {
+	if (!__sgipool_accept(cache)) {
+		preempt_enable();
+		return NULL;
+	}
 	return sgipool_alloc_pinned(cache, gfp, NUMA_NO_NODE, 0, false, false);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_alloc_missed);
 
 void *sgipool_cache_alloc_node(struct sgipool_cache *cache, gfp_t gfp, int nid)
 {
+	if (!__sgipool_accept(cache))
+		return NULL;
 	return sgipool_quick_alloc(cache, gfp, nid, 0, false);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_alloc_node);
@@ -42,13 +50,18 @@ EXPORT_SYMBOL_GPL(sgipool_alloc_node);
 
 void __sgipool_cache_free(struct sgipool_cache *cache, void *obj)
 {
-	sgipool_quick_free(cache, obj, 0);
+	if (!ZERO_OR_NULL_PTR(obj) && __sgipool_accept(cache))
+		sgipool_quick_free(cache, obj, 0);
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_free);
 
 notrace void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj,
 					 unsigned long owner)
 {
+	if (ZERO_OR_NULL_PTR(obj) || !__sgipool_accept(cache)) {
+		preempt_enable();
+		return;
+	}
 	if (sgipool_push_limited(cache, obj, owner) || sgipool_free_direct(cache, obj))
 		return;
 	preempt_enable();

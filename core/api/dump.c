@@ -2,33 +2,31 @@
 /* Saying what an address is, for a client's own log lines. */
 #include "api.h"
 
+static void dump_pool_memory(const struct sgipool_heap *heap, const void *p)
+{
+	void *start = sgipool_object_start(heap, p);
+
+	if (start)
+		pr_cont(" sgipool %s start %p pointer offset %td size %u\n", heap->cache->name,
+			start, p - start, heap->cache->entry.size);
+	else
+		pr_cont(" sgipool %s, in no object\n", heap->cache->name);
+	sgipool_guard_print_history(p);
+}
+
 void sgipool_dump_obj(const void *p)
 {
-	/* A hole in the linear map may have no struct page to ask. */
-	enum sgipool_memory memory = virt_addr_valid(p) ? sgipool_identify(p) : SGIPOOL_INVALID;
-	struct sgipool_cache *cache;
-	void *start;
+	struct sgipool_place place;
 
-	if (memory == SGIPOOL_ORPHAN) {
+	guard(sgipool_inspection)();
+	place = sgipool_locate(p);
+	if (place.memory == SGIPOOL_POOL)
+		dump_pool_memory(sgipool_heap_at(place), p);
+	else if (place.memory == SGIPOOL_ORPHAN)
 		pr_cont(" sgipool page of a cache that is gone\n");
-		return;
-	}
-	if (memory == SGIPOOL_FOREIGN) {
-		pr_cont(" sgipool page of another copy, %ps\n",
-			sgipool_page_identity(virt_to_page(p)));
-		return;
-	}
-	if (memory != SGIPOOL_POOL) {
-		mem_dump_obj((void *)p);
-		return;
-	}
-	cache = sgipool_heap_of(p)->cache;
-	start = sgipool_object_start(p);
-	if (start)
-		pr_cont(" sgipool %s start %p pointer offset %td size %u\n", cache->name, start,
-			p - start, cache->entry.size);
+	else if (place.memory == SGIPOOL_FOREIGN)
+		pr_cont(" sgipool page of another copy, %ps\n", place.identity);
 	else
-		pr_cont(" sgipool %s, in no object\n", cache->name);
-	sgipool_guard_print_history(p);
+		mem_dump_obj((void *)p);
 }
 EXPORT_SYMBOL_GPL(sgipool_dump_obj);

@@ -4,7 +4,7 @@
 
 bool sgipool_owns(const void *p)
 {
-	return sgipool_is_biased(p);
+	return sgipool_is_marked(p);
 }
 EXPORT_SYMBOL_GPL(sgipool_owns);
 

@@ -54,6 +54,7 @@ EXPORT_SYMBOL_GPL(__sgipool_array_alloc);
 /* Returns whether @array may be a live one, and makes it plain memory. */
 static bool array_unmark(const void *array)
 {
+	guard(rcu)();
 	if (sgipool_is_guarded(array))
 		return sgipool_guard_is_array(array, true);
 	if (sgipool_ledger_find(&sgipool_arrays, array, true))
@@ -79,7 +80,8 @@ bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj)
 {
 	enum sgipool_memory memory;
 
-	if (!sgipool_check_single(cache, obj))
+	guard(rcu)();
+	if (!__sgipool_accept(cache) || !sgipool_check_single(cache, obj))
 		return false;
 	memory = sgipool_identify_for(cache, obj);
 	return memory == SGIPOOL_POOL ? sgipool_guard_check_live(obj) : memory == SGIPOOL_SLAB;

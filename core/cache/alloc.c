@@ -5,9 +5,6 @@
  */
 #include "quick.h"
 
-/* An object that was set aside for everybody cannot satisfy these. */
-#define GFP_BEYOND_RESERVE	(__GFP_ACCOUNT | __GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
-
 /* Prepares what a heap or the reserve gave. The slab allocator prepares its own objects. */
 static void *alloc_prepare(const struct sgipool_request *req, unsigned long mode, void *obj)
 {
@@ -55,7 +52,7 @@ static void *alloc_from_reserve(const struct sgipool_request *req, unsigned long
 	if (obj)
 		sgipool_mode_update(req->cache);
 	if (obj && !(mode & SGIPOOL_MODE_SLAB))
-		__sgipool_count(req->cache->cpus->allocs, 1);
+		atomic64_inc(&req->cache->allocs);
 	return alloc_count(req, alloc_prepare(req, mode, obj), mode & SGIPOOL_MODE_SLAB);
 }
 
@@ -85,7 +82,7 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 				NUMA_NO_NODE))
 		sgipool_rcu_throttle(req->cache);
 	/* The reserve is spared while memory is at hand, but comes before waiting for any. */
-	if (req->cache->args.reserve && !(gfp & GFP_BEYOND_RESERVE))
+	if (req->cache->args.reserve && !(gfp & SGIPOOL_GFP_BEYOND_RESERVE))
 		obj = alloc_from(req, mode, sgipool_gfp_nowait(gfp) | __GFP_NOMEMALLOC, reason) ?:
 		      alloc_from_reserve(req, mode);
 	/*
@@ -112,6 +109,9 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 				return obj;
 		} while (sgipool_evict_for_memory(req));
 	}
+	if (sgipool_reserve_is_last_resort(req))
+		return alloc_attempt(req, mode, sgipool_gfp_noretry(req->gfp) |
+				     (req->gfp & __GFP_MEMALLOC ? 0 : __GFP_NOMEMALLOC));
 	return alloc_attempt(req, mode, req->gfp);
 }
 
@@ -140,26 +140,21 @@ static noinline void *alloc_ahead(const struct sgipool_request *req, unsigned lo
 	return alloc_prepare(req, mode, alloc_count(req, obj, false));
 }
 
-/* Returns the memory, or NULL with the reason in *@failure. */
-static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
-			   enum sgipool_failure *failure)
+/* Returns the memory, or NULL with the reason in the request. */
+static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode)
 {
 	void *obj;
 
-	*failure = SGIPOOL_INJECTED;
-	if ((mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) && sgipool_should_fail(req))
-		return NULL;
-	*failure = SGIPOOL_OVER_LIMIT;
-	if (mode & SGIPOOL_MODE_LIMIT) {
-		if (!sgipool_charge_request(req, 1))
+	if (!req->in_bulk) {
+		req->failure = SGIPOOL_OVER_LIMIT;
+		req->charged = mode & SGIPOOL_MODE_LIMIT;
+		if (req->charged && !sgipool_charge_request(req, 1))
 			return NULL;
-		req->charged = true;
 	}
-	*failure = SGIPOOL_NO_MEMORY;
-
+	req->failure = SGIPOOL_NO_MEMORY;
 	obj = mode & (SGIPOOL_MODE_SAMPLE | SGIPOOL_MODE_NOLOCK) ? alloc_ahead(req, mode) : NULL;
 	obj = obj ?: alloc_with_handler(req, mode);
-	if (!obj && (mode & SGIPOOL_MODE_LIMIT))
+	if (!obj && !req->in_bulk && req->charged)
 		sgipool_uncharge(req->cache, 1);
 	return obj;
 }
@@ -167,14 +162,22 @@ static void *alloc_in_mode(struct sgipool_request *req, unsigned long mode,
 /* Unless the cache is the front end's, sgipool_request_end() must follow the last call. */
 void *sgipool_alloc_request(struct sgipool_request *req)
 {
-	unsigned long mode = sgipool_mode(req->cache) & ~(req->in_bulk ? SGIPOOL_MODE_LIMIT : 0);
-	enum sgipool_failure failure = SGIPOOL_NO_MEMORY;
-	void *obj;
+	unsigned long mode = sgipool_mode(req->cache);
+	void *obj = NULL;
 
 	might_alloc(req->gfp);
-	obj = mode & SGIPOOL_MODE_DEAD ? NULL : alloc_in_mode(req, mode, &failure);
+	if (mode & SGIPOOL_MODE_DEAD) {
+		req->failure = SGIPOOL_NO_MEMORY;
+	} else if ((mode & (SGIPOOL_MODE_INJECT | SGIPOOL_MODE_WATCH)) && sgipool_should_fail(req)) {
+		req->failure = SGIPOOL_INJECTED;
+	} else {
+		while (!(obj = alloc_in_mode(req, mode)) && !req->in_bulk &&
+		       sgipool_reserve_wait(req, 1))
+			mode = sgipool_mode(req->cache);
+	}
 	if (!obj) {
-		sgipool_failed(req, failure);
+		if (!req->in_bulk)
+			sgipool_failed(req, req->failure);
 		return NULL;
 	}
 	if (mode & SGIPOOL_MODE_WATCH)
@@ -210,7 +213,7 @@ void *sgipool_charge_popped(struct sgipool_cache *cache, gfp_t gfp, int nid, voi
 	if (alloc_try_charge(cache, gfp))
 		return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 	sgipool_heap_free(obj);
-	__sgipool_count(cache->cpus->allocs, -1);
+	atomic64_dec(&cache->allocs);
 	return alloc_single(cache, gfp, nid, cache->entry.size, caller);
 }
 
@@ -253,7 +256,7 @@ static noinline void *alloc_before_sample(struct sgipool_cache *cache, gfp_t gfp
 	preempt_disable();
 	if (!(READ_ONCE(cache->mode) & SGIPOOL_MODE_SWITCH) &&
 	    sgipool_sample_is_far(&cache->sampler) &&
-	    __sgipool_pop(&raw_cpu_ptr(cpus)->list, false, &obj))
+	    __sgipool_pop(&raw_cpu_ptr(cpus)->list, 0, &obj))
 		return alloc_finish_pop(cache, gfp, NUMA_NO_NODE, obj, caller);
 	preempt_enable();
 	return alloc_single(cache, gfp, NUMA_NO_NODE, size, caller);

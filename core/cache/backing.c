@@ -48,6 +48,15 @@ struct sgipool_rack *sgipool_backing_rack(struct sgipool_cache *cache, struct km
 	return sgipool_rack_create(slab, &args);
 }
 
+/* The name for a cache's own kmem_cache. It gets a number if another has that name. */
+void sgipool_backing_name(const struct sgipool_cache *cache, char *name, size_t size)
+{
+	snprintf(name, size, "sgipool-%.40s", cache->name);
+	for (char *c = name; *c; c++)
+		if (!isalnum(*c) && *c != '-')
+			*c = '_';
+}
+
 static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_flags_t flags)
 {
 	unsigned int size = max_t(unsigned int, cache->entry.size, sizeof(void *));
@@ -56,11 +65,9 @@ static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_fla
 	struct kmem_cache *slab;
 	char wanted[64];
 
-	snprintf(wanted, sizeof(wanted), "sgipool-%.40s%s", cache->name,
-		 flags & SLAB_CACHE_DMA ? "-dma" : "");
-	for (char *c = wanted; *c; c++)
-		if (!isalnum(*c) && *c != '-')
-			*c = '_';
+	sgipool_backing_name(cache, wanted, sizeof(wanted));
+	if (flags & SLAB_CACHE_DMA)
+		strlcat(wanted, "-dma", sizeof(wanted));
 	name = sgipool_slab_name(wanted);
 	if (!name)
 		return NULL;
@@ -73,7 +80,7 @@ static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_fla
 	if (!slab)
 		return NULL;
 	rack = sgipool_backing_rack(cache, slab);
-	if (!rack)
+	if (!rack && sgipool_may_lock_hotplug())
 		kmem_cache_destroy(slab);
 	return rack;
 }
@@ -130,6 +137,8 @@ static bool backing_accepts(slab_flags_t flags)
 /* The slab allocator does not say why it refused a cache, so find out by trying others. */
 static const char *backing_refusal(struct sgipool_cache *cache)
 {
+	if (!sgipool_may_lock_hotplug())
+		return "the slab allocator refuses it";
 	if (!backing_accepts(0))
 		return "no memory";
 	if (cache->args.slab_flags && !backing_accepts(cache->args.slab_flags))
@@ -148,6 +157,12 @@ static slab_flags_t backing_flags(struct sgipool_cache *cache)
 
 	if (sgipool_is_typesafe(cache))
 		flags |= SLAB_TYPESAFE_BY_RCU;
+	/* The slab allocator takes the hotplug lock for a cache that asks for checks. */
+	if (guard && !sgipool_may_lock_hotplug()) {
+		pr_info("sgipool: %s: guard cannot check the slab objects of a cache that is created during CPU hotplug\n",
+			cache->name);
+		return flags;
+	}
 	if (guard)
 		flags |= SLAB_CONSISTENCY_CHECKS | SLAB_RED_ZONE | SLAB_STORE_USER;
 	/* The slab allocator's poison would override these two. */
@@ -162,11 +177,12 @@ static slab_flags_t backing_flags(struct sgipool_cache *cache)
  */
 const char *sgipool_backing_init(struct sgipool_cache *cache, bool limited)
 {
-	slab_flags_t flags = backing_flags(cache);
-	bool for_all = limited || sgipool_is_typesafe(cache);
+	bool for_all = limited || sgipool_is_typesafe(cache) || cache->debugged;
+	slab_flags_t flags;
 
 	if (sgipool_is_pool_only(&cache->args) || (cache->heaps[SGIPOOL_PLAIN] && !for_all))
 		return NULL;
+	flags = backing_flags(cache);
 	if (!backing_add(cache, &cache->rack, flags))
 		return backing_refusal(cache);
 	if (flags & SLAB_CACHE_DMA)

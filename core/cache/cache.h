@@ -85,7 +85,7 @@ enum { SGIPOOL_PLAIN, SGIPOOL_GUARDED, SGIPOOL_NR_HEAPS };
 
 /* A cache's part of each CPU. The counters change by __sgipool_count(). */
 struct sgipool_cache_cpu {
-	u64 allocs;			/* of pool objects, that no heap counts */
+	atomic_long_t credit;		/* see limit.c */
 	u64 slab_allocs;		/* these three leave out what was charged to a limit */
 	unsigned long slab_frees;
 	long slow_live;			/* the slow path's pool allocations, less its frees */
@@ -114,10 +114,14 @@ struct sgipool_limit {
 
 struct sgipool_waiter {
 	struct list_head link;
+	struct list_head due;		/* see wake.c */
 	struct task_struct *task;	/* NULL until it joins the queue */
 	unsigned long count;
 	bool granted;
 };
+
+#define SGIPOOL_WAITER(name, n) \
+	struct sgipool_waiter name = { .due = LIST_HEAD_INIT(name.due), .count = (n) }
 
 struct sgipool_rcu {
 	raw_spinlock_t lock;		/* protects the next three; only tasks take it */
@@ -159,6 +163,7 @@ struct sgipool_cache {
 	struct sgipool_cache *parent;	/* sgipool_front for a class, and else the cache itself */
 	struct sgipool_cache_args args;	/* with the defaults filled in; .limit: limit.lock */
 	bool guard;			/* sgipool_cache_set_guard() */
+	bool debugged;			/* slab_debug covers it */
 	bool used_kmalloc;		/* set once, by whoever falls back to it first */
 	bool adopted;			/* @rack's kmem_cache is a drop-in client's */
 	bool dead;			/* set by a destroy that leaves objects live */
@@ -172,12 +177,14 @@ struct sgipool_cache {
 
 	struct sgipool_limit limit ____cacheline_aligned_in_smp;
 	atomic_long_t failures[SGIPOOL_NR_FAILURES];
+	atomic64_t allocs;		/* of pool objects, that no heap counts */
 	atomic_long_t set_aside;	/* free objects on no list, and not in the reserve */
 	struct sgipool_nolock *nolock;	/* or NULL */
 	atomic_t users;			/* allocations and work that a destroy must wait for */
 	atomic_t slab_ordered;		/* @slab_work has been queued */
 	struct work_struct slab_work;
 	struct sgipool_reserve reserve;
+	struct list_head starving;	/* the reserve's waiters, under its lock */
 	struct sgipool_rcu rcu;
 	struct sgipool_sampler sampler;
 
@@ -197,6 +204,7 @@ struct sgipool_request {
 	int nid;
 	unsigned long caller;
 	const void *old;		/* slab memory to resize */
+	enum sgipool_failure failure;	/* why the last try failed */
 	bool in_bulk;			/* the caller has decided on @charged */
 	bool charged;			/* to the limit */
 	bool counted;			/* in cache->users, until sgipool_request_end() */
@@ -338,6 +346,15 @@ static inline void sgipool_cache_get(struct sgipool_cache *cache)
 	atomic_inc(&cache->users);
 }
 
+/* The request goes on using its cache after a handler or a wait, so a destroy waits for it. */
+static inline void sgipool_request_hold(struct sgipool_request *req)
+{
+	if (!req->counted && !sgipool_is_front(req->cache)) {
+		sgipool_cache_get(req->cache);
+		req->counted = true;
+	}
+}
+
 static inline void sgipool_request_end(struct sgipool_request *req)
 {
 	if (req->counted)
@@ -354,6 +371,7 @@ void sgipool_failed(const struct sgipool_request *req, enum sgipool_failure reas
 
 /* backing.c */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache);
+void sgipool_backing_name(const struct sgipool_cache *cache, char *name, size_t size);
 struct sgipool_rack *sgipool_backing_rack(struct sgipool_cache *cache, struct kmem_cache *slab);
 void sgipool_backing_order(struct sgipool_cache *cache);
 const char *sgipool_backing_init(struct sgipool_cache *cache, bool limited);
@@ -389,6 +407,19 @@ static __always_inline enum sgipool_reason sgipool_reason_for(gfp_t gfp)
 	return gfp & __GFP_THISNODE ? SGIPOOL_FOR_THISNODE : SGIPOOL_FOR_FLAGS;
 }
 
+/* wake.c */
+void sgipool_wake_later(struct sgipool_waiter *waiter);
+void sgipool_wake_due(void);
+void sgipool_wake_cancel(struct sgipool_waiter *waiter);
+void sgipool_wake_stop(void);
+
+/* starve.c */
+#define SGIPOOL_GFP_BEYOND_RESERVE	(__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE)
+
+bool sgipool_reserve_is_last_resort(const struct sgipool_request *req);
+void sgipool_reserve_wake(struct sgipool_cache *cache);
+bool sgipool_reserve_wait(struct sgipool_request *req, unsigned long n);
+
 /* limit.c */
 void sgipool_limit_init(struct sgipool_cache *cache);
 void sgipool_limit_change(struct sgipool_cache *cache, unsigned long to, long popped);
@@ -406,8 +437,8 @@ bool sgipool_limit_leave(struct sgipool_cache *cache, struct sgipool_waiter *wai
 /* Call after counting what was not charged: a limit may have come since the call began. */
 static __always_inline void sgipool_counted_uncharged(struct sgipool_cache *cache)
 {
-	/* The grace period in setlimit.c makes this a full barrier against its count. */
-	barrier();
+	/* If this section begins before setlimit.c's grace period, its sum includes our count. */
+	guard(preempt)();
 	if (unlikely(READ_ONCE(cache->mode) & SGIPOOL_MODE_LIMIT))
 		sgipool_limit_catch_up(cache);
 }
@@ -436,15 +467,17 @@ static __always_inline void sgipool_count_slab_free(struct sgipool_cache *cache,
 }
 
 /* A CPU's credit is 0 while the limit is not spread, and else 1 more than the room that it has. */
-static __always_inline bool sgipool_take_credit(struct sgipool_cpu *cpu, long n)
+static __always_inline bool sgipool_take_credit(struct sgipool_cache *cache, long n)
 {
+	struct sgipool_cache_cpu *cpu = raw_cpu_ptr(cache->cpus);
 	long credit = atomic_long_read(&cpu->credit);
 
 	return likely(credit > n) && atomic_long_try_cmpxchg(&cpu->credit, &credit, credit - n);
 }
 
-static __always_inline bool sgipool_give_credit(struct sgipool_cpu *cpu, long n)
+static __always_inline bool sgipool_give_credit(struct sgipool_cache *cache, long n)
 {
+	struct sgipool_cache_cpu *cpu = raw_cpu_ptr(cache->cpus);
 	long credit = atomic_long_read(&cpu->credit);
 
 	return likely(credit) && atomic_long_try_cmpxchg(&cpu->credit, &credit, credit + n);
@@ -519,8 +552,10 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache);
 
 /* sample.c */
 extern unsigned int sgipool_sample_ms;
+extern bool sgipool_samples_like_kfence;
 bool sgipool_sample_is_due(const struct sgipool_request *req);
-void sgipool_sample_restart(struct sgipool_cache *cache);
+int sgipool_sample_follow(struct sgipool_cache *cache);
+int sgipool_sampling_changed(void);
 void sgipool_sample_forget(struct sgipool_cache *cache);
 void sgipool_sample_flush(void);
 
@@ -558,9 +593,15 @@ void sgipool_free_heaps(struct sgipool_cache *cache);
 void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
 int sgipool_guard_by_name(const char *name, bool on);
 int sgipool_guard_changed(void);
-int sgipool_sampling_changed(void);
-void sgipool_follow_parameters(struct sgipool_cache *cache);
+int sgipool_need_guarded_heap(struct sgipool_cache *cache);
+int sgipool_guard_follow(struct sgipool_cache *cache);
+int sgipool_for_all_caches(int (*follow)(struct sgipool_cache *cache));
 void sgipool_forget_callers(void);
+
+/* checkers.c */
+const char *sgipool_blind_checker(void);
+void sgipool_follow_checkers(struct sgipool_cache *cache, const char *name);
+void sgipool_warn_if_hidden(struct sgipool_cache *cache);
 
 /* oom.c */
 extern struct notifier_block sgipool_oom_notifier;

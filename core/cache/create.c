@@ -137,7 +137,7 @@ static const char *cache_add_memory(struct sgipool_cache *cache, struct kmem_cac
 	cache->cpus = alloc_percpu(struct sgipool_cache_cpu);
 	if (!cache->cpus || cache_add_heaps(cache))
 		return "no memory";
-	/* If guard has come on since, sgipool_follow_parameters() sees to it. */
+	/* If guard has come on since, cache_open() sees to it. */
 	if (cache->heaps[SGIPOOL_GUARDED] || !cache->heaps[SGIPOOL_PLAIN])
 		sgipool_cache_set_guard(cache, sgipool_wants_guard(cache));
 	cache->limit.exact = !cache->heaps[SGIPOOL_PLAIN];
@@ -172,6 +172,7 @@ static struct sgipool_cache *cache_new(const char *name, size_t size,
 	cache->args = *args;
 	cache->args.align = max_t(unsigned int, args->align, __SGIPOOL_GRAIN);
 	cache->fallbacks = &sgipool_shared_fallbacks;
+	cache->entry.identity = __sgipool_identity;
 	cache->entry.size = size;
 	atomic_set(&cache->entry.stash_room, __SGIPOOL_NO_STASH);
 	cache->rare_gfp = __GFP_DMA | __GFP_THISNODE | (args->init_once ? __GFP_ZERO : 0);
@@ -179,28 +180,39 @@ static struct sgipool_cache *cache_new(const char *name, size_t size,
 	cache->wipe_size = args->init_once || sgipool_is_typesafe(cache) ? 0 : size;
 	cache->clear_size = cache->wipe_size && want_init_on_alloc(0) ? cache->grains_size : 0;
 	raw_spin_lock_init(&cache->reserve.lock);
+	INIT_LIST_HEAD(&cache->starving);
 	sgipool_limit_init(cache);
 	sgipool_rcu_init(&cache->rcu, size);
 	return cache;
 }
 
-/* Completes what cache_new() gave, or frees it. Returns NULL, or why it failed. */
-static const char *cache_open(struct sgipool_cache *cache, struct kmem_cache *slab)
+/* Completes what cache_new() gave for @name, or frees it. Returns NULL, or why it failed. */
+static const char *cache_open(struct sgipool_cache *cache, const char *name,
+			      struct kmem_cache *slab)
 {
 	const char *fault;
 
 	if (!cache)
 		return "no memory";
+	if (!slab)
+		sgipool_follow_checkers(cache, name);
 	fault = cache_add_memory(cache, slab);
 	if (fault) {
 		sgipool_nolock_exit(cache);
 		sgipool_empty_reserve(cache);
-		sgipool_backing_exit(cache, false);
+		/* kmem_cache_destroy() takes that lock. An empty kmem_cache is the lesser evil. */
+		sgipool_backing_exit(cache, !sgipool_may_lock_hotplug());
 		cache_free(cache);
 		return fault;
 	}
 	sgipool_register(cache);
-	sgipool_follow_parameters(cache);
+	sgipool_warn_if_hidden(cache);
+	/* A parameter may have changed since the cache got its memory. */
+	scoped_guard(mutex, &sgipool_registry_lock) {
+		sgipool_guard_follow(cache);
+		sgipool_sample_follow(cache);
+	}
+	sgipool_stray_update();
 	return NULL;
 }
 
@@ -219,7 +231,7 @@ struct sgipool_cache *sgipool_cache_adopt(struct kmem_cache *slab, const char *n
 	if (!cache)
 		return NULL;
 	cache->adopted = true;
-	return cache_open(cache, slab) ? NULL : cache;
+	return cache_open(cache, name, slab) ? NULL : cache;
 }
 
 struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
@@ -234,7 +246,7 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 	might_sleep();
 	if (!fault) {
 		cache = cache_new(name, size, args ?: &defaults, module, NULL);
-		fault = cache_open(cache, NULL);
+		fault = cache_open(cache, name, NULL);
 		if (!fault)
 			return cache;
 	}
@@ -248,6 +260,8 @@ void sgipool_cache_shrink(struct sgipool_cache *cache)
 {
 	struct sgipool_heap *heap;
 
+	if (!__sgipool_accept(cache))
+		return;
 	sgipool_backing_shrink(cache);
 	sgipool_for_each_heap(heap, cache)
 		sgipool_store_shrink(&heap->store);
@@ -309,7 +323,7 @@ EXPORT_SYMBOL_GPL(__sgipool_cache_destroy);
 
 void sgipool_cache_destroy(struct sgipool_cache *cache)
 {
-	if (cache)
+	if (cache && __sgipool_accept(cache))
 		__sgipool_cache_destroy(cache);
 }
 EXPORT_SYMBOL_GPL(sgipool_cache_destroy);
@@ -337,18 +351,18 @@ int sgipool_front_start(void)
 	char name[sizeof("class:4294967295")];
 	struct sgipool_cache *cache;
 
-	sgipool_front_always_guarded = sgipool_guard_all;
 	cache = cache_new(SGIPOOL_FRONT_NAME, 0, &args, KBUILD_MODNAME, NULL);
-	if (cache_open(cache, NULL))
+	if (cache_open(cache, SGIPOOL_FRONT_NAME, NULL))
 		return -ENOMEM;
 	sgipool_front = cache;
+	sgipool_front_always_guarded = cache->guard;
 	for (unsigned int i = 0; i < __SGIPOOL_CLASSES; i++) {
 		unsigned int size = (i + 1) * __SGIPOOL_GRAIN;
 
 		args.align = BIT(__ffs(size));
 		snprintf(name, sizeof(name), "class:%u", size);
 		cache = cache_new(name, size, &args, KBUILD_MODNAME, sgipool_front);
-		if (cache_open(cache, NULL))
+		if (cache_open(cache, name, NULL))
 			return -ENOMEM;
 		sgipool_classes[i] = cache;
 	}

@@ -21,15 +21,6 @@
 
 enum step { RETRY, AWAIT_RCU, GIVE_UP };
 
-/* The request goes on using its cache after a handler or a wait, so a destroy waits for it. */
-static void evict_begin(struct sgipool_request *req)
-{
-	if (!req->counted && !sgipool_is_front(req->cache)) {
-		sgipool_cache_get(req->cache);
-		req->counted = true;
-	}
-}
-
 /* @missing objects must be freed before the request can go on, @own of them for its own sake. */
 static enum step evict_step(struct sgipool_request *req, unsigned long missing, unsigned long own)
 {
@@ -70,7 +61,7 @@ bool sgipool_evict_for_memory(struct sgipool_request *req)
 	enum step step;
 	long timeout;
 
-	evict_begin(req);
+	sgipool_request_hold(req);
 	step = evict_step(req, 1, 1);
 	timeout = step == AWAIT_RCU ? evict_patience(req) : 0;
 	if (timeout) {
@@ -90,14 +81,22 @@ static bool evict_can_fit(struct sgipool_request *req, unsigned long n)
 	return n <= most;
 }
 
+/* Whether @n objects would fit if those that await RCU were gone, and nobody else waited. */
+static bool evict_rcu_will_make_room(struct sgipool_cache *cache, unsigned long n)
+{
+	long missing = sgipool_limit_excess(cache) - READ_ONCE(cache->limit.wanted) + n;
+
+	return (long)sgipool_rcu_pending(cache) >= max(missing, 1L);
+}
+
 static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool insist)
 {
-	struct sgipool_waiter waiter = { .count = n };
+	SGIPOOL_WAITER(waiter, n);
 	struct sgipool_cache *cache = req->cache;
 	struct sgipool_limit *limit = &cache->limit;
 	unsigned int kicks = READ_ONCE(limit->kicks);
 
-	evict_begin(req);
+	sgipool_request_hold(req);
 	while (!READ_ONCE(waiter.granted)) {
 		/* Pairs with sgipool_limit_kick()'s release: we see the frees that it was for. */
 		unsigned int now = smp_load_acquire(&limit->kicks);
@@ -114,6 +113,8 @@ static bool evict_for_limit(struct sgipool_request *req, unsigned long n, bool i
 		kicks = now;
 		if (missing > 0)
 			step = evict_step(req, missing, min_t(long, missing, n));
+		if (step == GIVE_UP && evict_rcu_will_make_room(cache, n))
+			step = AWAIT_RCU;
 		timeout = step == AWAIT_RCU ? evict_patience(req) : 0;
 
 		if (step == RETRY) {
@@ -145,5 +146,8 @@ bool sgipool_charge_request(struct sgipool_request *req, unsigned long n)
 		return false;
 	if (!(insist && READ_ONCE(cache->limit.wanted)) && sgipool_charge(cache, n))
 		return true;
-	return (insist || READ_ONCE(cache->handler)) && evict_for_limit(req, n, insist);
+	/* Without a handler, a caller that cannot sleep has nothing more to try. */
+	if (!READ_ONCE(cache->handler) && !gfpflags_allow_blocking(req->gfp))
+		return false;
+	return evict_for_limit(req, n, insist);
 }

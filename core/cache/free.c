@@ -11,7 +11,8 @@
 /* Only a kernel with lockdep calls this. The slab allocator checks its own memory. */
 void __sgipool_check_no_locks(const void *p)
 {
-	if (sgipool_identify(p) == SGIPOOL_POOL)
+	guard(rcu)();
+	if (__sgipool_may_be_pooled(p) && sgipool_is_pool_page(__sgipool_page(p)))
 		debug_check_no_locks_freed(p, sgipool_heap_of(p)->cache->entry.size);
 }
 EXPORT_SYMBOL_GPL(__sgipool_check_no_locks);
@@ -34,20 +35,21 @@ bool sgipool_check_single(const struct sgipool_cache *cache, const void *p)
 /* sgipool_identify(), for a pointer that is about to be freed into @cache. Reports if need be. */
 enum sgipool_memory sgipool_identify_for(const struct sgipool_cache *cache, const void *p)
 {
-	enum sgipool_memory memory = sgipool_identify(p);
+	struct sgipool_place place = sgipool_locate(p);
+	enum sgipool_memory memory = place.memory;
 
 	if (unlikely(sgipool_mode(cache) & SGIPOOL_MODE_DEAD) && memory == SGIPOOL_SLAB)
 		memory = SGIPOOL_ORPHAN;
 	if (unlikely(memory == SGIPOOL_FOREIGN))
 		sgipool_report(SGIPOOL_WRONG_COPY, cache->name,
 			       "%p belongs to another copy of sgipool, %ps; ignored", p,
-			       sgipool_page_identity(virt_to_page(p)));
+			       place.identity);
 	if (unlikely(memory == SGIPOOL_ORPHAN))
 		sgipool_report(SGIPOOL_OWNERLESS, cache->name,
 			       "%p was leaked by a cache that is gone; ignored", p);
 	if (unlikely(memory == SGIPOOL_INVALID))
 		sgipool_report(SGIPOOL_INVALID_POINTER, cache->name, "%p %s; ignored", p,
-			       __sgipool_may_be_pooled(p) && !page_count(virt_to_page(p)) ?
+			       virt_addr_valid(p) && !page_count(virt_to_page(p)) ?
 			       "is in a free page: a late double free?" : "is in no allocator");
 	return memory;
 }
@@ -75,8 +77,10 @@ inline void *sgipool_free_prepare(struct sgipool_cache *cache, unsigned long mod
  */
 static bool free_to_reserve(struct sgipool_cache *cache, void *obj)
 {
-	if (sgipool_reserve_put(&cache->reserve, obj))
+	if (sgipool_reserve_put(&cache->reserve, obj)) {
+		sgipool_reserve_wake(cache);
 		return true;
+	}
 	sgipool_mode_update(cache);
 	return false;
 }
@@ -120,7 +124,7 @@ static void free_pool_memory(struct sgipool_cache *named, void *obj, const size_
 	unsigned long mode = sgipool_mode(cache);
 
 	if (unlikely(named != cache && named != sgipool_front)) {
-		bool start = sgipool_object_start(obj) == obj;
+		bool start = sgipool_object_start(heap, obj) == obj;
 
 		if (sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to %s; %s", obj,
 				   cache->name, start ? "freed there" : "ignored"))
@@ -271,6 +275,8 @@ void sgipool_slow_free(struct sgipool_cache *cache, void *p, const size_t *size,
 	unsigned long mode;
 	bool plain;
 
+	/* A guarded page that is leaving its heap stays as it is meanwhile. */
+	guard(rcu)();
 	if (!__sgipool_may_be_pooled(p) || !sgipool_is_pool_page(__sgipool_page(p))) {
 		if (!ZERO_OR_NULL_PTR(p))
 			free_in_any_mode(cache, p, size, caller);

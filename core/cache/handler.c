@@ -131,6 +131,8 @@ static bool handler_try_remove(struct sgipool_cache *cache, struct module *modul
 
 void sgipool_cache_set_oom_handler(struct sgipool_cache *cache, struct sgipool_oom_handler *handler)
 {
+	if (!__sgipool_accept(cache))
+		return;
 	handler_set(cache, handler, NULL);
 	sgipool_limit_kick(cache);
 }
@@ -138,6 +140,8 @@ EXPORT_SYMBOL_GPL(sgipool_cache_set_oom_handler);
 
 void sgipool_cache_remove_oom_handler(struct sgipool_cache *cache)
 {
+	if (!__sgipool_accept(cache))
+		return;
 	wait_event(waiters, handler_try_remove(cache, NULL));
 	sgipool_mode_update(cache);
 }

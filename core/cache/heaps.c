@@ -11,16 +11,25 @@ bool sgipool_front_always_guarded;
 /* Keeps two switches from each giving a cache a guarded heap. Comes before the registry's lock. */
 static DEFINE_MUTEX(adding_lock);
 
+static void heaps_report_damage(struct sgipool_heap *heap, void *obj)
+{
+	sgipool_report(SGIPOOL_CORRUPT_LIST, heap->cache->name,
+		       "%p was written at offset %u while free; the rest of its list is given up",
+		       obj, heap->layout.link_offset);
+}
+
 /* Waits for memory, so the caller must not hold the registry's lock. */
 int sgipool_add_heap(struct sgipool_cache *cache, bool guarded)
 {
-	struct sgipool_layout layout = { .ctor = cache->args.init_once };
+	struct sgipool_layout layout = {
+		.ctor = cache->args.init_once, .damaged = heaps_report_damage
+	};
 	unsigned int size = cache->entry.size, align = cache->args.align;
 	struct sgipool_guard *guard;
 	struct sgipool_heap *heap;
 
 	/* An object whose state must survive a free has its link behind it. */
-	layout.link_offset = cache->wipe_size ? 0 : ALIGN(size, sizeof(long));
+	layout.link_offset = cache->wipe_size ? __sgipool_link_offset(size) : ALIGN(size, sizeof(long));
 	layout.stride = ALIGN(max_t(unsigned int, size, layout.link_offset + sizeof(long)), align);
 	layout.pitch = layout.stride;
 	layout.reclaimable = cache->args.flags & SGIPOOL_RECLAIMABLE;
@@ -55,7 +64,7 @@ void sgipool_free_heaps(struct sgipool_cache *cache)
 }
 
 /* Needs the registry's lock, and may drop it for a while. A cache with a user stays listed. */
-static int heaps_need_guarded(struct sgipool_cache *cache)
+int sgipool_need_guarded_heap(struct sgipool_cache *cache)
 {
 	int err = 0;
 
@@ -98,10 +107,10 @@ void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on)
 static int heaps_switch(struct sgipool_cache *cache, bool on)
 {
 	int classes = cache == sgipool_front ? __SGIPOOL_CLASSES : 0;
-	int err = on ? heaps_need_guarded(cache) : 0;
+	int err = on ? sgipool_need_guarded_heap(cache) : 0;
 
 	for (int i = 0; on && !err && i < classes; i++)
-		err = heaps_need_guarded(sgipool_classes[i]);
+		err = sgipool_need_guarded_heap(sgipool_classes[i]);
 	if (err)
 		return err;
 	sgipool_cache_set_guard(cache, on);
@@ -127,28 +136,19 @@ int sgipool_guard_by_name(const char *name, bool on)
 	return err;
 }
 
-static int heaps_follow_guard(struct sgipool_cache *cache)
+int sgipool_guard_follow(struct sgipool_cache *cache)
 {
 	bool on = sgipool_wants_guard(cache);
 
-	if (on && heaps_need_guarded(cache))
+	if (on && sgipool_need_guarded_heap(cache))
 		return -ENOMEM;
 	/* While the lock was dropped, guard may have been turned off for all. */
 	sgipool_cache_set_guard(cache, on && sgipool_wants_guard(cache));
 	return 0;
 }
 
-static int heaps_follow_sampling(struct sgipool_cache *cache)
-{
-	int err = READ_ONCE(sgipool_sample_ms) ? heaps_need_guarded(cache) : 0;
-
-	if (cache->heaps[SGIPOOL_GUARDED])
-		sgipool_sample_restart(cache);
-	return err;
-}
-
 /* Goes on after an error, so that as many caches as possible follow. */
-static int heaps_for_all(int (*follow)(struct sgipool_cache *cache))
+int sgipool_for_all_caches(int (*follow)(struct sgipool_cache *cache))
 {
 	struct sgipool_cache *cache;
 	int err = 0;
@@ -164,27 +164,10 @@ static int heaps_for_all(int (*follow)(struct sgipool_cache *cache))
 /* Call after changing sgipool_guard_all. */
 int sgipool_guard_changed(void)
 {
-	int err = heaps_for_all(heaps_follow_guard);
+	int err = sgipool_for_all_caches(sgipool_guard_follow);
 
 	sgipool_stray_update();
 	return err;
-}
-
-/* Call after changing sgipool_sample_ms. */
-int sgipool_sampling_changed(void)
-{
-	sgipool_sample_flush();
-	return heaps_for_all(heaps_follow_sampling);
-}
-
-/* For a cache that has just been registered: a parameter may have changed during its creation. */
-void sgipool_follow_parameters(struct sgipool_cache *cache)
-{
-	scoped_guard(mutex, &sgipool_registry_lock) {
-		heaps_follow_guard(cache);
-		heaps_follow_sampling(cache);
-	}
-	sgipool_stray_update();
 }
 
 /* Call before a new module runs: its code may lie where another's did. */

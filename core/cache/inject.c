@@ -9,6 +9,8 @@ bool sgipool_watch_incomplete;
 void sgipool_fail_nth(struct sgipool_cache *cache, unsigned long n)
 {
 	cache = cache ?: sgipool_front;
+	if (!__sgipool_accept(cache))
+		return;
 	atomic_long_set(&cache->countdown, min_t(unsigned long, n, LONG_MAX));
 	sgipool_mode_update(cache);
 }

@@ -28,14 +28,6 @@
 /* The most credit that a CPU gets at a time. */
 #define MAX_GRANT	128UL
 
-/* A cache without a heap has no credit. Any CPU's is right, so it does no harm if we move. */
-static struct sgipool_cpu *limit_cpu(struct sgipool_cache *cache)
-{
-	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
-
-	return heap ? raw_cpu_ptr(heap->cpus) : NULL;
-}
-
 static bool limit_is_spread(struct sgipool_limit *limit)
 {
 	return atomic_long_read(&limit->charged) == SGIPOOL_SPREAD;
@@ -43,7 +35,6 @@ static bool limit_is_spread(struct sgipool_limit *limit)
 
 static noinline void limit_spread(struct sgipool_cache *cache)
 {
-	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
 	struct sgipool_limit *limit = &cache->limit;
 	long charged;
 	int cpu;
@@ -59,21 +50,20 @@ static noinline void limit_spread(struct sgipool_cache *cache)
 		}
 		limit->spare = limit->most - charged;
 		for_each_possible_cpu(cpu)
-			atomic_long_set(&per_cpu_ptr(heap->cpus, cpu)->credit, 1);
+			atomic_long_set(&per_cpu_ptr(cache->cpus, cpu)->credit, 1);
 	}
 }
 
 /* Needs the lock. Whoever finds its credit gone meanwhile waits for that. */
 static void limit_gather(struct sgipool_cache *cache)
 {
-	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
 	unsigned long room = cache->limit.spare;
 	int cpu;
 
 	if (!limit_is_spread(&cache->limit))
 		return;
 	for_each_possible_cpu(cpu)
-		room += atomic_long_xchg(&per_cpu_ptr(heap->cpus, cpu)->credit, 0) - 1;
+		room += atomic_long_xchg(&per_cpu_ptr(cache->cpus, cpu)->credit, 0) - 1;
 	/* A client that frees what it never allocated makes too much room. */
 	room = min_t(unsigned long, room, cache->limit.most);
 	/* Pairs with the cmpxchg() in limit_count(), whose caller may need a refilled reserve. */
@@ -138,7 +128,7 @@ static noinline bool limit_charge_spare(struct sgipool_cache *cache, unsigned lo
 	if (limit_is_spread(limit) && limit->spare >= n) {
 		grant = min((limit->spare - n) / (2 * num_online_cpus()), MAX_GRANT);
 		limit->spare -= n + grant;
-		atomic_long_add(grant, &limit_cpu(cache)->credit);
+		atomic_long_add(grant, &raw_cpu_ptr(cache->cpus)->credit);
 	} else {
 		limit_gather(cache);
 		charged = limit_count(cache, n) >= 0;
@@ -153,7 +143,7 @@ bool sgipool_charge(struct sgipool_cache *cache, unsigned long n)
 	long room = limit_count(cache, n);
 
 	if (room == -EAGAIN)
-		return sgipool_take_credit(limit_cpu(cache), n) || limit_charge_spare(cache, n);
+		return sgipool_take_credit(cache, n) || limit_charge_spare(cache, n);
 	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && !cache->limit.exact &&
 	    !READ_ONCE(cache->limit.wanted))
 		limit_spread(cache);
@@ -178,7 +168,7 @@ static void limit_serve(struct sgipool_cache *cache, long freed)
 		freed = 0;
 		limit_dequeue(limit, waiter);
 		WRITE_ONCE(waiter->granted, true);
-		wake_up_process(waiter->task);
+		sgipool_wake_later(waiter);
 	}
 	if (!limit_discount(limit, freed))
 		limit->spare += freed;
@@ -188,6 +178,7 @@ static noinline void limit_release(struct sgipool_cache *cache, unsigned long fr
 {
 	scoped_guard(raw_spinlock_irqsave, &cache->limit.lock)
 		limit_serve(cache, freed);
+	sgipool_wake_due();
 }
 
 /* For objects that this CPU's credit did not take. */
@@ -212,9 +203,7 @@ bool sgipool_uncharge_quietly(struct sgipool_cache *cache)
 
 void sgipool_uncharge(struct sgipool_cache *cache, unsigned long n)
 {
-	struct sgipool_cpu *cpu = limit_cpu(cache);
-
-	if (!cpu || !sgipool_give_credit(cpu, n))
+	if (!sgipool_give_credit(cache, n))
 		sgipool_uncharge_shared(cache, n);
 }
 
@@ -246,6 +235,7 @@ void sgipool_limit_catch_up(struct sgipool_cache *cache)
 			limit_catch_up(cache);
 		limit_serve(cache, 0);
 	}
+	sgipool_wake_due();
 }
 
 static long limit_most(unsigned long limit)
@@ -286,8 +276,9 @@ void sgipool_limit_kick(struct sgipool_cache *cache)
 		/* Pairs with smp_load_acquire() in evict_for_limit(). */
 		smp_store_release(&cache->limit.kicks, cache->limit.kicks + 1);
 		list_for_each_entry(waiter, &cache->limit.waiters, link)
-			wake_up_process(waiter->task);
+			sgipool_wake_later(waiter);
 	}
+	sgipool_wake_due();
 }
 
 /*
@@ -310,6 +301,7 @@ void sgipool_limit_wait(struct sgipool_cache *cache, struct sgipool_waiter *wait
 			limit_serve(cache, 0);
 		}
 	}
+	sgipool_wake_due();
 	for (;;) {
 		set_current_state(state);
 		if (READ_ONCE(waiter->granted) || READ_ONCE(limit->kicks) != kicks || !timeout ||
@@ -331,5 +323,7 @@ bool sgipool_limit_leave(struct sgipool_cache *cache, struct sgipool_waiter *wai
 			limit_serve(cache, 0);
 		}
 	}
+	sgipool_wake_cancel(waiter);
+	sgipool_wake_due();
 	return waiter->granted;
 }

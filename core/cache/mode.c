@@ -22,6 +22,7 @@ static DEFINE_PER_CPU(struct sgipool_fallbacks, dormant_fallbacks);
  * on to the slab allocator. The kernel may call a host's parameter functions at those times.
  */
 struct sgipool_cache sgipool_dormant = {
+	.entry.identity = __sgipool_identity,
 	.quick_pop = &shut_list,
 	.mode = SGIPOOL_MODE_SLAB,
 	.cpus = &dormant_cpus,

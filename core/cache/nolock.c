@@ -16,7 +16,6 @@
  * The calls keep preemption off. A change of limit thus waits for them: see setlimit.c.
  */
 #include <linux/irq_work.h>
-#include <linux/llist.h>
 
 #include "quick.h"
 #include "stash.h"
@@ -41,7 +40,7 @@ struct sgipool_nolock {
 	struct task_struct *working;	/* the task that runs it, or NULL */
 	struct mutex pause;		/* held while nothing may allocate for the stash */
 	raw_spinlock_t lock;		/* to take from @deferred, or for the background to stash */
-	struct llist_head deferred;	/* linked where the heap would link them */
+	void *deferred;			/* a list, linked as each object's heap would link it */
 	struct sgipool_stash stash;
 	atomic_t begun, ended;		/* the background's runs, of which several may overlap */
 	bool made_room;			/* under the limit, while tasks wait for that */
@@ -49,9 +48,18 @@ struct sgipool_nolock {
 	bool forgotten;			/* its init_once has been unloaded */
 };
 
-static struct llist_node *nolock_link(void *obj)
+static bool nolock_has_deferred(struct sgipool_nolock *nolock)
 {
-	return obj + sgipool_heap_of(obj)->layout.link_offset;
+	return !__sgipool_is_end(READ_ONCE(nolock->deferred));
+}
+
+static void nolock_defer(struct sgipool_nolock *nolock, void *obj)
+{
+	void *first = READ_ONCE(nolock->deferred);
+
+	do {
+		sgipool_set_next(sgipool_heap_of(obj), obj, first);
+	} while (!try_cmpxchg(&nolock->deferred, &first, obj));
 }
 
 static void *nolock_take(struct sgipool_nolock *nolock)
@@ -125,12 +133,12 @@ static void *nolock_find(struct sgipool_cache *cache, unsigned long mode,
 		return NULL;
 	*failure = SGIPOOL_NO_MEMORY;
 	if (!(mode & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_SWITCH)) &&
-	    __sgipool_pop(nolock_list(cache), false, &obj))
+	    __sgipool_pop(nolock_list(cache), 0, &obj))
 		return obj;
 
 	obj = nolock_take(cache->nolock);
 	if (obj) {
-		__sgipool_count(cache->cpus->allocs, 1);
+		atomic64_inc(&cache->allocs);
 		nolock_count(cache, mode, false, 1);
 		if (sgipool_heap_of(obj) != sgipool_heap_for(cache, mode))
 			WRITE_ONCE(cache->nolock->stale, true);
@@ -178,11 +186,14 @@ static noinline void *nolock_alloc(struct sgipool_cache *cache, gfp_t gfp, unsig
 /* Finds preemption off, and turns it on. The first branch is for init_on_alloc and __GFP_ZERO. */
 notrace void *__sgipool_alloc_nolock_missed(struct sgipool_cache *cache, gfp_t gfp)
 {
-	struct __sgipool_list *list = raw_cpu_ptr(READ_ONCE(cache->quick_pop));
 	void *obj;
 
+	if (!__sgipool_accept(cache)) {
+		preempt_enable();
+		return NULL;
+	}
 	if (likely(cache->nolock && !(gfp & ~__GFP_ZERO) && !sgipool_is_limited(cache) &&
-		   __sgipool_pop(list, false, &obj))) {
+		   __sgipool_pop(raw_cpu_ptr(READ_ONCE(cache->quick_pop)), 0, &obj))) {
 		preempt_enable();
 		return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 	}
@@ -211,7 +222,7 @@ static void *nolock_retire(struct sgipool_cache *cache, unsigned long mode, void
 	if (sgipool_heap_of(obj)->guard)
 		return sgipool_guard_free(obj, NULL, caller, true);
 	if (!sgipool_stash_is_headed_by(&nolock->stash, obj) &&
-	    READ_ONCE(nolock->deferred.first) != nolock_link(obj))
+	    READ_ONCE(nolock->deferred) != obj)
 		return sgipool_free_prepare(cache, mode, obj);
 	sgipool_report(SGIPOOL_DOUBLE_FREE, cache->name, "%p is free already; ignored", obj);
 	return NULL;
@@ -234,7 +245,7 @@ static void nolock_free(struct sgipool_cache *cache, void *obj, unsigned long ca
 			 __sgipool_push(nolock_list(cache), obj, __sgipool_owner_of(obj));
 		if (!listed) {
 			atomic_long_inc(&cache->set_aside);
-			llist_add(nolock_link(obj), &cache->nolock->deferred);
+			nolock_defer(cache->nolock, obj);
 			nolock_kick(cache->nolock);
 		}
 	}
@@ -244,7 +255,8 @@ static void nolock_free(struct sgipool_cache *cache, void *obj, unsigned long ca
 /* Finds preemption off, and turns it on. */
 notrace void __sgipool_free_nolock_missed(struct sgipool_cache *cache, void *obj)
 {
-	nolock_free(cache, obj, _RET_IP_);
+	if (__sgipool_accept(cache))
+		nolock_free(cache, obj, _RET_IP_);
 	preempt_enable();
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_nolock_missed);
@@ -279,19 +291,41 @@ bool sgipool_nolock_ran_since(struct sgipool_cache *cache, int runs)
 	return cache->nolock && atomic_read(&cache->nolock->begun) != runs;
 }
 
+/* What follows @obj on the deferred list, or NULL. It may be of any node, and of either heap. */
+static void *nolock_next_deferred(struct sgipool_nolock *nolock, void *obj)
+{
+	void *next = sgipool_read_link(sgipool_heap_of(obj), obj);
+
+	if (next == __SGIPOOL_END)
+		return next;
+	if (!IS_ALIGNED((unsigned long)next, __SGIPOOL_GRAIN) || !virt_addr_valid(next) ||
+	    !sgipool_is_pool_page(virt_to_page(next)))
+		return NULL;
+	return sgipool_heap_of(next)->cache == nolock->cache ? next : NULL;
+}
+
 /* The entry counts as set aside until the caller has found a place for it. */
 static void *nolock_take_deferred(struct sgipool_nolock *nolock)
 {
-	struct llist_node *link = NULL;
+	void *obj, *next;
 
-	if (llist_empty(&nolock->deferred))
+	if (!nolock_has_deferred(nolock))
 		return NULL;
-	scoped_guard(raw_spinlock_irqsave, &nolock->lock)
-		link = llist_del_first(&nolock->deferred);
-	if (!link)
+	/* With one taker at a time, an object cannot leave the list and come back meanwhile. */
+	guard(raw_spinlock_irqsave)(&nolock->lock);
+	obj = READ_ONCE(nolock->deferred);
+	do {
+		if (__sgipool_is_end(obj))
+			return NULL;
+		next = nolock_next_deferred(nolock, obj);
+	} while (!try_cmpxchg(&nolock->deferred, &obj, next ?: __SGIPOOL_END));
+	if (!next) {
+		/* This list has no count. Its lost objects stay set aside for now. */
+		sgipool_give_up(sgipool_heap_of(obj), obj, 0);
 		return NULL;
-	link->next = NULL;
-	return (void *)link - sgipool_heap_of(link)->layout.link_offset;
+	}
+	__sgipool_link(obj, sgipool_heap_of(obj)->layout.link_offset)->link = 0;
+	return obj;
 }
 
 static void nolock_finish_free(struct sgipool_cache *cache, void *obj)
@@ -327,7 +361,7 @@ void *sgipool_nolock_reuse(struct sgipool_cache *cache, unsigned long mode, int 
 		return NULL;
 	}
 	atomic_long_dec(&cache->set_aside);
-	__sgipool_count(cache->cpus->allocs, 1);
+	atomic64_inc(&cache->allocs);
 	return obj;
 }
 
@@ -344,7 +378,7 @@ static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
 		sgipool_holders_add_blanks(heap->guard, gfp);
 	obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
 	if (obj)
-		__sgipool_count(cache->cpus->allocs, -1);
+		atomic64_dec(&cache->allocs);
 	return obj;
 }
 
@@ -368,10 +402,12 @@ static bool nolock_refill(struct sgipool_cache *cache, gfp_t gfp, unsigned long 
 
 		if (!obj)
 			return false;
-		if (!sgipool_nolock_stash(cache, obj) &&
-		    !sgipool_reserve_put(&cache->reserve, obj)) {
-			sgipool_heap_free(obj);
-			break;
+		if (!sgipool_nolock_stash(cache, obj)) {
+			if (!sgipool_reserve_put(&cache->reserve, obj)) {
+				sgipool_heap_free(obj);
+				break;
+			}
+			sgipool_reserve_wake(cache);
 		}
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
@@ -413,7 +449,7 @@ static bool nolock_catch_up(struct sgipool_nolock *nolock, gfp_t gfp, unsigned l
 
 static bool nolock_is_behind(struct sgipool_nolock *nolock)
 {
-	return atomic_read(nolock->stash.room) || !llist_empty(&nolock->deferred) ||
+	return atomic_read(nolock->stash.room) || nolock_has_deferred(nolock) ||
 	       READ_ONCE(nolock->stale) || !sgipool_reserve_is_full(&nolock->cache->reserve) ||
 	       READ_ONCE(nolock->made_room);
 }
@@ -466,7 +502,7 @@ static void nolock_work(struct work_struct *work)
 	WRITE_ONCE(nolock->working, NULL);
 	barrier();
 	if (again ? nolock_is_behind(nolock) :
-		    !llist_empty(&nolock->deferred) || READ_ONCE(nolock->made_room))
+		    nolock_has_deferred(nolock) || READ_ONCE(nolock->made_room))
 		queue_delayed_work(sgipool_wq, &nolock->worker, 1);
 }
 
@@ -515,6 +551,8 @@ void sgipool_nolock_pause(struct sgipool_cache *cache)
 		sgipool_pages_put_one(obj);
 		cond_resched();
 	}
+	/* What still counts as set aside was behind a damaged link. */
+	atomic_long_add(atomic_long_xchg(&cache->set_aside, 0), &cache->heaps[SGIPOOL_PLAIN]->lost);
 }
 
 void sgipool_nolock_resume(struct sgipool_cache *cache)
@@ -570,6 +608,7 @@ int sgipool_nolock_init(struct sgipool_cache *cache)
 	}
 	nolock->cache = cache;
 	nolock->cpus = cpus;
+	nolock->deferred = __SGIPOOL_END;
 	nolock->stash = (struct sgipool_stash){
 		.room = &cache->entry.stash_room, .size = size, .slots = (void **)(nolock + 1)
 	};

@@ -16,11 +16,6 @@ static __always_inline size_t sgipool_bytes_to_clear(const struct sgipool_cache 
 	return gfp & __GFP_ZERO ? cache->grains_size : cache->clear_size;
 }
 
-static __always_inline struct sgipool_cpu *sgipool_cpu_of(struct __sgipool_list *list)
-{
-	return container_of(list, struct sgipool_cpu, list);
-}
-
 /* Whether a pop or a push is charged. Ask while preemption is still off: see setlimit.c. */
 static __always_inline bool sgipool_is_limited(const struct sgipool_cache *cache)
 {
@@ -59,7 +54,7 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 	struct __sgipool_list *list = raw_cpu_ptr(READ_ONCE(cache->quick_pop));
 	void *obj;
 
-	if (unlikely(!__sgipool_pop(list, class, &obj))) {
+	if (unlikely(!__sgipool_pop(list, 0, &obj))) {
 		preempt_enable();
 		if (!class && (READ_ONCE(cache->mode) & SGIPOOL_MODE_SLAB))
 			return sgipool_alloc_unpooled(cache, gfp, nid, 0);
@@ -70,7 +65,7 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 		OPTIMIZER_HIDE_VAR(gfp);
 	/* Pop first: a charge that an empty list made us undo could fail another CPU. */
 	if (!class && sgipool_is_limited(cache) &&
-	    unlikely(!sgipool_take_credit(sgipool_cpu_of(list), 1))) {
+	    unlikely(!sgipool_take_credit(cache, 1))) {
 		preempt_enable();
 		return sgipool_charge_popped(cache, gfp, nid, obj, _RET_IP_);
 	}
@@ -117,7 +112,7 @@ static __always_inline bool sgipool_push_limited(struct sgipool_cache *cache, vo
 	if (unlikely(!__sgipool_push(list, obj, owner)))
 		return false;
 	preempt_enable();
-	if (unlikely(!sgipool_give_credit(sgipool_cpu_of(list), 1)))
+	if (unlikely(!sgipool_give_credit(cache, 1)))
 		sgipool_uncharge_shared(cache, 1);
 	return true;
 }
@@ -191,6 +186,17 @@ static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void
 	sgipool_slow_free(cache, obj, NULL, caller ?: _RET_IP_);
 }
 
+/* With preemption off, a guarded page that is leaving its heap keeps its owner. */
+static __always_inline bool sgipool_push_any(const void *p)
+{
+	unsigned long owner;
+
+	guard(preempt)();
+	owner = __sgipool_owner_of(p);
+	return sgipool_is_pool_page(__sgipool_page(p)) &&
+	       __sgipool_push(raw_cpu_ptr(READ_ONCE(__sgipool_owner(owner)->list)), p, owner);
+}
+
 /* A free that names no cache. @size is what the caller claims, if it is @sized. */
 static __always_inline void sgipool_quick_free_any(const void *p, size_t size, bool sized,
 						   unsigned long caller)
@@ -199,15 +205,8 @@ static __always_inline void sgipool_quick_free_any(const void *p, size_t size, b
 	if (!__sgipool_may_be_pooled(p)) {
 		if (ZERO_OR_NULL_PTR(p))
 			return;
-	} else if (sgipool_is_pool_page(__sgipool_page(p))) {
-		unsigned long owner = __sgipool_owner_of(p);
-		bool pushed;
-
-		preempt_disable();
-		pushed = __sgipool_push(raw_cpu_ptr(READ_ONCE(__sgipool_owner(owner)->list)), p,
-					owner);
-		preempt_enable();
-		if (pushed)
+	} else if (sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
+		if (sgipool_push_any(p))
 			return;
 	} else if (sgipool_free_uncounted(p)) {
 		return;

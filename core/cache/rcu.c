@@ -93,7 +93,8 @@ static void rcu_free_list(struct sgipool_cache *cache, struct deferred *deferred
 	for (count = 0; deferred; count++) {
 		unsigned long link = deferred->link;
 		unsigned long word = link & ONE_WORD ?
-				     (unsigned long)sgipool_object_start(deferred) : deferred->obj;
+				     (unsigned long)sgipool_object_start(sgipool_heap_of(deferred),
+									 deferred) : deferred->obj;
 		void (*dtor)(void *obj) = word & DESTRUCT ? READ_ONCE(cache->rcu.dtor) : NULL;
 		void *obj = (void *)(word & ~DESTRUCT);
 
@@ -295,9 +296,8 @@ static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *
 		if (cache == sgipool_front)
 			WRITE_ONCE(cache->rcu.object_size, ksize(obj) ?: 1);
 		/* The slab allocator's checks cannot see this free until it is over. */
-		if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) &&
-		    sgipool_ledger_add(&sgipool_deferred, obj, 0, caller,
-				       GFP_NOWAIT | __GFP_NOWARN))
+		if ((sgipool_mode(cache) & SGIPOOL_MODE_GUARD) && sgipool_may_call_allocator() &&
+		    sgipool_ledger_add(&sgipool_deferred, obj, 0, caller, SGIPOOL_GFP_IN_FREE))
 			flags |= GUARDED;
 		break;
 	default:
@@ -313,6 +313,7 @@ static noinline void rcu_defer_checked(struct sgipool_cache *cache, const void *
 static __always_inline void rcu_defer(struct sgipool_cache *cache, const void *obj, void *head,
 				      unsigned long flags, bool destruct, unsigned long caller)
 {
+	guard(rcu)();
 	if (__sgipool_may_be_pooled(obj) && sgipool_is_pool_page(__sgipool_page(obj))) {
 		struct sgipool_heap *heap = sgipool_heap_of(obj);
 
@@ -329,7 +330,8 @@ static __always_inline void rcu_defer(struct sgipool_cache *cache, const void *o
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
 			bool destruct)
 {
-	rcu_defer(cache ?: sgipool_front, obj, head, 0, destruct, _RET_IP_);
+	if (!cache || __sgipool_accept(cache))
+		rcu_defer(cache ?: sgipool_front, obj, head, 0, destruct, _RET_IP_);
 }
 EXPORT_SYMBOL_GPL(__sgipool_free_rcu);
 

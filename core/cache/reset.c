@@ -98,7 +98,7 @@ void __sgipool_cache_reset(struct sgipool_cache *cache)
 	int count = 0;
 
 	might_sleep();
-	if (!cache)
+	if (!cache || !__sgipool_accept(cache))
 		return;
 	if (!(cache->args.flags & SGIPOOL_RESETTABLE) || cache->dead) {
 		sgipool_report(SGIPOOL_WRONG_CALL, cache->name, "it %s; ignored",

@@ -9,6 +9,10 @@
  * tick gives the sample its weight: the allocations that it turned out to stand for.
  *
  * Only an allocation starts the timer. An idle cache stays armed, and costs nothing.
+ *
+ * Unless the user sets a period, sampling follows KFENCE, and should then cost no more. So all
+ * caches together get one sample in each period, countdowns are short, and a cache gets its
+ * guarded heap only once it has been busy.
  */
 #include <linux/random.h>
 
@@ -24,6 +28,7 @@
 #define MIN_COUNTDOWN		16UL
 
 unsigned int sgipool_sample_ms __read_mostly;
+bool sgipool_samples_like_kfence __read_mostly = true;
 
 /* The caches that have allocated while armed, since the last tick. */
 static DEFINE_RAW_SPINLOCK(busy_lock);
@@ -37,9 +42,10 @@ static DECLARE_DELAYED_WORK(tick, sample_tick);
 /* In jiffies. Needs busy_lock. */
 static unsigned long sample_period(void)
 {
-	u64 ms = (u64)READ_ONCE(sgipool_sample_ms) * max(nr_were_busy, SAMPLES_PER_PERIOD);
+	unsigned int samples = READ_ONCE(sgipool_samples_like_kfence) ? 1 : SAMPLES_PER_PERIOD;
+	u64 ms = (u64)READ_ONCE(sgipool_sample_ms) * max(nr_were_busy, samples);
 
-	return msecs_to_jiffies(min_t(u64, ms / SAMPLES_PER_PERIOD, INT_MAX));
+	return msecs_to_jiffies(min_t(u64, div_u64(ms, samples), INT_MAX));
 }
 
 static noinline void sample_enlist(struct sgipool_sampler *sampler)
@@ -68,7 +74,7 @@ bool sgipool_sample_is_due(const struct sgipool_request *req)
 		sample_enlist(sampler);
 	if (due)
 		sgipool_mode_update(req->cache);
-	return due;
+	return due && READ_ONCE(req->cache->heaps[SGIPOOL_GUARDED]);
 }
 
 /* Starts a period, and returns the pool allocations in the one that ends. */
@@ -84,7 +90,7 @@ static unsigned long sample_new_period(struct sgipool_cache *cache)
 
 static void sample_arm(struct sgipool_cache *cache, unsigned int countdown)
 {
-	/* Pairs with the acquire in mode_of(): an armed cache has its guarded heap. */
+	/* Pairs with the acquire in mode_of(): a guarded heap that was added comes first. */
 	atomic_set_release(&cache->sampler.countdown, READ_ONCE(sgipool_sample_ms) ? countdown : 0);
 	sgipool_mode_update(cache);
 }
@@ -97,12 +103,14 @@ static void sample_advance(struct sgipool_cache *cache, unsigned int nr_caches)
 	/* The cache has slowed down, so do not wait for all of the countdown. */
 	if (left > MIN_COUNTDOWN)
 		atomic_cmpxchg(&cache->sampler.countdown, left, DIV_ROUND_UP(left, 2));
-	if (left)
+	if (left || sgipool_need_guarded_heap(cache))
 		return;
 	allocs = sample_new_period(cache);
 	sgipool_guard_weigh(cache->heaps[SGIPOOL_GUARDED]->guard, allocs);
 	most = min_t(unsigned long, ms, 60 * MSEC_PER_SEC) * 2 * COUNTDOWN_PER_MS / nr_caches;
 	most = max(min(allocs, most), MIN_COUNTDOWN);
+	if (READ_ONCE(sgipool_samples_like_kfence))
+		most = MIN_COUNTDOWN;
 	sample_arm(cache, 1 + reciprocal_scale(get_random_u32(), most));
 }
 
@@ -139,12 +147,26 @@ static void sample_tick(struct work_struct *work)
 	}
 }
 
-/* Makes a cache that has a guarded heap follow sgipool_sample_ms. */
-void sgipool_sample_restart(struct sgipool_cache *cache)
+/* Makes a cache follow sgipool_sample_ms. It may drop the registry's lock for a while. */
+int sgipool_sample_follow(struct sgipool_cache *cache)
 {
+	bool on = READ_ONCE(sgipool_sample_ms);
+
 	lockdep_assert_held(&sgipool_registry_lock);
+	if (!cache->heaps[SGIPOOL_PLAIN] || (!on && !atomic_read(&cache->sampler.countdown)))
+		return 0;
+	if (on && !READ_ONCE(sgipool_samples_like_kfence) && sgipool_need_guarded_heap(cache))
+		return -ENOMEM;
 	sample_new_period(cache);
 	sample_arm(cache, 1);
+	return 0;
+}
+
+/* Call after changing sgipool_sample_ms. */
+int sgipool_sampling_changed(void)
+{
+	sgipool_sample_flush();
+	return sgipool_for_all_caches(sgipool_sample_follow);
 }
 
 void sgipool_sample_forget(struct sgipool_cache *cache)

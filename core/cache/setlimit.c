@@ -45,7 +45,7 @@ static void setlimit_switch(struct sgipool_cache *cache, unsigned long limit)
 
 int sgipool_cache_set_limit(struct sgipool_cache *cache, unsigned long limit)
 {
-	if (!cache || (limit && limit < cache->args.reserve))
+	if (!cache || !__sgipool_accept(cache) || (limit && limit < cache->args.reserve))
 		return -EINVAL;
 	guard(mutex)(&switch_lock);
 	/* If there is no memory for that, kmalloc() goes on standing in. */

@@ -84,7 +84,7 @@ void *sgipool_slab_alloc(const struct sgipool_request *req, gfp_t gfp, enum sgip
 		nid = sgipool_home(nid);
 	if (req->old) {
 		sgipool_check_preemptible();
-		p = krealloc(req->old, req->size, gfp);
+		p = sgipool_alloc_hooks(sgipool_noprof(krealloc)(req->old, req->size, gfp));
 	} else if (sgipool_is_front(cache)) {
 		p = slab_kmalloc_aligned(req->size, req->align ?: cache->args.align, gfp, nid,
 					 req->caller);

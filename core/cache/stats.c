@@ -35,13 +35,13 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 		order = max(order, heap->layout.order);
 	}
 	stats.slab_allocs = atomic64_read(&cache->limit.slab_allocs);
-	stats.allocs += stats.slab_allocs;
+	stats.allocs += stats.slab_allocs + atomic64_read(&cache->allocs);
 	slab_live = stats.slab_allocs - atomic_long_read(&cache->limit.slab_frees);
 	for_each_possible_cpu(cpu) {
 		struct sgipool_cache_cpu *counts = per_cpu_ptr(cache->cpus, cpu);
 		u64 slab_allocs = sgipool_peek(counts->slab_allocs);
 
-		stats.allocs += sgipool_peek(counts->allocs) + slab_allocs;
+		stats.allocs += slab_allocs;
 		stats.slab_allocs += slab_allocs;
 		slab_live += slab_allocs - sgipool_peek(counts->slab_frees);
 	}
@@ -74,6 +74,8 @@ unsigned long sgipool_cache_live(struct sgipool_cache *cache)
 {
 	int ticks = current->flags & PF_MEMALLOC ? 0 : HZ;
 
+	if (!__sgipool_accept(cache))
+		return 0;
 	might_sleep_if(cache->nolock);
 	for (;;) {
 		int runs = sgipool_nolock_runs(cache);

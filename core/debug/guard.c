@@ -51,9 +51,8 @@ void *sgipool_guard_object(const void *record)
 }
 
 /* The record of the guarded object whose bytes or red zones hold @p, if there is one. */
-static struct record *guard_record(const void *p)
+static struct record *guard_record_in(const struct sgipool_heap *heap, const void *p)
 {
-	const struct sgipool_heap *heap = sgipool_heap_of(p);
 	struct record *first = guard_first_record(heap, p);
 	unsigned int offset = p - (void *)first + RED_ZONE - heap->layout.first;
 	unsigned int index = offset / heap->layout.pitch;
@@ -61,30 +60,38 @@ static struct record *guard_record(const void *p)
 	return heap->guard && index < sgipool_per_block(&heap->layout) ? first + index : NULL;
 }
 
+static struct record *guard_record(const void *p)
+{
+	return guard_record_in(sgipool_heap_of(p), p);
+}
+
 static u8 guard_poison(void)
 {
 	return want_init_on_free() ? 0 : POISON_FREE;
 }
 
-/*
- * @p may be any address. Logging is slow, and a free object's page may go back meanwhile,
- * so this looks at the page again, and prints from a copy.
- */
+/* @p may be any address. The object may change meanwhile, so this prints from a copy. */
 void sgipool_guard_print_history(const void *p)
 {
-	const struct record *record = sgipool_is_guarded(p) ? guard_record(p) : NULL;
-	/* Pairs with smp_store_release() in sgipool_guard_alloc(). */
-	unsigned int state = record ? smp_load_acquire(&record->state) : UNUSED;
+	const struct record *record = NULL;
+	struct sgipool_place place;
 	struct record copy;
 
-	if (state == UNUSED)
+	guard(sgipool_inspection)();
+	place = sgipool_locate(p);
+	if (place.memory == SGIPOOL_POOL)
+		record = guard_record_in(sgipool_heap_at(place), p);
+	/* Pairs with smp_store_release() in sgipool_guard_alloc(). */
+	if (!record || smp_load_acquire(&record->state) == UNUSED)
 		return;
-	copy = data_race(*record); /* a torn copy still names real callers */
+	copy = data_race(*record); /* a torn copy still names real callers, or none */
+	if (!copy.holder)
+		return;
 	/* The callers are named too, as not every kernel can save a stack. */
 	pr_err("Allocated with size %u by %s [%s]\n", copy.size, copy.holder->function,
 	       copy.holder->module);
 	sgipool_stack_print(copy.allocated);
-	if (state != LIVE && copy.freed_by) {
+	if (copy.state != LIVE && copy.freed_by) {
 		pr_err("Freed by %pS\n", (void *)copy.freed_by);
 		sgipool_stack_print(copy.freed);
 	}
@@ -190,12 +197,12 @@ void sgipool_guard_unsample(void *from_heap)
 }
 
 /* The stack depot takes a lock, so a @nolock call is known by its caller alone. */
-static __always_inline depot_stack_handle_t guard_save_stack(bool nolock)
+static __always_inline depot_stack_handle_t guard_save_stack(bool nolock, gfp_t gfp)
 {
-	if (nolock)
+	/* PREEMPT_RT allows kfree_rcu() where the stack depot could not get a page. */
+	if (nolock || !sgipool_may_call_allocator())
 		return 0;
-	sgipool_check_preemptible();
-	return sgipool_stack_save();
+	return sgipool_stack_save(gfp);
 }
 
 /* Turns a record from the heap into a live object of @size bytes. */
@@ -217,7 +224,7 @@ void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller, bo
 	if (first_use && guard->init_once)
 		guard->init_once(obj);
 
-	record->allocated = guard_save_stack(nolock);
+	record->allocated = guard_save_stack(nolock, GFP_NOWAIT | __GFP_NOWARN);
 	record->freed_by = 0;
 	record->holder = sgipool_holder_for(guard, caller, nolock);
 	record->array = 0;
@@ -257,7 +264,7 @@ bool sgipool_guard_check_live(const void *obj)
 
 static void guard_note_free(struct record *record, unsigned long caller, bool nolock)
 {
-	record->freed = guard_save_stack(nolock);
+	record->freed = guard_save_stack(nolock, SGIPOOL_GFP_IN_FREE);
 	record->freed_by = caller;
 }
 
@@ -324,10 +331,17 @@ bool sgipool_guard_is_array(const void *p, bool release)
 /* @p may be in any memory. With no @name, the report goes under that of @p's heap. */
 void sgipool_guard_report_array(const char *name, const void *p, const char *what)
 {
-	struct record *record = sgipool_identify(p) == SGIPOOL_POOL ? guard_record(p) : NULL;
-	bool freed = record && READ_ONCE(record->state) >= DEFERRED;
+	struct sgipool_place place;
+	struct record *record = NULL;
+	bool freed;
 
-	name = name ?: record ? sgipool_heap_of(p)->guard->name : SGIPOOL_FRONT_NAME;
+	guard(sgipool_inspection)();
+	place = sgipool_locate(p);
+	if (place.memory == SGIPOOL_POOL)
+		record = guard_record_in(sgipool_heap_at(place), p);
+	freed = record && READ_ONCE(record->state) >= DEFERRED;
+	if (!name)
+		name = record ? sgipool_heap_at(place)->guard->name : SGIPOOL_FRONT_NAME;
 	if (sgipool_report(freed ? SGIPOOL_DOUBLE_FREE : SGIPOOL_ARRAY_MISMATCH, name,
 			   "%p %s; ignored", p, freed ? "is free already" : what) && record)
 		sgipool_guard_print_history(p);
@@ -335,7 +349,7 @@ void sgipool_guard_report_array(const char *name, const void *p, const char *wha
 
 size_t sgipool_guard_size(const void *obj)
 {
-	return sgipool_object_start(obj) == obj ? guard_record(obj)->size : 0;
+	return sgipool_object_start(sgipool_heap_of(obj), obj) == obj ? guard_record(obj)->size : 0;
 }
 
 /* Shortens a live object where it is. */

@@ -22,6 +22,8 @@ static const char *const words[SGIPOOL_NR_MISTAKES] = {
 	[SGIPOOL_USE_AFTER_FREE]	= "use after free",
 	[SGIPOOL_ARRAY_MISMATCH]	= "array mismatch",
 	[SGIPOOL_STRAY_FREE]		= "stray free",
+	[SGIPOOL_CORRUPT_LIST]		= "corrupt list",
+	[SGIPOOL_BAD_COPY]		= "bad copy",
 };
 
 bool sgipool_ratelimit = true;
@@ -49,3 +51,12 @@ bool sgipool_report(enum sgipool_mistake mistake, const char *name, const char *
 	dump_stack();
 	return true;
 }
+
+/* Its name is out of reach, since the other copy may lay a cache out differently. */
+void __sgipool_refuse(const struct sgipool_cache *cache)
+{
+	sgipool_report(SGIPOOL_WRONG_COPY, "?",
+		       "cache %p belongs to another copy of sgipool, %ps; refused", cache,
+		       ((const struct __sgipool_entry *)cache)->identity);
+}
+EXPORT_SYMBOL_GPL(__sgipool_refuse);

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the heap layer keeps in struct page. A block is 1, 2, 4 or 8 pages that are divided
- * into objects together. Objects fill all of it, so what we know about it lives here:
+ * What the heap layer keeps in struct page. A block is one page, or a compound page of 2, 4 or 8,
+ * that is divided into objects. Objects fill all of it, so what we know about it lives here:
  *
+ *	page_type	in each page: the mark of identity.h
  *	private		in each page: its owner, one of the two in a struct sgipool_node
- *	_refcount	in each page: raised by __SGIPOOL_PAGE_BIAS
- *	index		in each page: the block's order; in the first, its free list too
+ *	_refcount	in the first: made negative by a bias
+ *	index		in the first: the block's free list, and its order
  *	lru		in the first: its place on the owner's list for how full it is
+ *
+ * An inline free thus needs no step from a tail page to its head. Some kernels overlay a tail's
+ * private word with a field of struct folio, but use that only while it is mapped or pinned.
  *
  * The list and the order share one word. With the tail known, lists join in constant time.
  *
@@ -62,12 +66,10 @@ static inline unsigned int block_order(const struct page *page)
 	return block_word(page) & BLOCK_ORDER_MASK;
 }
 
-/* The first page of @p's block. The page allocator aligns a block to its size. */
+/* The first page of @p's block. */
 static __always_inline struct page *block_of(const void *p)
 {
-	struct page *page = __sgipool_page(p);
-
-	return page - ((unsigned long)p >> PAGE_SHIFT & (BIT(block_order(page)) - 1));
+	return compound_head(__sgipool_page(p));
 }
 
 static __always_inline void block_set_list(const struct sgipool_layout *layout, struct page *block,
@@ -109,17 +111,19 @@ static inline unsigned int block_objects(const struct sgipool_layout *layout,
 	return layout->objects[block_order(block)];
 }
 
+#define block_for_each_page(page, block) \
+	for (struct page *page = (block) + BIT(block_order(block)); page-- != (block);)
+
 /* Inline frees read the word without the lock, and either owner is right for them. */
-static inline void block_set_owner(struct page *block, const struct sgipool_owner *owner)
+static inline void block_set_owner(struct page *block, unsigned long owner)
 {
-	for (struct page *page = block + BIT(block_order(block)); page-- != block;)
-		WRITE_ONCE(page->private, sgipool_owner_word(owner));
+	block_for_each_page(page, block)
+		WRITE_ONCE(page->private, owner);
 }
 
 struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_block_discard(struct page *block);
 void sgipool_block_format(struct sgipool_node *node, struct page *block);
-void sgipool_block_relink(struct sgipool_heap *heap, struct page *block);
 void sgipool_block_release(struct sgipool_heap *heap, struct page *block);
 void sgipool_block_abandon(struct sgipool_heap *heap, struct page *block);
 

@@ -87,7 +87,9 @@ static void cpu_detach_own(struct sgipool_drain *drain, struct sgipool_cpu *cpu)
 {
 	struct sgipool_heap *heap = sgipool_heap_from(drain->store);
 
-	drain->lists[0] = cpu_swap_list(heap, cpu, heap->end, 0);
+	drain->lengths[0] = heap->batch - cpu->list.room;
+	drain->lists[0] = cpu_swap_list(heap, cpu, __SGIPOOL_END, 0);
+	drain->lengths[1] = cpu->spare ? heap->batch : 0;
 	drain->lists[1] = cpu->spare;
 	cpu->spare = NULL;
 	cpu->refills = 0;
@@ -114,6 +116,7 @@ void sgipool_cpu_detach(struct sgipool_drain *drain, int id)
 
 		if (remote->length && (drain->nid == NUMA_NO_NODE || drain->nid == remote->nid)) {
 			drain->lists[2 + i] = remote->head;
+			drain->lengths[2 + i] = remote->length;
 			*remote = (struct sgipool_remote){};
 		}
 	}
@@ -125,11 +128,12 @@ void sgipool_cpu_detach(struct sgipool_drain *drain, int id)
 void sgipool_cpu_defer(const struct sgipool_drain *drain)
 {
 	for (int i = 0; i < ARRAY_SIZE(drain->lists); i++)
-		if (drain->lists[i] && !__sgipool_is_end(drain->lists[i]))
-			sgipool_pages_defer(sgipool_node_of(drain->lists[i]), drain->lists[i]);
+		if (drain->lengths[i] && !__sgipool_is_end(drain->lists[i]))
+			sgipool_pages_defer(sgipool_node_of(drain->lists[i]), drain->lists[i],
+					    drain->lengths[i]);
 }
 
-/* Moves this CPU's list and its spare to the inbox. A third batch would take too long. */
+/* Moves this CPU's list and its spare to the inbox. */
 static void cpu_drop_lists(struct sgipool_heap *heap)
 {
 	struct sgipool_drain drain = { .store = &heap->store };
@@ -152,9 +156,10 @@ void sgipool_cpu_init(struct sgipool_heap *heap, int id)
 {
 	struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
 
-	cpu->list.secret = heap->secret;
+	cpu->list.encoder = heap->encoder;
+	cpu->list.decoder = heap->decoder;
 	cpu->list.link_offset = heap->layout.link_offset;
-	cpu_swap_list(heap, cpu, heap->end, 0);
+	cpu_swap_list(heap, cpu, __SGIPOOL_END, 0);
 }
 
 /* Pops from the list or the spare. If both are empty, may raise *@want to a refill's size. */
@@ -171,7 +176,10 @@ static void *cpu_pop(struct sgipool_heap *heap, int home, unsigned int *want)
 		cpu->spare = NULL;
 	}
 	if (!__sgipool_is_end(cpu->list.head)) {
-		obj = __sgipool_unlink(&cpu->list, cpu->list.link_offset);
+		if (!__sgipool_unlink(&cpu->list, cpu->list.link_offset, &obj)) {
+			sgipool_give_up(heap, cpu->list.head, heap->batch - cpu->list.room);
+			cpu_swap_list(heap, cpu, __SGIPOOL_END, 0);
+		}
 	} else if (owner->nid == home || in_task()) {
 		*want = min(SGIPOOL_FIRST_REFILL << cpu->refills, heap->batch);
 		cpu->refills += *want < heap->batch;
@@ -183,25 +191,26 @@ static void *cpu_pop(struct sgipool_heap *heap, int home, unsigned int *want)
 }
 
 /*
- * Makes a batch this CPU's list and pops from it. That can fail: since the list
- * was found empty, an interrupt may have filled it, or we may have changed CPU.
+ * Makes the rest of a batch this CPU's list, and counts the object that came before it. That can
+ * fail: since the list was found empty, an interrupt may have filled it, or we may have moved.
  */
-static void *cpu_install(struct sgipool_node *node, const struct sgipool_batch *batch)
+static bool cpu_install(struct sgipool_node *node, const struct sgipool_batch *batch)
 {
 	struct sgipool_node *owner;
 	struct sgipool_cpu *cpu = cpu_enter(node->heap, &owner);
-	void *obj = NULL;
+	bool fits;
 
 	if (!cpu)
-		return NULL;
-	if (__sgipool_is_end(cpu->list.head) && (node == owner || (!cpu->spare && in_task()))) {
+		return false;
+	fits = __sgipool_is_end(cpu->list.head) && (node == owner || (!cpu->spare && in_task()));
+	if (fits) {
 		owner = node;
 		cpu->nid = node->nid;
 		cpu_swap_list(node->heap, cpu, batch->head, batch->length);
-		obj = __sgipool_unlink(&cpu->list, cpu->list.link_offset);
+		cpu->list.allocs++;
 	}
 	cpu_leave(cpu, owner);
-	return obj;
+	return fits;
 }
 
 /* Counts a call for another node. Returns whether that made the list give up its objects. */
@@ -212,7 +221,7 @@ static noinline bool cpu_remote_missed(struct sgipool_heap *heap, struct sgipool
 	if (++remote->misses < REMOTE_PATIENCE)
 		return false;
 	*remote = (struct sgipool_remote){};
-	sgipool_pages_defer(heap->nodes[old.nid], old.head);
+	sgipool_pages_defer(heap->nodes[old.nid], old.head, old.length);
 	return true;
 }
 
@@ -235,8 +244,13 @@ static void *cpu_pop_remote(struct sgipool_heap *heap, int nid)
 		return NULL;
 	remote = sgipool_remote(heap, nid);
 	raw_cpu_sub(*heap->moved, remote->length);
-	if (cpu_remote_serves(heap, remote, nid) && remote->length)
-		obj = sgipool_remote_unlink(&cpu->list, remote);
+	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
+		obj = sgipool_remote_unlink(heap, &cpu->list, remote);
+		if (!obj) {
+			sgipool_give_up(heap, remote->head, remote->length);
+			*remote = (struct sgipool_remote){};
+		}
+	}
 	raw_cpu_add(*heap->moved, (long)remote->length);
 	cpu_leave(cpu, owner);
 	return obj;
@@ -283,16 +297,17 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 		return obj;
 	if (nid == NUMA_NO_NODE && sgipool_task_has_policy(home))
 		home = NUMA_NO_NODE;
-	node = sgipool_get_batch(heap, gfp, home, want, &batch);
-	if (!node)
-		return NULL;
-	obj = local ? cpu_install(node, &batch) : NULL;
-	if (obj)
+	do {
+		node = sgipool_get_batch(heap, gfp, home, want, &batch);
+		if (!node)
+			return NULL;
+		obj = sgipool_batch_pop(heap, &batch);
+	} while (!obj);
+	if (local && cpu_install(node, &batch))
 		return obj;
 
-	obj = sgipool_batch_pop(heap, &batch);
 	if (batch.length && (local || node->nid != home || !cpu_install_remote(node, &batch)))
-		sgipool_pages_defer(node, batch.head);
+		sgipool_pages_defer(node, batch.head, batch.length);
 	atomic64_inc(&node->allocs);
 	return obj;
 }
@@ -303,18 +318,18 @@ void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
  */
 static unsigned int cpu_shed(struct sgipool_node *node, void **list)
 {
+	struct sgipool_batch full = { .head = *list, .length = node->heap->batch };
 	int budget = SGIPOOL_SORT_BUDGET;
 	unsigned int sorted;
-	void *head = *list;
 
 	/* sgipool_heads_a_list() must not find here what others can already allocate. */
-	WRITE_ONCE(*list, node->heap->end);
+	WRITE_ONCE(*list, __SGIPOOL_END);
 	/* The inbox and a depot that is being emptied share the budget. */
 	if (READ_ONCE(node->pages.inbox_length) ||
 	    (READ_ONCE(node->depot.length) && sgipool_depot_refused(node, 0)))
 		budget /= 4;
-	sorted = sgipool_pages_sort(node, &head, budget);
-	WRITE_ONCE(*list, head);
+	sorted = sgipool_pages_sort(node, &full, budget);
+	WRITE_ONCE(*list, full.head);
 
 	if (budget != SGIPOOL_SORT_BUDGET) {
 		if (READ_ONCE(node->pages.inbox_length))
@@ -323,7 +338,7 @@ static unsigned int cpu_shed(struct sgipool_node *node, void **list)
 			sgipool_depot_evict(node, false);
 	}
 	sgipool_depot_refused(node, sorted);
-	return sorted;
+	return node->heap->batch - full.length;
 }
 
 /* Offers the depot the full batch at *@list, and leaves NULL there if it goes. */
@@ -350,7 +365,7 @@ static bool cpu_push(struct sgipool_cpu *cpu, struct sgipool_node *node, void *o
 		cpu->scattered = true;
 		cpu->seen_allocs = cpu->list.allocs;
 	} else if (!cpu->list.room) {
-		cpu->spare = cpu_swap_list(node->heap, cpu, node->heap->end, 0);
+		cpu->spare = cpu_swap_list(node->heap, cpu, __SGIPOOL_END, 0);
 	}
 	cpu->list.room--;
 	__sgipool_relink(&cpu->list, obj, cpu->list.link_offset);
@@ -365,7 +380,7 @@ static bool cpu_push_remote(struct sgipool_remote *remote, struct sgipool_node *
 
 	if (full)
 		remote->length -= shed ? cpu_shed(node, &remote->head) : remote->length;
-	sgipool_set_next(node->heap, obj, remote->length ? remote->head : node->heap->end);
+	sgipool_set_next(node->heap, obj, remote->length ? remote->head : __SGIPOOL_END);
 	*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
 	return shed;
 }
@@ -388,7 +403,7 @@ static noinline struct sgipool_node *cpu_go_home(struct sgipool_cpu *cpu,
 
 /*
  * After a free to an evacuating block, returns how many more blocks to evacuate: some for each
- * allocation since the last look. The first that shows allocations also drops what a mass
+ * allocation since the last look. The first two that show allocations instead drop what a mass
  * free left on the lists, since each of those objects would keep a block of its own.
  */
 static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *owner)
@@ -398,7 +413,10 @@ static unsigned int cpu_compact(struct sgipool_cpu *cpu, struct sgipool_node *ow
 	cpu->seen_allocs += allocs;
 	if (!allocs || !cpu->scattered)
 		return min(allocs * EVACUATE_PER_ALLOC, SGIPOOL_EVACUATE_PAGES);
-	cpu_drop_lists(owner->heap);
+	if (cpu->spare)
+		sgipool_pages_defer(owner, xchg(&cpu->spare, NULL), owner->heap->batch);
+	else
+		cpu_drop_lists(owner->heap);
 	return 0;
 }
 

@@ -10,18 +10,31 @@
  */
 #include "block.h"
 
+/* The segments are only a hint, so a damaged link is left for the batch's user to report. */
+static bool depot_step(const struct sgipool_heap *heap, void **obj)
+{
+	*obj = sgipool_next(heap, *obj);
+	return *obj && !__sgipool_is_end(*obj);
+}
+
 static void depot_mark_segments(const struct sgipool_heap *heap, struct sgipool_slot *slot)
 {
-	for (int i = 1; i < SGIPOOL_SEGMENTS; i++)
-		slot->starts[i] = sgipool_skip(heap, slot->starts[i - 1],
-					       heap->batch / SGIPOOL_SEGMENTS);
+	void *obj = slot->starts[0];
+
+	for (int i = 1; i < SGIPOOL_SEGMENTS; i++) {
+		for (unsigned int step = heap->batch / SGIPOOL_SEGMENTS; step; step--)
+			if (!depot_step(heap, &obj))
+				return;
+		slot->starts[i] = obj;
+	}
 }
 
 static void depot_prefetch_segments(const struct sgipool_heap *heap, struct sgipool_slot *slot)
 {
 	for (unsigned int step = heap->batch / SGIPOOL_SEGMENTS; step > 1; step--) {
 		for (int i = 0; i < SGIPOOL_SEGMENTS; i++) {
-			slot->starts[i] = sgipool_next(heap, slot->starts[i]);
+			if (!depot_step(heap, &slot->starts[i]))
+				return;
 			sgipool_prefetchw(slot->starts[i] + heap->layout.link_offset);
 		}
 	}
@@ -96,7 +109,7 @@ static bool depot_pop(struct sgipool_node *node, struct sgipool_batch *batch)
 
 	batch->head = slot.starts[0];
 	batch->length = node->heap->batch;
-	if (cross_cpu && slot.starts[1])
+	if (cross_cpu && slot.starts[SGIPOOL_SEGMENTS - 1])
 		depot_prefetch_segments(node->heap, &slot);
 	return batch->head;
 }
@@ -126,7 +139,7 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 	raw_spin_unlock_irqrestore(&depot->lock, flags);
 
 	if (head)
-		sgipool_pages_defer(node, head);
+		sgipool_pages_defer(node, head, node->heap->batch);
 	return head;
 }
 
@@ -211,7 +224,7 @@ static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gf
 		return depot_find_anywhere(heap, want, batch);
 	node = heap->nodes[page_to_nid(block)];
 	sgipool_pages_grow(node, block, gfp, want, batch);
-	return node;
+	return batch->length ? node : NULL;
 }
 
 /*

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A heap as a whole: its life and its figures. */
-#include <linux/random.h>
-
 #include "heap.h"
 
 static_assert(offsetof(struct sgipool_node, owner) == 0);
@@ -27,10 +25,10 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 
 	if (!node)
 		return NULL;
-	node->owner = (struct sgipool_owner){ .base.identity = sgipool_identity, .node = node };
+	node->owner = (struct sgipool_owner){ .base.identity = __sgipool_identity, .node = node };
 	node->evacuator = node->owner;
 	node->heap = heap;
-	node->pages.inbox = heap->end;
+	node->pages.inbox = __SGIPOOL_END;
 	node->nid = nid;
 	raw_spin_lock_init(&node->depot.lock);
 	raw_spin_lock_init(&node->pages.lock);
@@ -52,8 +50,7 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->layout = *layout;
 	heap->reserve = reserve;
 	heap->quarantine = quarantine;
-	heap->secret = get_random_long();
-	heap->end = (void *)(get_random_long() | 1);
+	sgipool_links_choose_secret(heap);
 	heap->batch = clamp(SGIPOOL_BATCH_BYTES / layout->pitch, SGIPOOL_FIRST_REFILL,
 			    SGIPOOL_BATCH_OBJECTS);
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
@@ -79,13 +76,32 @@ free:
 	return NULL;
 }
 
+/* Whether a gathered heap has lost objects, and no live one. */
+static bool heap_has_only_lost(struct sgipool_heap *heap)
+{
+	unsigned long missing = 0;
+	int nid;
+
+	for_each_node(nid)
+		missing += heap->nodes[nid]->pages.objects - heap->nodes[nid]->pages.free;
+	return missing && missing == atomic_long_read(&heap->lost);
+}
+
 void sgipool_heap_destroy(struct sgipool_heap *heap)
 {
 	int nid;
 
-	sgipool_heap_close(heap);
+	sgipool_store_close(&heap->store);
+	sgipool_heap_gather(heap);
+	if (heap_has_only_lost(heap))
+		sgipool_sweep_free(heap);
+	for_each_node(nid)
+		sgipool_pages_release(heap->nodes[nid], ULONG_MAX);
+	sgipool_store_remove(&heap->store);
 	for_each_node(nid)
 		sgipool_pages_abandon(heap->nodes[nid]);
+	if (sgipool_is_inspecting())
+		synchronize_rcu();
 	heap_free(heap);
 }
 
@@ -114,5 +130,6 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 			stats.free += node->pages.free + node->pages.inbox_length;
 		}
 	}
+	stats.objects -= atomic_long_read(&heap->lost);
 	return stats;
 }

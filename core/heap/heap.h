@@ -47,10 +47,10 @@
 #define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 3 / 4)
 
 /*
- * One call returns this many objects to their blocks at most, at about 27 instructions each.
+ * One call returns this many objects to their blocks at most, at about 34 instructions each.
  * A block that changes lists counts as more objects, and so does each page that runs empty.
  */
-#define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(102)
+#define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(80)
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_RELEASING	3
 
@@ -60,18 +60,19 @@
 /* How many later frees an object waits for in a quarantine. */
 #define SGIPOOL_QUARANTINE	256U
 
-/* Free objects of one node, linked from @head to the heap's end mark. */
+/* Free objects of one node, linked from @head to the end mark. */
 struct sgipool_batch {
 	void *head;
 	void *tail;			/* only while the batch is being built */
 	unsigned int length;
 };
 
-/* The gate protects all but @credit. One cache line, so that an unused heap stays small. */
+#define SGIPOOL_NO_BATCH	((struct sgipool_batch){ .head = __SGIPOOL_END })
+
+/* The gate protects it all. One cache line, so that an unused heap stays small. */
 struct sgipool_cpu {
 	struct __sgipool_list list;
 	void *spare;			/* a full batch, or NULL */
-	atomic_long_t credit;		/* the cache layer's, here to share the line */
 	u16 seen_allocs;		/* list.allocs at the last look for fragmentation */
 	u16 nid;			/* the owner's, for others to read while the gate is shut */
 	u8 refills;			/* each doubles the size of the next */
@@ -175,16 +176,18 @@ struct sgipool_layout {
 	bool typesafe;			/* they go back only after an RCU grace period */
 	void (*ctor)(void *obj);	/* runs on each entry of a new block */
 	void (*release)(struct sgipool_heap *heap, void *block);
+	void (*damaged)(struct sgipool_heap *heap, void *obj);
 };
 
-/* Constant after creation, except for @store. */
+/* Constant after creation, except for @lost and @store. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_remote __percpu *remotes;	/* sgipool_remote_lists() for each CPU */
 	long __percpu *moved;		/* under each CPU's gate: see sgipool_heap_popped() */
 	struct sgipool_layout layout;
-	unsigned long secret;
-	void *end;			/* ends each list */
+	unsigned long encoder;		/* these two as in struct __sgipool_list */
+	unsigned long decoder;
+	atomic_long_t lost;		/* objects behind damaged links */
 	unsigned int batch;		/* objects in a full batch */
 	unsigned int depot_batches;
 	struct sgipool_cache *cache;	/* opaque in this layer */
@@ -194,11 +197,6 @@ struct sgipool_heap {
 
 	struct sgipool_store store;
 	struct sgipool_node *nodes[];
-};
-
-/* Foreign memory is a pool page of another copy. */
-enum sgipool_memory {
-	SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_FOREIGN, SGIPOOL_ORPHAN, SGIPOOL_INVALID
 };
 
 static inline unsigned int sgipool_remote_lists(void)
@@ -232,49 +230,56 @@ static inline struct sgipool_heap *sgipool_heap_of(const void *obj)
 	return sgipool_node_of(obj)->heap;
 }
 
+/* The heap of a @place in this copy's pool pages. For a stale address, only in an inspection. */
+static inline struct sgipool_heap *sgipool_heap_at(struct sgipool_place place)
+{
+	return container_of(place.owner, struct sgipool_owner, base)->node->heap;
+}
+
+/* Where @obj's link leads, which may be anywhere. */
+static inline void *sgipool_read_link(const struct sgipool_heap *heap, void *obj)
+{
+	return __sgipool_decode(obj, __sgipool_link(obj, heap->layout.link_offset)->link,
+				heap->decoder);
+}
+
+/* What follows @obj in its list, or NULL if its link is damaged. */
 static inline void *sgipool_next(const struct sgipool_heap *heap, void *obj)
 {
-	return (void *)(__sgipool_link(obj, heap->layout.link_offset)->link ^ heap->secret);
+	void *next = sgipool_read_link(heap, obj);
+
+	return __sgipool_may_follow(obj, next) ? next : NULL;
 }
 
 static inline void sgipool_set_next(const struct sgipool_heap *heap, void *obj, void *next)
 {
-	__sgipool_link(obj, heap->layout.link_offset)->link = (unsigned long)next ^ heap->secret;
+	__sgipool_link(obj, heap->layout.link_offset)->link =
+		__sgipool_encode(obj, next, heap->encoder);
 }
 
-static inline void *sgipool_skip(const struct sgipool_heap *heap, void *obj, unsigned int n)
-{
-	while (n--)
-		obj = sgipool_next(heap, obj);
-	return obj;
-}
-
-/* Takes a batch's first object, leaving no link in it. */
-static inline void *sgipool_batch_pop(const struct sgipool_heap *heap, struct sgipool_batch *batch)
-{
-	void *obj = batch->head;
-
-	batch->head = sgipool_next(heap, obj);
-	batch->length--;
-	__sgipool_link(obj, heap->layout.link_offset)->link = 0;
-	return obj;
-}
+/* link.c */
+void sgipool_cover_linear_map(const void *end);
+void sgipool_links_start(void);
+void sgipool_links_choose_secret(struct sgipool_heap *heap);
+struct sgipool_batch sgipool_link_all(const struct sgipool_heap *heap, void *first,
+				      unsigned int count);
+void sgipool_give_up(struct sgipool_heap *heap, void *obj, unsigned long length);
+bool sgipool_batch_split(struct sgipool_heap *heap, struct sgipool_batch *list, unsigned int n,
+			 struct sgipool_batch *front);
+void *sgipool_batch_pop(struct sgipool_heap *heap, struct sgipool_batch *batch);
 
 /* block.c */
-void sgipool_update_linear_size(void);
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
-bool sgipool_is_biased(const void *p);
-enum sgipool_memory sgipool_identify(const void *p);
-void *sgipool_object_start(const void *p);
+void *sgipool_object_start(const struct sgipool_heap *heap, const void *p);
 unsigned long sgipool_pages_available(void);
 
 /* page.c */
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
 void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch);
-unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most);
+unsigned int sgipool_pages_sort(struct sgipool_node *node, struct sgipool_batch *list, int most);
 void sgipool_pages_put_one(void *obj);
-void sgipool_pages_defer(struct sgipool_node *node, void *head);
+void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int length);
 bool sgipool_pages_are_fragmented(struct sgipool_node *node);
 bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
@@ -319,7 +324,6 @@ static inline bool sgipool_reserve_is_full(struct sgipool_reserve *reserve)
 
 /* reclaim.c */
 extern const struct sgipool_store_ops sgipool_heap_ops;
-void sgipool_heap_close(struct sgipool_heap *heap);
 void sgipool_heap_gather(struct sgipool_heap *heap);
 
 /* sweep.c */
@@ -332,7 +336,7 @@ void sgipool_sweep_trim(struct sgipool_heap *heap);
 struct sgipool_heap_stats {
 	unsigned long pages;
 	unsigned long empty;		/* pages */
-	unsigned long objects;		/* live or free */
+	unsigned long objects;		/* live or free, and not lost */
 	unsigned long free;		/* objects on the heap's lists */
 	u64 allocs;
 };

@@ -15,6 +15,10 @@
 /* The most blocks that one refill takes objects from. */
 #define TAKE_BLOCKS	SGIPOOL_STEPS(20)
 
+/* A refill adds blocks while it stays within these. Shuffling an object takes 19 instructions. */
+#define GROW_OBJECTS	SGIPOOL_STEPS(160U)
+#define GROW_BLOCKS	4
+
 /* A node with fewer pages is not worth compacting. */
 #define COMPACT_FROM	32
 
@@ -53,40 +57,33 @@ static noinline void pages_refile(struct sgipool_node *node, struct page *block,
 				  unsigned int objects)
 {
 	if (unlikely(page_private(block) != sgipool_owner_word(&node->owner))) {
-		block_set_owner(block, &node->owner);
+		block_set_owner(block, sgipool_owner_word(&node->owner));
 		WRITE_ONCE(node->pages.evacuating, node->pages.evacuating - 1);
 	}
 	list_move(&block->lru, pages_list_for(node, free, objects));
 }
 
-/*
- * Appends up to @want of a block's objects to @batch, and returns how many stay. A @fresh
- * block's list is in address order, and so needs no walk.
- */
+/* Appends up to @want of a block's objects to @batch, and returns how many stay. */
 static __always_inline unsigned int pages_take_block(struct sgipool_heap *heap, struct page *block,
-						     bool fresh, unsigned int want,
-						     struct sgipool_batch *batch)
+						     unsigned int want, struct sgipool_batch *batch)
 {
-	struct sgipool_batch list = block_list(&heap->layout, block);
+	struct sgipool_batch list = block_list(&heap->layout, block), taken = list;
 
 	sgipool_assert(list.length && want);
-	if (batch->length)
-		sgipool_set_next(heap, batch->tail, list.head);
-	else
-		batch->head = list.head;
-
 	if (want >= list.length) {
-		batch->tail = list.tail;
-		batch->length += list.length;
-		block_set_word(block, block_order(block));
+		list.length = 0;
+	} else if (!sgipool_batch_split(heap, &list, want, &taken)) {
+		block_set_list(&heap->layout, block, list);
 		return 0;
 	}
-	batch->tail = fresh ? list.head + (want - 1) * heap->layout.stride :
-			      sgipool_skip(heap, list.head, want - 1);
-	batch->length += want;
-	list.head = sgipool_next(heap, batch->tail);
-	list.length -= want;
 	block_set_list(&heap->layout, block, list);
+
+	if (batch->length)
+		sgipool_set_next(heap, batch->tail, taken.head);
+	else
+		batch->head = taken.head;
+	batch->tail = taken.tail;
+	batch->length += taken.length;
 	return list.length;
 }
 
@@ -99,17 +96,24 @@ static struct page *pages_fullest(struct sgipool_pages *pages)
 	return NULL;
 }
 
+static struct sgipool_batch pages_inbox(struct sgipool_pages *pages)
+{
+	return (struct sgipool_batch){ .head = pages->inbox, .length = pages->inbox_length };
+}
+
+static void pages_set_inbox(struct sgipool_pages *pages, struct sgipool_batch inbox)
+{
+	WRITE_ONCE(pages->inbox, inbox.head);
+	WRITE_ONCE(pages->inbox_length, inbox.length);
+}
+
 static void pages_take_inbox(struct sgipool_node *node, unsigned int want,
 			     struct sgipool_batch *batch)
 {
-	struct sgipool_pages *pages = &node->pages;
-	void *tail;
+	struct sgipool_batch inbox = pages_inbox(&node->pages);
 
-	want = min_t(unsigned long, want, pages->inbox_length);
-	tail = sgipool_skip(node->heap, pages->inbox, want - 1);
-	*batch = (struct sgipool_batch){ .head = pages->inbox, .tail = tail, .length = want };
-	WRITE_ONCE(pages->inbox, sgipool_next(node->heap, tail));
-	WRITE_ONCE(pages->inbox_length, pages->inbox_length - want);
+	sgipool_batch_split(node->heap, &inbox, min(want, inbox.length), batch);
+	pages_set_inbox(&node->pages, inbox);
 }
 
 static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
@@ -117,22 +121,22 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
 	struct page *block;
-	long was_empty = 0;
+	long was_empty = 0, gone = 0;
 
-	batch->length = 0;
 	for (int i = 0; i < TAKE_BLOCKS && (block = pages_fullest(&node->pages)); i++) {
 		unsigned int length = block_word(block) >> block_length_shift(layout);
-		unsigned int objects = block_objects(layout, block);
+		unsigned int objects = block_objects(layout, block), left;
 
 		/* Splitting a block's list means walking it, so only the first may be split. */
 		if (batch->length && batch->length + length > want)
 			break;
 		if (length == objects)
 			was_empty += BIT(block_order(block));
-		length = pages_take_block(node->heap, block, false, want, batch);
-		pages_refile(node, block, length, objects);
+		left = pages_take_block(node->heap, block, want, batch);
+		pages_refile(node, block, left, objects);
+		gone += length - left;
 	}
-	WRITE_ONCE(node->pages.free, node->pages.free - batch->length);
+	WRITE_ONCE(node->pages.free, node->pages.free - gone);
 	if (was_empty)
 		pages_account(node, 0, -was_empty);
 }
@@ -140,6 +144,7 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 /* Makes a batch of 1 to @want objects from the node's inbox or pages, if they have any. */
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch)
 {
+	batch->length = 0;
 	if (!READ_ONCE(node->pages.free) && !READ_ONCE(node->pages.inbox_length))
 		return false;
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
@@ -150,16 +155,16 @@ bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgi
 			pages_take_sorted(node, want, batch);
 	}
 	if (batch->length)
-		sgipool_set_next(node->heap, batch->tail, node->heap->end);
+		sgipool_set_next(node->heap, batch->tail, __SGIPOOL_END);
 	return batch->length;
 }
 
-/* Makes a batch of 1 to @want objects from a new @block, and from more if they are at hand. */
+/* Makes a batch of up to @want objects from a new @block, and from more if they are at hand. */
 void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp, unsigned int want,
 			struct sgipool_batch *batch)
 {
 	struct sgipool_heap *heap = node->heap;
-	unsigned int pages = 0, left;
+	unsigned int blocks = 0, pages = 0, objects = 0, left;
 	LIST_HEAD(fresh);
 
 	gfp = sgipool_gfp_nowait(gfp) | __GFP_THISNODE;
@@ -167,43 +172,52 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp
 	batch->length = 0;
 	do {
 		sgipool_block_format(node, block);
-		left = pages_take_block(heap, block, true, want, batch);
+		left = pages_take_block(heap, block, want, batch);
 		list_add(&block->lru, &fresh);
 		pages += BIT(block_order(block));
-	} while (batch->length + sgipool_per_block(&heap->layout) <= want &&
+		objects += block_objects(&heap->layout, block);
+	} while (++blocks < GROW_BLOCKS &&
+		 objects + sgipool_per_block(&heap->layout) <= min(want, GROW_OBJECTS) &&
 		 (block = sgipool_block_alloc(heap, gfp, node->nid)));
-	sgipool_set_next(heap, batch->tail, heap->end);
+	if (batch->length)
+		sgipool_set_next(heap, batch->tail, __SGIPOOL_END);
 
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
-		list_splice(&fresh, pages_list_for(node, left, batch->length + left));
+		list_splice(&fresh, pages_list_for(node, left, objects));
 		WRITE_ONCE(node->pages.free, node->pages.free + left);
-		WRITE_ONCE(node->pages.objects, node->pages.objects + batch->length + left);
+		WRITE_ONCE(node->pages.objects, node->pages.objects + objects);
 		pages_account(node, pages, 0);
 	}
 }
 
 /* @single is a constant: each block is one page. Returns the number of objects moved. */
-static __always_inline int pages_sort(struct sgipool_node *node, void **head, int most,
-				      unsigned int *emptied, bool single)
+static __always_inline int pages_sort(struct sgipool_node *node, struct sgipool_batch *list,
+				      int most, unsigned int *emptied, bool single)
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
 	const unsigned long mask = block_offset_mask(layout), shift = block_length_shift(layout);
-	const unsigned long secret = node->heap->secret, offset = layout->link_offset;
+	const unsigned long encoder = node->heap->encoder, decoder = node->heap->decoder;
+	const unsigned long offset = layout->link_offset;
 	unsigned long objects = layout->objects[0];
-	void *obj = *head;
+	void *next = list->head;
 	int count;
 
-	for (count = 0; !__sgipool_is_end(obj) && count < most; count++) {
+	for (count = 0; !__sgipool_is_end(next) && count < most; count++) {
+		void *obj = next;
 		union __sgipool_object *link = __sgipool_link(obj, offset);
 		struct page *block = single ? __sgipool_page(obj) : block_of(obj);
 		unsigned long word = block_word(block) + BIT(shift), length = word >> shift;
 		/* The bits in which the old head and the new differ. */
 		unsigned long change = (word ^ (unsigned long)obj) & mask;
-		void *here = obj;
 
 		sgipool_assert(sgipool_node_of(obj) == node);
-		obj = (void *)(link->link ^ secret);
-		link->link = (unsigned long)here ^ change ^ secret;
+		next = __sgipool_decode(obj, link->link, decoder);
+		if (unlikely(!__sgipool_may_follow(obj, next))) {
+			sgipool_give_up(node->heap, obj, list->length - count);
+			*list = SGIPOOL_NO_BATCH;
+			return count;
+		}
+		link->link = __sgipool_encode(obj, (void *)((unsigned long)obj ^ change), encoder);
 		block_set_word(block, word ^ change);
 		if (!single) {
 			objects = layout->objects[word & BLOCK_ORDER_MASK];
@@ -212,7 +226,7 @@ static __always_inline int pages_sort(struct sgipool_node *node, void **head, in
 		if (likely(length != 1 && length != objects / 2 && length != objects))
 			continue;
 		if (length == 1)
-			block_set_list(layout, block, (struct sgipool_batch){ here, here, 1 });
+			block_set_list(layout, block, (struct sgipool_batch){ obj, obj, 1 });
 		pages_refile(node, block, length, objects);
 		most -= SGIPOOL_COST_OF_REFILING;
 		if (length == objects) {
@@ -220,26 +234,35 @@ static __always_inline int pages_sort(struct sgipool_node *node, void **head, in
 			most -= SGIPOOL_COST_OF_RELEASING << (single ? 0 : block_order(block));
 		}
 	}
-	WRITE_ONCE(*head, obj);
+	list->head = next;
+	list->length -= count;
+	/* Only a double free can make the links and the count disagree. */
+	if (__sgipool_is_end(next) || !list->length)
+		*list = SGIPOOL_NO_BATCH;
 	return count;
 }
 
 /*
- * Moves objects from the front of the list at *@head to their blocks, and returns how
- * many. That is @most, or fewer if blocks change lists. A @head of NULL means the inbox.
+ * Moves objects from the front of @list to their blocks, and returns how many. That is @most, or
+ * fewer if blocks change lists. A @list of NULL means the inbox.
  */
-unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most)
+unsigned int sgipool_pages_sort(struct sgipool_node *node, struct sgipool_batch *list, int most)
 {
 	struct sgipool_pages *pages = &node->pages;
 	unsigned int count, emptied = 0;
+	struct sgipool_batch from;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&pages->lock, flags);
+	from = list ? *list : pages_inbox(pages);
 	if (node->heap->layout.order)
-		count = pages_sort(node, head ?: &pages->inbox, most, &emptied, false);
+		count = pages_sort(node, &from, most, &emptied, false);
 	else
-		count = pages_sort(node, head ?: &pages->inbox, most, &emptied, true);
-	WRITE_ONCE(pages->inbox_length, pages->inbox_length - (head ? 0 : count));
+		count = pages_sort(node, &from, most, &emptied, true);
+	if (list)
+		*list = from;
+	else
+		pages_set_inbox(pages, from);
 	WRITE_ONCE(pages->free, pages->free + count);
 	if (emptied)
 		pages_account(node, 0, emptied);
@@ -253,29 +276,23 @@ unsigned int sgipool_pages_sort(struct sgipool_node *node, void **head, int most
 void sgipool_pages_put_one(void *obj)
 {
 	struct sgipool_node *node = sgipool_node_of(obj);
+	struct sgipool_batch one = { .head = obj, .length = 1 };
 
-	sgipool_set_next(node->heap, obj, node->heap->end);
-	sgipool_pages_sort(node, &obj, 1);
+	sgipool_set_next(node->heap, obj, __SGIPOOL_END);
+	sgipool_pages_sort(node, &one, 1);
 }
 
-/* Leaves a batch, which may be empty, in the inbox. Refills, spills and ageing empty that. */
-void sgipool_pages_defer(struct sgipool_node *node, void *head)
+/* Leaves a list, which may be empty, in the inbox. Refills, spills and ageing empty that. */
+void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int length)
 {
-	const unsigned int offset = node->heap->layout.link_offset;
-	const unsigned long secret = node->heap->secret;
-	unsigned int length = 0;
-	void *tail = NULL;
+	struct sgipool_batch list = { .head = head, .length = length }, whole;
 
-	for (void *obj = head; !__sgipool_is_end(obj); length++) {
-		tail = obj;
-		obj = (void *)(__sgipool_link(obj, offset)->link ^ secret);
-	}
-	if (!tail)
+	if (!length || !sgipool_batch_split(node->heap, &list, length, &whole))
 		return;
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
-		sgipool_set_next(node->heap, tail, node->pages.inbox);
-		WRITE_ONCE(node->pages.inbox, head);
-		WRITE_ONCE(node->pages.inbox_length, node->pages.inbox_length + length);
+		sgipool_set_next(node->heap, whole.tail, node->pages.inbox);
+		whole.length += node->pages.inbox_length;
+		pages_set_inbox(&node->pages, whole);
 	}
 	sgipool_age_later(&node->heap->store);
 }
@@ -320,7 +337,7 @@ bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
 		for (; n && pages_can_evacuate(sparse); n--) {
 			struct page *block = list_last_entry(sparse, struct page, lru);
 
-			block_set_owner(block, &node->evacuator);
+			block_set_owner(block, sgipool_owner_word(&node->evacuator));
 			list_move_tail(&block->lru, &pages->lists[SGIPOOL_EVACUATING]);
 			WRITE_ONCE(pages->evacuating, pages->evacuating + 1);
 		}
@@ -376,7 +393,7 @@ unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block)
 	unsigned int objects = block_objects(layout, block);
 	unsigned int live = objects - block_list(layout, block).length;
 
-	sgipool_block_relink(node->heap, block);
+	block_set_list(layout, block, sgipool_link_all(node->heap, page_address(block), objects));
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
 		pages_refile(node, block, objects, objects);
 		WRITE_ONCE(node->pages.free, node->pages.free + live);

@@ -199,12 +199,3 @@ void sgipool_heap_gather(struct sgipool_heap *heap)
 		reclaim_inbox(heap->nodes[id]);
 	}
 }
-
-/* Releases all that an unused heap can, and ends it as a store. */
-void sgipool_heap_close(struct sgipool_heap *heap)
-{
-	sgipool_store_close(&heap->store);
-	sgipool_heap_gather(heap);
-	reclaim_shared_lists(heap, false);
-	sgipool_store_remove(&heap->store);
-}

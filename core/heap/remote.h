@@ -15,17 +15,19 @@ static __always_inline struct sgipool_remote *sgipool_remote(struct sgipool_heap
 	return raw_cpu_ptr(heap->remotes) + nid % SGIPOOL_REMOTE_LISTS;
 }
 
-/* Pops from a list that has objects. */
-static __always_inline void *sgipool_remote_unlink(struct __sgipool_list *list,
+/* Pops from a list that has objects. Returns NULL if the link is damaged. */
+static __always_inline void *sgipool_remote_unlink(struct sgipool_heap *heap,
+						   struct __sgipool_list *list,
 						   struct sgipool_remote *remote)
 {
-	void *obj = remote->head;
-	union __sgipool_object *link = __sgipool_link(obj, list->link_offset);
+	void *obj = remote->head, *next = sgipool_next(heap, obj);
 
-	remote->head = (void *)(link->link ^ list->secret);
+	if (unlikely(!next))
+		return NULL;
+	remote->head = next;
 	remote->length--;
 	remote->misses = 0;
-	link->link = 0;
+	__sgipool_link(obj, list->link_offset)->link = 0;
 	list->allocs++;
 	return obj;
 }
@@ -43,7 +45,7 @@ static __always_inline void *sgipool_remote_pop(struct sgipool_heap *heap,
 
 	if (__sgipool_enter(&list->gate, &gate)) {
 		if (likely(remote->nid == nid && remote->length))
-			obj = sgipool_remote_unlink(list, remote);
+			obj = sgipool_remote_unlink(heap, list, remote);
 		__sgipool_open(&list->gate, gate);
 	}
 	return obj;

@@ -8,26 +8,47 @@
 /* So many of a block's entries are told apart at a time. With 4 KiB pages that is all. */
 #define WINDOW	512
 
+/* Sets a bit in @free for each listed entry from number @from on. Returns if it saw them all. */
+static bool sweep_find_free(struct sgipool_heap *heap, struct page *block, unsigned int from,
+			    unsigned long *free)
+{
+	struct sgipool_batch list = block_list(&heap->layout, block);
+	void *first = page_address(block), *entry = list.head, *next;
+
+	for (; list.length && !__sgipool_is_end(entry); entry = next) {
+		unsigned int i = (unsigned int)(entry - first) / heap->layout.stride - from;
+
+		if (i < WINDOW)
+			__set_bit(i, free);
+		if (!--list.length)
+			break;
+		next = sgipool_next(heap, entry);
+		/* The sweep will make a new list, so nothing is lost. */
+		if (!next) {
+			sgipool_give_up(heap, entry, 0);
+			break;
+		}
+	}
+	return !list.length;
+}
+
 static void sweep_block(struct sgipool_heap *heap, struct page *block, sgipool_visitor_t visit,
 			void *data)
 {
-	const struct sgipool_layout *layout = &heap->layout;
-	unsigned int objects = block_objects(layout, block), i;
-	struct sgipool_batch list = block_list(layout, block);
-	void *first = page_address(block);
+	unsigned int objects = block_objects(&heap->layout, block);
 
 	for (unsigned int from = 0; from < objects; from += WINDOW) {
 		DECLARE_BITMAP(free, WINDOW) = {};
-		void *entry = list.head;
+		bool all_listed = sweep_find_free(heap, block, from, free) &&
+				  !atomic_long_read(&heap->lost);
 
-		for (unsigned int n = list.length; n; n--, entry = sgipool_next(heap, entry)) {
-			i = (unsigned int)(entry - first) / layout->stride - from;
-			if (i < WINDOW)
-				__set_bit(i, free);
+		for (unsigned int i = from; i < min(objects, from + WINDOW); i++) {
+			void *entry = page_address(block) + i * heap->layout.stride;
+
+			/* A free entry that no list leads to still has its link. */
+			if (!test_bit(i - from, free) && (all_listed || !sgipool_next(heap, entry)))
+				visit(heap, entry, data);
 		}
-		for (i = from; i < min(objects, from + WINDOW); i++)
-			if (!list.length || !test_bit(i - from, free))
-				visit(heap, first + i * layout->stride, data);
 	}
 }
 
@@ -49,7 +70,7 @@ void sgipool_sweep_live(struct sgipool_heap *heap, sgipool_visitor_t visit, void
 	}
 }
 
-/* Makes every block empty, and releases none. Returns how many entries were not free. */
+/* Makes every block empty, and releases none. Returns how many entries were live. */
 unsigned long sgipool_sweep_free(struct sgipool_heap *heap)
 {
 	struct page *block, *next;
@@ -68,7 +89,7 @@ unsigned long sgipool_sweep_free(struct sgipool_heap *heap)
 			}
 		}
 	}
-	return freed;
+	return freed - atomic_long_xchg(&heap->lost, 0);
 }
 
 /*

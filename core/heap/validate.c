@@ -47,8 +47,8 @@ static void validate_batch(struct walk *walk, struct sgipool_node *node, void *o
 			   unsigned long length)
 {
 	for (; !__sgipool_is_end(obj) && length && validate_object(walk, node, obj); length--)
-		obj = sgipool_next(walk->heap, obj);
-	validate(walk, obj == walk->heap->end && !length, "a list is not as long as its count");
+		obj = sgipool_read_link(walk->heap, obj);
+	validate(walk, obj == __SGIPOOL_END && !length, "a list is not as long as its count");
 }
 
 static unsigned int validate_block(struct walk *walk, struct sgipool_node *node, struct page *block,
@@ -62,16 +62,15 @@ static unsigned int validate_block(struct walk *walk, struct sgipool_node *node,
 	for (unsigned int i = 0; i < list.length && validate_object(walk, node, obj); i++) {
 		validate(walk, block_of(obj) == block, "a block's list leaves the block");
 		last = obj;
-		obj = sgipool_next(walk->heap, obj);
+		obj = sgipool_read_link(walk->heap, obj);
 	}
 	validate(walk, last == list.tail, "a block's list does not end at its tail");
 	validate(walk, (fill == SGIPOOL_FULL) == !list.length &&
 		 (fill == SGIPOOL_EMPTY) == (list.length == objects),
 		 "a block is filed under the wrong fill");
-	for (unsigned int i = 0; i < BIT(block_order(block)); i++)
-		validate(walk, page_private(block + i) == sgipool_owner_word(owner) &&
-			 block_order(block + i) == block_order(block),
-			 "a page has the wrong owner or order");
+	block_for_each_page(page, block)
+		validate(walk, page_private(page) == sgipool_owner_word(owner) &&
+			 compound_head(page) == block, "a page has the wrong owner or head");
 	return list.length;
 }
 
@@ -117,7 +116,7 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 
 		validate(&walk, !__sgipool_is_shut(&cpu->list.gate), "a gate was left shut");
 		validate_batch(&walk, owner, cpu->list.head, heap->batch - cpu->list.room);
-		validate_batch(&walk, owner, cpu->spare ?: heap->end, spare);
+		validate_batch(&walk, owner, cpu->spare ?: __SGIPOOL_END, spare);
 		for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
 			struct sgipool_remote *list = per_cpu_ptr(heap->remotes, id) + i;
 

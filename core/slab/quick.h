@@ -78,7 +78,7 @@ static __always_inline bool sgipool_may_keep(struct page *page, const void *obj,
 /* Whether a tool must see an allocation: by kmalloc() if it has a @size, and else from a cache. */
 static __always_inline bool sgipool_alloc_is_watched(size_t size)
 {
-	if (sgipool_profiling_is_on())
+	if (sgipool_call_is_tagged() && !sgipool_magazines_are_forced)
 		return true;
 	if (size)
 		return tracepoint_enabled(kmalloc);

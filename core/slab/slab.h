@@ -146,8 +146,15 @@ slab_flags_t sgipool_slab_no_merge(void);
 bool sgipool_slab_is_unmerged(const struct kmem_cache *slab);
 char *sgipool_slab_name(const char *wanted);
 
+/* options.c */
+bool sgipool_slab_debug_covers(const char *name, const char *alias);
+bool sgipool_slab_debug_covers_others(void);
+int sgipool_slab_options_start(void);
+void sgipool_slab_options_stop(void);
+
 /* watchers.c */
 extern int sgipool_magazines;
+extern bool sgipool_magazines_are_forced;
 extern void *sgipool_own_listener;
 void sgipool_watchers_start(bool bypass);
 bool sgipool_slab_is_debugged(const struct kmem_cache *slab);

@@ -12,6 +12,7 @@
 
 /* The module parameter, which is -1 until the default has been chosen. */
 int sgipool_magazines __read_mostly = -1;
+bool sgipool_magazines_are_forced __read_mostly;
 
 /* The function by which guard listens to kfree(). It has no interest in slab objects. */
 void *sgipool_own_listener;
@@ -33,6 +34,7 @@ static const char *watchers_checker(void)
 /* Settles sgipool_magazines. */
 void sgipool_watchers_start(bool bypass)
 {
+	sgipool_magazines_are_forced = sgipool_magazines > 0;
 	if (bypass || !sgipool_magazines || !sgipool_slab_layout.known) {
 		sgipool_magazines = 0;
 	} else if (watchers_checker()) {

@@ -3,7 +3,7 @@
  * A store's life. One hotplug state walks all the stores, so that creating a store takes no
  * hotplug lock, and a CPU's own online callback may do it.
  */
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 
 #include "store.h"
 
@@ -75,6 +75,18 @@ static int store_offline_cpu(unsigned int cpu)
 		sgipool_store_put(store);
 	}
 	return 0;
+}
+
+/* False if the caller may be a hotplug callback, which the hotplug lock would deadlock. */
+bool sgipool_may_lock_hotplug(void)
+{
+	/* Each CPU has a thread for its callbacks. */
+	if ((current->flags & PF_KTHREAD) && strstarts(current->comm, "cpuhp/"))
+		return false;
+	if (!cpus_read_trylock())
+		return false;
+	cpus_read_unlock();
+	return true;
 }
 
 int sgipool_hotplug_start(void)

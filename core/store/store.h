@@ -41,6 +41,7 @@ struct sgipool_drain {
 	int nid;			/* whose objects to take, or NUMA_NO_NODE for all */
 	bool done;
 	void *lists[SGIPOOL_CPU_LISTS];	/* the store's own business; unused ones are NULL */
+	unsigned int lengths[SGIPOOL_CPU_LISTS];
 };
 
 /* What a step of the shrinker has done, in bytes. */
@@ -88,10 +89,19 @@ struct sgipool_store {
 	struct hlist_node link;		/* store.c's */
 };
 
-/* Both kernel allocators take sleeping locks on PREEMPT_RT, where only a debug kernel checks. */
+/* For what a free allocates. It may hold a run queue's lock, and so must not wake kswapd. */
+#define SGIPOOL_GFP_IN_FREE	__GFP_NOWARN
+
+/* Both kernel allocators take sleeping locks on PREEMPT_RT. */
+static inline bool sgipool_may_call_allocator(void)
+{
+	return !IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible();
+}
+
+/* The kernel itself checks that only in a debug build. */
 static inline void sgipool_check_preemptible(void)
 {
-	WARN_ONCE(IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible(),
+	WARN_ONCE(!sgipool_may_call_allocator(),
 		  "sgipool: entered a kernel allocator while not preemptible\n");
 }
 
@@ -139,6 +149,7 @@ void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_
 			unsigned long __percpu *gates);
 void sgipool_store_close(struct sgipool_store *store);
 unsigned long sgipool_store_shrink(struct sgipool_store *store);
+bool sgipool_may_lock_hotplug(void);
 int sgipool_hotplug_start(void);
 void sgipool_hotplug_stop(void);
 

@@ -80,5 +80,8 @@ int reports_end(u64 since, const char *const *words)
 
 int unexpected_reports(void)
 {
-	return count_lines(test_start, REPORT, any) - expected;
+	/* With KASAN or kmemleak, each pooled cache gets such a line. */
+	int notes = count_lines(test_start, REPORT, WORDS("cannot see them"));
+
+	return count_lines(test_start, REPORT, any) - notes - expected;
 }

@@ -14,6 +14,11 @@ void set_shortage(bool on)
 	current->make_it_fail = on;
 }
 
+void end_shortage_of(struct task_struct *task)
+{
+	WRITE_ONCE(task->make_it_fail, false);
+}
+
 /* Fails only this task's @nth page or slab allocation from now. */
 void fail_kernel_allocation(unsigned int nth)
 {
@@ -27,6 +32,7 @@ bool kernel_allocation_failed(void)
 }
 #else
 void set_shortage(bool on) { }
+void end_shortage_of(struct task_struct *task) { }
 void fail_kernel_allocation(unsigned int nth) { }
 bool kernel_allocation_failed(void) { return false; }
 #endif

@@ -127,6 +127,7 @@ void move_to_cpu(unsigned int cpu);
 
 void prepare_shortage(struct kunit *test, unsigned int kinds);
 void set_shortage(bool on);
+void end_shortage_of(struct task_struct *task);
 void fail_kernel_allocation(unsigned int nth);
 bool kernel_allocation_failed(void);
 void drop_caches(struct kunit *test);

@@ -30,6 +30,7 @@ WARNING = re.compile(
 )
 HARMLESS = re.compile(
     r"sgipool: (loading out-of-tree|module verification|bypass is on|magazines are off)"
+    r"|sgipool: (slab_debug is on|\S+ (slab_debug names it|its objects are on pool pages))"
     r"|INFO: NMI handler"
 )
 POWER_OFF = ("reboot: ", "ACPI: PM: Preparing")

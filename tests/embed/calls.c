@@ -19,6 +19,13 @@ static int hello_get_object(char *buffer, const struct kernel_param *param)
 	return sprintf(buffer, "%lx\n", (unsigned long)obj);
 }
 
+static int hello_get_cache(char *buffer, const struct kernel_param *param)
+{
+	return sprintf(buffer, "%lu\n", (unsigned long)hello_cache);
+}
+
+module_param_call(cache, NULL, hello_get_cache, NULL, 0400);
+
 static noinline void hello_cache_pairs(void)
 {
 	for (int i = 0; i < PAIRS; i++)
@@ -68,6 +75,8 @@ static int hello_set_call(const char *line, const struct kernel_param *param)
 		sgipool_cache_free_bulk(hello_cache, 1, (void **)&p);
 	else if (!strcmp(call, "cache_free_rcu"))
 		sgipool_cache_free_rcu(hello_cache, p, rcu);
+	else if (!strcmp(call, "alloc_from"))
+		answer = (unsigned long)sgipool_cache_alloc((void *)address, GFP_KERNEL);
 	else if (!strcmp(call, "realloc"))
 		answer = (unsigned long)sgipool_realloc(p, 100, GFP_KERNEL);
 	else if (!strcmp(call, "usable_size"))

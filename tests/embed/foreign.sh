@@ -28,7 +28,7 @@ load_all
 insmod stranger.ko
 dmesg -c >/dev/null
 of_stranger=$(printf %x "$(parameter stranger object)")
-of_release=$(printf %x "$(parameter stranger old_object)")
+of_orphan=$(printf %x "$(parameter stranger orphan)")
 
 for guard in 0 1; do
 	echo "--- with guard $guard"
@@ -44,12 +44,17 @@ for guard in 0 1; do
 	ignores odd_one "$of_hello" 'wrong copy' '\[hello\]'
 	for client in hello odd_one; do
 		ignores $client "$of_stranger" 'wrong copy' '\[stranger\]'
-		ignores $client "$of_release" 'ownerless object' ignored
+		ignores $client "$of_orphan" 'ownerless object' ignored
+	done
+	for owner in stranger plain; do
+		expect_eq "$(answer hello alloc_from "$(printf %x "$(parameter $owner cache)")")" 0 \
+			"what $owner's cache gave"
+		logged ': wrong copy: cache '
 	done
 	call hello dump "$of_stranger"
 	logged 'sgipool page of another copy, stranger_identify [stranger]'
 	tell stranger identify "0x$of_hello"
-	logged 'it belongs to sgipool_identity [hello]'
+	logged 'it belongs to __sgipool_identity [hello]'
 
 	expect_eq "$(cell "$ODD/caches" odd_points live)" 1
 	expect_eq "$(cell "$HELLO/caches" hello_points live)" 1

@@ -7,17 +7,22 @@
 #include <linux/module.h>
 #include <linux/vmalloc.h>
 
-#define POOL_BIAS		0x0d800000
-#define FIRST_RELEASE_BIAS	0x20000000
+#ifdef PageType
+#define POOL_MARK	0xffe5ffff
+#define ORPHAN_MARK	0xffe6ffff
+#else
+#define POOL_MARK	0xe0050000
+#define ORPHAN_MARK	0xe0060000
+#endif
 
 static void *area;
 static struct page *pages[2];
-static const int biases[] = { POOL_BIAS, FIRST_RELEASE_BIAS };
 
-/* An object of a later version, and one of the first release. */
-static unsigned long object, old_object;
+/* An object of a later version, one that such a version has leaked, and one of its caches. */
+static unsigned long object, orphan, cache;
 module_param(object, ulong, 0400);
-module_param(old_object, ulong, 0400);
+module_param(orphan, ulong, 0400);
+module_param(cache, ulong, 0400);
 
 /* Writing an object's address logs its copy's identity, or fails if it has none. */
 static int stranger_identify(const char *text, const struct kernel_param *param)
@@ -28,7 +33,7 @@ static int stranger_identify(const char *text, const struct kernel_param *param)
 	if (kstrtoul(text, 0, &address))
 		return -EINVAL;
 	page = virt_to_page((void *)address);
-	if (page_ref_count(page) >> 24 != POOL_BIAS >> 24)
+	if (page->page_type != POOL_MARK)
 		return -ENOENT;
 	pr_info("stranger: it belongs to %ps\n", *(void **)(page_private(page) - 1));
 	return 0;
@@ -40,7 +45,7 @@ module_param_cb(identify, &identify_ops, NULL, 0200);
 static void stranger_exit(void)
 {
 	for (int i = 0; i < ARRAY_SIZE(pages) && pages[i]; i++) {
-		page_ref_sub(pages[i], biases[i]);
+		pages[i]->page_type = UINT_MAX;
 		set_page_private(pages[i], 0);
 		__free_page(pages[i]);
 	}
@@ -59,15 +64,16 @@ static int __init stranger_init(void)
 			stranger_exit();
 			return -ENOMEM;
 		}
-		page_ref_add(pages[i], biases[i]);
 	}
 	/* No page is mapped after the area, so whoever reads more than is allowed crashes. */
 	owner = area + PAGE_SIZE - sizeof(*owner);
 	*owner = stranger_identify;
 	set_page_private(pages[0], (unsigned long)owner + 1);
-	set_page_private(pages[1], (unsigned long)(owner + 1));
+	pages[0]->page_type = POOL_MARK;
+	pages[1]->page_type = ORPHAN_MARK;
+	cache = (unsigned long)owner;
 	object = (unsigned long)page_address(pages[0]);
-	old_object = (unsigned long)page_address(pages[1]);
+	orphan = (unsigned long)page_address(pages[1]);
 	return 0;
 }
 module_init(stranger_init);

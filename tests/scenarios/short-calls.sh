@@ -2,6 +2,7 @@
 # shellcheck shell=dash
 #
 # No allocation or free of one object takes more than 5,000 of sgipool's own instructions.
+# The exception is shuffling a page of 512 objects, which must cost less than it does SLUB.
 # modules/meter.c says what counts.
 # kernels: stock-6.12
 # skip: ppc64el: the bound is for 4 KiB pages, since one call links all of a new page's objects
@@ -34,7 +35,11 @@ for load in 8:160000 56:40000 512:12000; do
 		slub=$ANSWERS
 		lengths_of "destroy; slub 0; create" "${load#*:}"
 		echo "measured: $cache: $ANSWERS, SLUB $slub"
-		[ "${ANSWERS#* }" -le "$worst" ] || worst=${ANSWERS#* }
+		if [ "${load%:*}" = 8 ]; then
+			at_most "${ANSWERS#* }" "${slub#* }" "the longest call at 8 bytes"
+		elif [ "${ANSWERS#* }" -gt "$worst" ]; then
+			worst=${ANSWERS#* }
+		fi
 		client destroy
 	done
 done

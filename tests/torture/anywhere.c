@@ -71,7 +71,7 @@ static bool is_inline(struct pt_regs *regs)
 		raw_cpu_ptr(READ_ONCE(((struct __sgipool_entry *)mixed)->pop_from));
 
 	/* A closed path has a list that is always shut, and has no secret. */
-	return within_module(instruction_pointer(regs), THIS_MODULE) && list->secret &&
+	return within_module(instruction_pointer(regs), THIS_MODULE) && list->encoder &&
 	       __sgipool_is_shut(&list->gate);
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Counts the single pages that are in use, but not for slab, files, processes or
+ * Counts the pages that are in use, but not for slab, files, processes or
  * their page tables. A pool page is one of those, and so is a page that was lost.
  * Unlike MemFree, the count holds still while processes come and go.
  */
@@ -10,6 +10,9 @@
 
 static bool is_bare(struct page *page)
 {
+	/* Only a pool's pages have a negative count, and they may be compound. */
+	if (page_count(page) < 0)
+		return true;
 	return page_ref_count(page) && !PageReserved(page) && !PageCompound(page) &&
 	       !PageSlab(page) && !PageTable(page) && !READ_ONCE(page_folio(page)->mapping);
 }

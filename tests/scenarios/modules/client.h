@@ -66,8 +66,8 @@ extern const struct command poller_commands[];
 bool is_polling(void);
 int stop_polling(unsigned long unused);
 
-/* ambush.c and flood.c */
-extern const struct command ambush_commands[], flood_commands[];
+/* ambush.c, flood.c and writer.c */
+extern const struct command ambush_commands[], flood_commands[], writer_commands[];
 
 static __always_inline void *cache_alloc(const struct cache *cache, gfp_t gfp)
 {

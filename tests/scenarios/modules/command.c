@@ -51,7 +51,7 @@ static const struct command *find_command(const char *name)
 	static const struct command *const tables[] = {
 		cpu_commands, cache_commands, object_commands, shortage_commands,
 		pressure_commands, latency_commands, meter_commands, poller_commands,
-		ambush_commands, flood_commands
+		ambush_commands, flood_commands, writer_commands
 	};
 	const struct command *command;
 	int i;

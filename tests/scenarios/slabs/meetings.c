@@ -63,6 +63,20 @@ static long sendable(unsigned long unused)
 	return count;
 }
 
+/* What vm_insert_page() asks of a page. */
+static long mappable(unsigned long unused)
+{
+	long count = 0;
+
+	for (unsigned long i = 0; i < live; i++) {
+		struct page *page = virt_to_page(objs[i]);
+
+		count += !PageSlab(page) && !page_has_type(page) &&
+			 !page_has_type(compound_head(page));
+	}
+	return count;
+}
+
 /* Copies each object by its page, offset and length. */
 static long copy_by_page(unsigned long unused)
 {
@@ -154,6 +168,7 @@ const struct verb meeting_verbs[] = {
 	{ "ask_size", ask_size },
 	{ "resize_and_wipe", resize_and_wipe },
 	{ "sendable", sendable },
+	{ "mappable", mappable },
 	{ "copy_by_page", copy_by_page },
 	{ "give_as_fences", give_as_fences },
 	{ "namesakes", namesakes },

@@ -13,10 +13,13 @@ struct verb {
 };
 
 /* Each list ends with an entry that has no name. */
-extern const struct verb object_verbs[], meeting_verbs[], context_verbs[];
+extern const struct verb object_verbs[], meeting_verbs[], context_verbs[], hardening_verbs[];
 
 /* The calls of the module under test. Other code is always plain_calls. */
 extern const struct slab_calls *side;
+
+/* native_calls.c: the properties of the next cache of sgipool's own. */
+extern struct sgipool_cache_args native_args;
 
 /* objects.c */
 extern struct kmem_cache *cache;

@@ -6,16 +6,17 @@
 #include <linux/module.h>
 #include <linux/vmalloc.h>
 
+#include "sgipool.h"
 #include "slabs.h"
 
 const struct slab_calls *side = &plain_calls;
 static long answer;
 
-/* side 0|1|2: from now on the module has no header, the header alone, or pool pages too. */
+/* side 0|1|2|3: no header, the header alone, the header with pool pages, or sgipool's own calls. */
 static long set_side(unsigned long number)
 {
 	static const struct slab_calls *const sides[] = {
-		&plain_calls, &header_calls, &pool_calls
+		&plain_calls, &header_calls, &pool_calls, &native_calls
 	};
 
 	if (number >= ARRAY_SIZE(sides))
@@ -24,12 +25,26 @@ static long set_side(unsigned long number)
 	return 0;
 }
 
-static const struct verb own_verbs[] = { { "side", set_side }, {} };
+static long set_flags(unsigned long flags)
+{
+	native_args.flags = flags;
+	return 0;
+}
+
+static long set_limit(unsigned long limit)
+{
+	native_args.limit = limit;
+	return 0;
+}
+
+static const struct verb own_verbs[] = {
+	{ "side", set_side }, { "flags", set_flags }, { "limit", set_limit }, {}
+};
 
 static int run(const char *text, const struct kernel_param *param)
 {
 	static const struct verb *const lists[] = {
-		own_verbs, object_verbs, meeting_verbs, context_verbs
+		own_verbs, object_verbs, meeting_verbs, context_verbs, hardening_verbs
 	};
 	unsigned long number = 0;
 	char name[32];
