@@ -207,14 +207,13 @@ kernel_release() {
 }
 
 # sources GLOB...: the checkout's files with such names, relative to its root.
-# The released clients may not be edited, so they are left out, and no linter sees them.
 sources() {
 	local glob names=(-false)
 
 	for glob; do
 		names+=(-o -name "$glob")
 	done
-	(cd "$ROOT" && find . \( -path ./build -o -path ./tests/released/clients -o -name .git \) \
+	(cd "$ROOT" && find . \( -path ./build -o -name .git \) \
 		-prune -o -type f \( "${names[@]}" \) ! -name '*.mod.c' -printf '%P\n' | sort)
 }
 
@@ -266,7 +265,8 @@ fails_with() {
 }
 
 # step WHAT COMMAND...: run a whole suite, print its row of a table, and add its
-# totals to ours. A command that prints none counts as one test.
+# totals to ours. A command that prints none counts as one test. One that succeeds
+# with nothing but skips is shown as skipped, with its reasons.
 step() {
 	local log=$BUILD/logs/${1//[^[:alnum:].]/-}.log start=$SECONDS result=ok good=1 bad=0
 	local totals='^([0-9]+) passed, ([0-9]+) failed(, ([0-9]+) skipped)?$' skips=''
@@ -276,7 +276,12 @@ step() {
 	if [[ $(tail -n 1 "$log") =~ $totals ]]; then
 		good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]} skips=${BASH_REMATCH[4]}
 	fi
-	((good && !bad)) || result=FAIL
+	if [[ $result == ok ]] && ((skips && !good && !bad)); then
+		result=skip
+		sed -n 's/^skip  /    | /p' "$log"
+	elif ((bad || !good)); then
+		result=FAIL
+	fi
 	if [[ $result == FAIL ]]; then
 		# What led up to each failed check, or else the end.
 		{ grep -a -m 4 -B 25 '^FAIL  ' "$log" || tail -n 60 "$log"; } | sed 's/^/    | /'

@@ -37,7 +37,7 @@ static void check_life(void)
 	s = newest();
 	list_del(&s->link);
 	retire(s);
-	rcu_barrier();
+	sgipool_rcu_barrier();
 }
 
 static int greeting_length(const char *text)
@@ -108,6 +108,29 @@ static void check_tags(void)
 	sgipool_destroy(tags);
 }
 
+static void check_limit(void)
+{
+	CHECK(set_most_sessions(1) == 0);
+	CHECK(login("ann", 1) == 0 && login("bob", 2) == 0);
+	CHECK(list_is_singular(&active) && is_session(newest(), "bob", 2));
+	CHECK(set_most_sessions(0) == 0);
+	CHECK(evict_by_rcu(NULL, 0, true));
+	sgipool_rcu_barrier();
+}
+
+static void check_server(void)
+{
+	static struct server server;
+
+	if (CHECK(server_start(&server, "server", 2) == 0))
+		return;
+	CHECK(server_login(&server, "intruder", 0) == -EPERM);
+	for (u32 id = 1; id <= 3; id++)
+		CHECK(server_login(&server, "ann", id) == 0);
+	CHECK(is_session(list_first_entry(&server.active, struct session, link), "ann", 2));
+	server_stop(&server);
+}
+
 static int run_checks(const char *value, const struct kernel_param *param)
 {
 	enable_eviction();
@@ -115,6 +138,8 @@ static int run_checks(const char *value, const struct kernel_param *param)
 	check_any_size();
 	check_arrays();
 	check_tags();
+	check_limit();
+	check_server();
 	return failed ? -EINVAL : 0;
 }
 

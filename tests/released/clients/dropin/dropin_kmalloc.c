@@ -1,3 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0
-/* The same source, which Kbuild compiles here with SGIPOOL_DROPIN_KMALLOC. */
-#include "dropin_caches.c"
