@@ -23,16 +23,13 @@ report_has_the_figures() {
 	done
 }
 
-# The first release had no reasons for failures, no guard table and no profile.
-report_reads_an_older_sgipool() {
-	copy_tables released
-	same "$(once)" "$(<"$HERE/expected/released")"
-	same "$(once -v failures | tail -n +4 | xargs)" 'NAME FAILURES LIVE LIMIT MODULE request 3 7 - disk'
-	same "$(once -v failures -s injected | awk 'NR > 3 { print $3 }' | xargs)" 'INJECTED -'
+# A saved folder needs only classes, caches and fallback.
+report_reads_a_partial_folder() {
+	copy_tables
+	rm "$tables"/{guard,holders,profile}
+	same "$(once | sed -n 3p)" '700k over_limit   23 no_memory   6 injected'
+	same "$(once | awk 'NR == 4 { print $(NF - 3) }')" BACKING
 	same "$(notes profile)" 'The tables of sgipool have no profile.'
-	head -n 1 "$HERE/tables/holders" >"$tables/holders"
-	same "$(notes holders)" \
-		'No guarded object is live. To switch guard on, reload sgipool with guard=1.'
 }
 
 report_explains_an_empty_view() {
@@ -153,10 +150,11 @@ report_gives_no_frees_without_live() {
 		$'inode 1 -\nnode 0 -\nrequest 0 -'
 }
 
-# The copies differ in their release, and in the order of their columns.
+# The copies differ in the tables that they have, and in the order of their columns.
 report_shows_every_copy() {
 	add_copy sgipool
-	add_copy sgipool-old released
+	add_copy sgipool-bare
+	rm "$tables"/sgipool-bare/{guard,profile}
 	add_copy sgipool-my-nic
 	add_copy 'sgipool-no module'
 	awk '{ for (i = NF; i; i--) printf "%s ", $i; print "" }' "$HERE/tables/caches" \
@@ -164,28 +162,28 @@ report_shows_every_copy() {
 	printf '%s\n' name node >"$tables/sgipool-my-nic/guard"
 	same "$(once | head -n 3)" '118M held   +69.0M saved   432K releasable   9 classes   9 caches   3 copies
 3.1M live   9945 free   - allocs/s   - fallbacks/s
-guard 3 of 18   1.4M over_limit   46 no_memory   12 injected'
+guard 3 of 18   2.1M over_limit   69 no_memory   18 injected'
 	same "$(once -s copy | awk '$1 == "node" { print $2, $4, $(NF - 3), $(NF - 2) }')" \
-		$'my-nic 730 on 700k\nold 730 - -\nsgipool 730 off 700k'
+		$'bare 730 - 700k\nmy-nic 730 on 700k\nsgipool 730 off 700k'
 	same "$(notes failures | awk '$1 == "request" { print $2, $3, $5 }')" \
-		$'sgipool 3 3\nmy-nic 3 3\nold 3 -'
+		$'sgipool 3 3\nbare 3 3\nmy-nic 3 3'
 	same "$(notes profile | head -n 2 | xargs)" \
 		'class:40 sgipool queue_packet net 760k 29.0M class:40 my-nic queue_packet net 760k 29.0M'
 
 	rm -r "$tables/sgipool"
-	sed -i '2,$d' "$tables"/sgipool-my-nic/{holders,profile}
-	same "$(notes profile)" 'No sampled object is live. To switch sampling on:
-  echo 100 >/sys/module/my_nic/parameters/sgipool_sample_ms
-The tables of old have no profile.'
-	same "$(notes holders | sed -n 2,3p)" '  echo 1 >/sys/module/my_nic/parameters/sgipool_guard
+	sed -i '2,$d' "$tables"/sgipool-my-nic/{holders,profile} "$tables/sgipool-bare/holders"
+	same "$(notes profile)" 'The tables of bare have no profile.
+No sampled object is live. To switch sampling on:
+  echo 100 >/sys/module/my_nic/parameters/sgipool_sample_ms'
+	same "$(notes holders | sed -n 4,5p)" '  echo 1 >/sys/module/my_nic/parameters/sgipool_guard
   echo "NAME 1" >/sys/kernel/debug/sgipool-my-nic/guard'
-	same "$(once -t "$tables/sgipool-old/" | awk '$1 == "node" { print $2 }')" old
+	same "$(once -t "$tables/sgipool-bare/" | awk '$1 == "node" { print $2 }')" bare
 
-	rm "$tables/sgipool-old/fallback"
+	rm "$tables/sgipool-bare/fallback"
 	same "$(once | sed -n 2p)" '1.0M live   3315 free   - allocs/s   - fallbacks/s   1 unreadable'
 	rm -r "$tables/sgipool-my-nic"
-	fails_with 'cannot read .*sgipool-old: fallback: No such file' once
-	rm -r "$tables/sgipool-old"
+	fails_with 'cannot read .*sgipool-bare: fallback: No such file' once
+	rm -r "$tables/sgipool-bare"
 	fails_with 'cannot read .*: there are none' once
 }
 
@@ -224,6 +222,8 @@ report_refuses_bad_input() {
 	fails_with '"profile" has no column "bytes"' once -v profile
 	fails_with "whole seconds, not '1;id'" once -d '1;id'
 	fails_with 'there is no folder /nowhere' once -t /nowhere
+	sed -i 1s/injected/other/ "$tables/caches"
+	fails_with '"caches" has no column "injected"' once
 	sed -i 1s/saved/other/ "$tables/caches"
 	fails_with '"caches" has no column "saved"' once
 	rm "$tables/caches"

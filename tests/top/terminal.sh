@@ -31,9 +31,9 @@ enter() {
 	pane send-keys Enter
 }
 
-# open_terminal [released]: open an 80 by 24 terminal on "tables", until the test ends.
+# open_terminal: open an 80 by 24 terminal on "tables", until the test ends.
 open_terminal() {
-	copy_tables "$@"
+	copy_tables
 	trap 'pane kill-server' EXIT
 	pane new-session -d -x 80 -y 24 'PS1="ready> " HISTFILE= exec dash -i'
 	shows 'ready>'
@@ -56,6 +56,17 @@ restored() {
 	same "$(pane display-message -p '#{alternate_on} #{cursor_flag}')" '0 1'
 	enter 'echo "status $?."'
 	shows "status $1\\."
+}
+
+# quieten: no allocation has failed, and nothing is guarded.
+quieten() {
+	local table
+
+	sed -i '2,$d' "$tables/guard"
+	for table in classes caches; do
+		awk 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "failures") failures = i }
+		     NR > 1 { $failures = 0 } 1' "$HERE/tables/$table" >"$tables/$table"
+	done
 }
 
 FIRST_ROW=$'NAME[^\n]*\n'
@@ -84,12 +95,11 @@ terminal_changes_views() {
 }
 
 # Failures and guard take no room from other columns until there is something to show.
-terminal_shows_an_older_sgipool() {
-	open_terminal released
-	sed -i '/^request/d' "$tables/caches"
+terminal_leaves_out_quiet_columns() {
+	open_terminal
+	quieten
 	start
 	shows 'NAME +SIZE +LIVE +FREE +ALLOCS/S +vHELD +SAVED +FULL *'$'\n'
-	after 4 'no profile'
 }
 
 terminal_explains_an_empty_view() {
@@ -150,8 +160,9 @@ terminal_scrolls() {
 
 # The long delay shows that the resize itself causes the new screen.
 terminal_resizes() {
-	open_terminal released
-	echo "$(printf %0200d 0)#2 8 1 1 1 1 99999999 0 0 m pool 0 0 0" >>"$tables/caches"
+	open_terminal
+	quieten
+	echo "$(printf %0200d 0)#2 8 1 1 1 1 99999999 0 0 m pool 0 0 0 0 0 0" >>"$tables/caches"
 	start -d 1000
 	pane resize-window -x 30 -y 6
 	shows $'^NAME +LIVE +vHELD +SAVED\n0+~0*#2 +1 +95.4M +0\nclass:40.*1-4 of 7'
