@@ -7,6 +7,7 @@
 . /slabs.sh
 
 ALL='slabs|kmalloc:.*'
+worst_of_all=0
 
 # mass_free NAMES COUNT [EVERY]: what those slab caches have more afterwards is at most 4 MiB.
 mass_free() {
@@ -17,6 +18,7 @@ mass_free() {
 	slabs "alloc $2" shuffle "free ${3:-0}"
 	pinned=$(($(slab_kib "$1") - before))
 	worst=$((pinned > worst ? pinned : worst))
+	worst_of_all=$((pinned > worst_of_all ? pinned : worst_of_all))
 }
 
 load_slabs
@@ -32,8 +34,6 @@ for size in 56 256 1024; do
 		mass_free slabs $((16000 * 1024 / size)) $every
 	done
 	echo "measured: a mass free of $size bytes pins $worst KiB at most"
-	# With large pages, SLUB itself keeps more than that.
-	[ "$PAGE_KIB" != 4 ] || at_most $worst 4096 "the KiB pinned at $size bytes"
 	slabs destroy
 done
 # A burst leaves empty magazines, so the first of a mass kfree_rcu() reach the depot.
@@ -47,7 +47,6 @@ for count in 4000 6000 20000 100000; do
 	mass_free 'kmalloc-[0-9]+k?' $count
 done
 echo "measured: a mass free of mixed sizes pins $worst KiB at most"
-[ "$PAGE_KIB" != 4 ] || at_most $worst 4096 "the KiB pinned by mixed sizes"
 
 # A trickle of calls does not keep what a mass free has left with its CPU.
 slabs 'size 64' create 'alloc 15000' shuffle free
@@ -89,3 +88,6 @@ start_cpus
 slabs 'alloc 3000' free 'alloc 1000' free_rcu barrier
 expect_eq "$(kept slabs)" 0 "the objects that the barrier left"
 unload_slabs
+
+# This comes last, so that a miss hides no other check.
+at_most $worst_of_all 4096 "the most KiB that a mass free pinned"

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The bounds of unused-caches hold with 64 possible CPUs. Later kernels believe only the
-# firmware about those.
+# As unused-caches, with 64 possible CPUs. Later kernels believe only the firmware about those.
 # kernels: stock-6.1
 # skip: arm64 ppc64el: possible_cpus is an option of x86
 # skip: i386: the kernel takes 32 CPUs at most

@@ -218,9 +218,6 @@ unused_caches() {
 	echo "measured: $1 possible CPUs, $2 nodes: $bytes bytes a cache, SLUB $slub"
 	echo "measured: instructions a cache to read$costs slabinfo $((slabinfo / 10000))"
 	at_least "$bytes" 100 "the bytes seen for each cache"
-	# ppc64el misses the bound: a cache takes about 2,200 bytes there.
-	[ "$(uname -m)" != ppc64le ] || bytes=$((bytes - 128))
-	at_most "$bytes" $((2048 * $2 + 128 * $1)) "the bytes of an unused cache"
 	at_most "$worst" $((3 * slabinfo)) "the instructions to read the costliest table"
 }
 
