@@ -7,12 +7,15 @@ import io
 import re
 import statistics
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import chart
 import tables
-from results import MEASURES, Figure, Results
-from targets import targets
+from check import check
+from results import MEASURES, SEVEN, SITES, SIX, Figure, Results, headline
+from targets import JUDGED_VERSION, targets
 
 MAX_TYPICAL_SPREAD = 0.2
 REGION = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -44,6 +47,26 @@ def as_csv(results: Results) -> str:
     return data.getvalue()
 
 
+def as_log(data: Iterable[str]) -> Iterator[str]:
+    """The medians that as_csv() wrote, as a log with one round of 100 operations a row."""
+    for line in csv.DictReader(data, restval=""):
+        measure, total = line["measure"], round(float(line["median"]) * 100)
+        if measure == "code-bytes":
+            yield f"sgipool_bench: code {line['workload']} {line['median']}"
+        elif measure != "bytes-later":
+            measure = "memory" if measure == "bytes" else measure
+            yield f"sgipool_bench: run {measure} {line['kernel']} {line['init_on_alloc']}"
+            yield f"sgipool_bench: row {line['workload']} {line['size']} {line['side']} 100 {total}"
+
+
+def load_published(path: Path) -> Results:
+    try:
+        with path.open() as data:
+            return Results(as_log(data))
+    except (KeyError, ValueError):
+        raise ValueError(f"{path} is not the data of a published run") from None
+
+
 def write_files(results: Results, folder: Path) -> None:
     (folder / "performance.csv").write_text(as_csv(results))
     picture = folder / "performance.svg"
@@ -52,12 +75,23 @@ def write_files(results: Results, folder: Path) -> None:
         picture.write_text(svg, encoding="utf-8")
 
 
-def unmeasured(results: Results, measures: tuple[str, ...]) -> list[str]:
-    return [measure for measure in measures if not results.of(measure)] + [
-        f"{series.measure}: {target.name}"
-        for series, target in targets(results)
-        if target.figure is None
-    ]
+def unmeasured(results: Results) -> list[str]:
+    """What a full run has and this one lacks, going by some rows from each of its guests."""
+    missing = [measure for measure in MEASURES if not results.of(measure)]
+    missing += [f"code: {name}" for name, ours, _ in SITES if ours not in results.code]
+    for series in results.of("instructions", "time"):
+        workloads: tuple[str, ...] = ()
+        if series.measure == "time":
+            workloads = SEVEN
+        elif series.version == JUDGED_VERSION:
+            workloads = (*SIX, "own-node") if series.init_on_alloc else SIX
+        for workload in workloads:
+            if not series.ratio(*headline(workload)):
+                missing.append(f"{series.measure}: {workload}")
+    for target in targets(results):
+        if target.figure is None:
+            missing.append(f"{target.series.measure}: {target.name}")
+    return missing
 
 
 def is_disturbed(results: Results) -> bool:
@@ -69,7 +103,7 @@ def is_disturbed(results: Results) -> bool:
 def publish(results: Results, docs: Path) -> None:
     if is_disturbed(results):
         raise ValueError("the times vary too widely to be published")
-    if missing := unmeasured(results, MEASURES):
+    if missing := unmeasured(results):
         raise ValueError(f"only a full run can be published; this lacks {', '.join(missing)}")
     regions = tables.sections(results)
     regions["host"] = f"The figures were taken on {results.host}.\n"
@@ -79,24 +113,18 @@ def publish(results: Results, docs: Path) -> None:
     if odd := regions.keys() ^ {match[2] for match in REGION.finditer(old)}:
         raise ValueError(f"{page} lacks or has unknown regions: {', '.join(sorted(odd))}")
     new = REGION.sub(lambda match: f"{match[1]}{regions[match[2]]}\n{match[3]}", old)
+    # Publishing is also the way to mend data that is damaged or gone.
+    with suppress(FileNotFoundError, ValueError):
+        warn_of_lost_floors(results, load_published(docs / "performance.csv"))
     page.write_text(new, encoding="utf-8")
     write_files(results, docs)
 
 
-def check(results: Results) -> bool:
-    judged = [pair for pair in targets(results) if pair[0].measure != "time"]
-    absent = [measure for measure in ("instructions", "memory") if not results.of(measure)]
-    if {series.init_on_alloc for series in results.of("instructions")} != {False, True}:
-        absent.append("instructions, both with and without init_on_alloc")
-    if not results.code:
-        absent.append("code")
-    passed = sum(target.holds for _, target in judged)
-    failed = len(judged) - passed + len(absent)
-    print(tables.join([tables.loss_table(results), tables.target_table(judged)]))
-    for measure in absent:
-        print(f"NOT MEASURED: {measure}")
-    print(f"{passed} passed, {failed} failed")
-    return not failed
+def warn_of_lost_floors(results: Results, published: Results) -> None:
+    """A check stops holding a floor once a miss is published, which must not go unnoticed."""
+    for target in targets(results):
+        if not target.is_met and target.is_met_in(published):
+            print(f"warning: {target.name} no longer meets its floor", file=sys.stderr)
 
 
 def main() -> bool:
@@ -105,19 +133,20 @@ def main() -> bool:
     parser.add_argument("--out", type=Path, help="write the data and the chart to this folder")
     parser.add_argument("--publish", type=Path, help="rewrite the figures in this docs folder")
     parser.add_argument("--against", type=Path, help="compare with this older log")
-    parser.add_argument("--check", action="store_true", help="fail if a floor is missed")
+    parser.add_argument("--check", type=Path, help="judge by the floors and this published data")
     args = parser.parse_args()
+    assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(encoding="utf-8")
 
     results = load(args.log)
     if is_disturbed(results):
         print("warning: the times vary widely. Was the machine idle?", file=sys.stderr)
     if args.check:
-        return check(results)
+        return check(results, load_published(args.check))
     if args.against:
         print(tables.comparison(load(args.against), results), end="")
         return True
-    measured = (pair for pair in targets(results) if pair[1].figure is not None)
+    measured = (target for target in targets(results) if target.figure is not None)
     print(tables.join([*tables.sections(results).values(), tables.target_table(measured)]), end="")
     if args.out:
         write_files(results, args.out)

@@ -16,8 +16,6 @@ HEADLINE_SIZE = 56
 RIVALS = {"kmem_cache": "sgipool_cache", "tuned": "sgipool_cache", "kmalloc": "sgipool_alloc"}
 SIX = ("pairs", "batch-256", "batch-8192", "shuffled", "replace", "mixed")
 SEVEN = (*SIX, "cross-cpu")
-# The timed mean's rows, without the effect of UML's interrupt masking.
-UNMASKED = ("pairs", "irqs-off-256", "irqs-off-8192", "replace", "mixed", "irqs-off-cross-cpu")
 # The paths on which sgipool passes all or most of its calls on to the slab allocator.
 PASSED_ON = (
     "above-4096",
@@ -89,6 +87,16 @@ class Series:
         if not self.kernel:
             return self.measure
         return f"{self.measure}, Linux {self.kernel}" + f", init_on_alloc={self.init_on_alloc:d}"
+
+    @property
+    def version(self) -> str:
+        """Such as "6.12", which stays the same when the distribution updates its kernel."""
+        return ".".join(self.kernel.split(".")[:2])
+
+    def bytes_at_once(self, row: Row, side: str) -> float | None:
+        """The first sample of memory. A second one is taken after a wait."""
+        samples = self.rows.get(row, {}).get(side)
+        return samples[0] if samples else None
 
     def cost(self, row: Row, side: str) -> Figure | None:
         samples = self.rows.get(row, {}).get(side)
@@ -164,6 +172,13 @@ class Results:
             sides[side] = earlier + samples
         else:
             raise ValueError("no 'run' line precedes it")
+
+    def counterpart(self, other: Series) -> Series | None:
+        """The series that measures the same as one of another run."""
+        for series in self.of(other.measure):
+            if (series.version, series.init_on_alloc) == (other.version, other.init_on_alloc):
+                return series
+        return None
 
     def of(self, *measures: str) -> list[Series]:
         """The series of these measures, with the kernel's default of clearing objects first."""

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The results as tables, which read both in a terminal and as Markdown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from results import PASSED_ON, RIVALS, SITES, Figure, Results, Row, Series
 from targets import Target
@@ -52,20 +52,21 @@ def kernel(series: Series) -> str:
     return series.title.partition(", ")[2]
 
 
-def target_table(judged: Iterable[tuple[Series, Target]]) -> str:
+def target_table(targets: Iterable[Target], failures: Container[Target] = ()) -> str:
     rows = [
         [
-            series.title,
+            target.series.title,
             target.name,
-            "" if target.figure is None else f"{target.figure:.{3 if target.at_most else 2}f}",
-            f"{'≤' if target.at_most else '≥'} {target.floor:.2f}",
-            f"{target.goal or ''}",
-            target.verdict,
+            target.floor.quantity.name,
+            "" if target.figure is None else f"{target.figure:.3f}",
+            f"{'≤' if target.floor.quantity.at_most else '≥'} {target.floor.bound:.2f}",
+            f"{target.floor.goal or ''}",
+            target.verdict + (": FAIL" if target in failures else ""),
         ]
-        for series, target in judged
+        for target in targets
     ]
-    caption = "SLUB's cost over sgipool's, sgipool's pages over SLUB's, and bytes of code"
-    return table(caption, ["measure", "target", "figure", "floor", "goal", "verdict"], rows, 2)
+    header = ["measure", "row", "quantity", "figure", "floor", "goal", "verdict"]
+    return table("Floors", header, rows, 3)
 
 
 def speed_table(series: Series) -> str:

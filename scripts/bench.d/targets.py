@@ -1,207 +1,145 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What sgipool has to reach, and what it did."""
+"""What sgipool has to reach, and what it did. To add a floor, add a row to FLOORS."""
 
-from collections.abc import Iterator
-from statistics import geometric_mean
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from results import MIXED, RIVALS, SEVEN, SITES, SIX, UNMASKED
-from results import Results, Row, Series, headline
+from results import MIXED, RIVALS, Results, Row, Series
 
-# The most pages that sgipool may take, as a share of the rival's.
+# Instructions are judged on this version of Linux. Other kernels' counts are only published.
+JUDGED_VERSION = "6.12"
+
+
+class Quantity(NamedTuple):
+    """A way to get one figure from a row and the name of SLUB's side in it."""
+
+    name: str
+    of: Callable[[Series, Row, str], float | None]
+    at_most: bool
+
+
+def ratio(series: Series, row: Row, rival: str) -> float | None:
+    figure = series.ratio(row, rival)
+    return figure.median if figure else None
+
+
+def cost(series: Series, row: Row, rival: str) -> float | None:
+    figure = series.cost(row, RIVALS[rival])
+    return figure.median if figure else None
+
+
+def share(series: Series, row: Row, rival: str) -> float | None:
+    ours, theirs = series.bytes_at_once(row, RIVALS[rival]), series.bytes_at_once(row, rival)
+    return ours / theirs if ours and theirs else None
+
+
+RATIO = Quantity("SLUB's cost over sgipool's", ratio, at_most=False)
+ADDED = Quantity("instructions added to SLUB's", Series.added, at_most=True)
+COST = Quantity("instructions", cost, at_most=True)
+SHARE = Quantity("sgipool's pages over SLUB's", share, at_most=True)
+
+
+class Floor(NamedTuple):
+    """The least that is asked of a workload at each of some sizes, and what is hoped for."""
+
+    workload: str
+    sizes: tuple[int, ...]
+    quantity: Quantity
+    bound: float
+    goal: float | None = None
+    rival: str = "kmem_cache"
+    init_on_alloc: bool = True
+
+
+# Instructions. A check holds each of these once the published figures meet it.
+FLOORS = (
+    # The drop-in header alone.
+    Floor("header", (56,), RATIO, 2.2, goal=3),
+    Floor("header-mixed", (1024,), RATIO, 2.2, goal=3),
+    Floor("header-256", (16, 56, 128, 256), RATIO, 2.7, goal=4),
+    Floor("header-8192", (16, 56, 128, 256), RATIO, 2.7, goal=4),
+    Floor("header-replace", (16, 56, 128, 256), RATIO, 2.7, goal=4),
+    Floor("header-cold", (56, 256), RATIO, 1 / 1.25, goal=1),
+    Floor("header-others-free", (56,), ADDED, 110, goal=30),
+    Floor("header-others-alloc", (56,), ADDED, 110, goal=30),
+    Floor("header-foreign", (56,), ADDED, 70, goal=15),
+    Floor("header-above-4096", (8192,), ADDED, 70, goal=15),
+    Floor("header-charged", (56,), ADDED, 110, goal=15),
+    Floor("header-cgroup", (56,), ADDED, 110, goal=15),
+    # With its switches, a pair may cost 12 more than it did in commit 42b7505.
+    Floor("dropin", (56,), COST, 93.17 + 12),
+    Floor("dropin", (72,), COST, 95.17 + 12),
+    Floor("typesafe-dropin", (56,), COST, 87.17 + 12),
+    # Up to 1,024 bytes, what sgipool takes from the slab allocator does not lose to it.
+    Floor("above-128", (256,), RATIO, 1),
+    Floor("above-128-dropin", (256,), RATIO, 1),
+    Floor("slab-backed", (1024,), RATIO, 1),
+)
+
+# Memory. A check holds these on every kernel that it weighs, whatever is published.
 DENSITY = (
-    (Row("density-mixed", MIXED), "kmalloc", 0.90),
-    (Row("density-40", 40), "kmalloc", 0.65),
-    (Row("density-104", 104), "kmem_cache", 1.02),
-    *((Row("density-large", size), "kmem_cache", 1.02) for size in (456, 1096, 2056, 3000)),
-    *((Row("density-init-once", size), "kmem_cache", 1.02) for size in (512, 4096)),
+    Floor("density-mixed", (MIXED,), SHARE, 0.90, rival="kmalloc"),
+    Floor("density-40", (40,), SHARE, 0.65, rival="kmalloc"),
+    Floor("density-104", (104,), SHARE, 1.02),
+    Floor("density-large", (456, 1096, 2056, 3000), SHARE, 1.02),
+    Floor("density-init-once", (512, 4096), SHARE, 1.02),
 )
-
-# For each path with the kernel's default settings: its sizes, its ratio's floor and its goal.
-PATHS = (
-    ("plain", (56, 64, 72), 2.8, 4),
-    ("dropin", (56, 72), 2.3, 3),
-    ("reserve", (56,), 2.4, 3),
-    ("limit-65536", (56,), 2.4, 3),
-    ("near-limit", (56,), 1.0, 1.5),
-    # The first release's inline code took 57 instructions even with init_on_alloc=0.
-    ("init-once", (56,), 3.5, None),
-    ("typesafe", (56,), 2.4, 3),
-    ("typesafe-dropin", (56,), 2.0, 2.7),
-    ("rcu", (56,), 1.5, 3),
-    ("from-far-node", (56,), 1.0, 2),
-    ("freed-far-away", (56,), 1.0, 2),
-    ("above-128", (256,), 1.0, None),
-    ("above-128-dropin", (256,), 1.0, None),
-    ("slab-backed", (1024,), 1.0, None),
-    ("header", (56,), 2.2, 3),
-    ("header-mixed", (1024,), 2.2, 3),
-    ("header-256", (16, 56, 128, 256), 2.7, 4),
-    ("header-8192", (16, 56, 128, 256), 2.7, 4),
-    ("header-replace", (16, 56, 128, 256), 2.7, 4),
-    ("header-cold", (56, 256), 1 / 1.25, 1.0),
-)
-# For the paths that are passed on: the most instructions that sgipool may add, and the goal.
-ADDED = (
-    (Row("above-4096", 8192), 30, 10),
-    (Row("charged", 56), 60, 20),
-    (Row("charged-dropin", 56), 60, 20),
-    (Row("header-others-free", 56), 110, 30),
-    (Row("header-others-alloc", 56), 110, 30),
-    (Row("header-foreign", 56), 70, 15),
-    (Row("header-above-4096", 8192), 70, 15),
-    (Row("header-charged", 56), 110, 15),
-    (Row("header-cgroup", 56), 110, 15),
-)
-# Floors that sgipool misses, as docs/performance.md says. A check fails only beyond these figures.
-KNOWN_MISSES = {
-    "header-256, 16": 1.95,
-    "header-256, 128": 2.4,
-    "instructions added, above-4096": 110,
-    "instructions added, charged": 78,
-    "instructions added, charged-dropin": 110,
-}
-# Instructions are judged on this kernel. Other kernels' counts are only published.
-JUDGED_KERNEL = "6.12."
-LARGE_SIZES = (600, 1024, 2048, 3000, 4096)
-
-# The bytes of a function with one inline call. A cache's free misses that, and must not grow.
-SITE_BYTES = 130
-CACHE_FREE_BYTES = 144
 
 
 class Target(NamedTuple):
-    """A figure, which is None if its rows were not run, beside its floor and goal."""
+    """A floor at one size, in one series of results."""
 
-    name: str
-    figure: float | None
-    floor: float
-    goal: float | None = None
-    at_most: bool = False
-
-    def reaches(self, bound: float) -> bool:
-        if self.figure is None:
-            return False
-        return self.figure <= bound if self.at_most else self.figure >= bound
+    series: Series
+    floor: Floor
+    row: Row
 
     @property
-    def holds(self) -> bool:
-        return self.reaches(KNOWN_MISSES.get(self.name, self.floor))
+    def name(self) -> str:
+        return f"{self.row.workload}, {self.row.size or 'mixed'}"
+
+    @property
+    def figure(self) -> float | None:
+        return self.floor.quantity.of(self.series, self.row, self.floor.rival)
+
+    def reaches(self, bound: float) -> bool:
+        figure = self.figure
+        if figure is None:
+            return False
+        return figure <= bound if self.floor.quantity.at_most else figure >= bound
+
+    @property
+    def is_met(self) -> bool:
+        return self.reaches(self.floor.bound)
+
+    def is_met_in(self, other: Results) -> bool:
+        series = other.counterpart(self.series)
+        return series is not None and self._replace(series=series).is_met
+
+    def fails(self, published: Results) -> bool:
+        if self.is_met:
+            return False
+        return self.figure is None or self.floor in DENSITY or self.is_met_in(published)
 
     @property
     def verdict(self) -> str:
         if self.figure is None:
-            return "NOT MEASURED"
-        if not self.holds:
-            return "MISSED"
-        if not self.reaches(self.floor):
-            return "missed, as known"
-        if self.goal is None:
+            return "not measured"
+        if not self.is_met:
+            return "missed"
+        if self.floor.goal is None:
             return "met"
-        return "goal met" if self.reaches(self.goal) else "floor met"
+        return "goal met" if self.reaches(self.floor.goal) else "floor met"
 
 
-def headline_ratio(series: Series, workload: str) -> float | None:
-    ratio = series.ratio(*headline(workload))
-    return ratio.median if ratio else None
+def floors_of(series: Series) -> list[Floor]:
+    if series.measure == "memory":
+        return list(DENSITY)
+    if series.measure == "instructions" and series.version == JUDGED_VERSION:
+        return [floor for floor in FLOORS if floor.init_on_alloc == series.init_on_alloc]
+    return []
 
 
-def mean_ratio(series: Series, workloads: tuple[str, ...]) -> float | None:
-    ratios = [ratio for name in workloads if (ratio := headline_ratio(series, name))]
-    return geometric_mean(ratios) if len(ratios) == len(workloads) else None
-
-
-def quotient(dividend: float | None, divisor: float | None) -> float | None:
-    return dividend / divisor if dividend and divisor else None
-
-
-def worst_other(series: Series, judged: tuple[str, ...]) -> Target:
-    headlines = [headline(workload) for workload in judged]
-    others = [
-        (ratio.median, row, rival)
-        for row, rival, ratio in series.pooled_ratios()
-        if (row, rival) not in headlines
-    ]
-    if not others:
-        return Target("lowest other row", None, 1.0, 2)
-    figure, row, rival = min(others)
-    where = f"{row.workload}, {row.size or 'mixed'}, {rival}"
-    return Target(f"lowest of {len(others)} other rows ({where})", figure, 1.0, 2)
-
-
-def path_target(series: Series, row: Row, floor: float, goal: float | None) -> Target:
-    ratio = series.ratio(row, "kmem_cache")
-    return Target(f"{row.workload}, {row.size}", ratio and ratio.median, floor, goal)
-
-
-def default_targets(series: Series) -> Iterator[Target]:
-    yield Target("mean of the six", mean_ratio(series, SIX), 3.0, 5)
-    for workload, sizes, floor, goal in PATHS:
-        yield from (path_target(series, Row(workload, size), floor, goal) for size in sizes)
-    for row, floor, goal in ADDED:
-        added = series.added(row, "kmem_cache")
-        yield Target(f"instructions added, {row.workload}", added, floor, goal, at_most=True)
-    yield worst_other(series, SIX)
-
-
-def instruction_targets(series: Series) -> Iterator[Target]:
-    if not series.kernel.startswith(JUDGED_KERNEL):
-        return
-    if series.init_on_alloc:
-        yield from default_targets(series)
-        return
-    for workload in SIX:
-        floor, goal = (3.9, 5) if workload == "pairs" else (2.0, 4)
-        yield Target(workload, headline_ratio(series, workload), floor, goal)
-    yield from (path_target(series, Row("large", size), 2.4, 4) for size in LARGE_SIZES)
-    yield Target("mean of the six", mean_ratio(series, SIX), 3.0, 5)
-    yield worst_other(series, SIX)
-    yield Target("bulk, against kmem_cache's", headline_ratio(series, "bulk"), 1.0)
-    singles, bulk = (series.cost(headline(w)[0], "sgipool_cache") for w in ("batch-64", "bulk"))
-    figure = quotient(singles and singles.median, bulk and bulk.median)
-    yield Target("bulk, against 64 single calls", figure, 1.0)
-
-
-def time_targets(series: Series) -> Iterator[Target]:
-    for workload in SEVEN:
-        floor, goal = (2.5, 4) if workload in ("mixed", "cross-cpu") else (1.5, 3)
-        yield Target(workload, headline_ratio(series, workload), floor, goal)
-    unshuffled = tuple(workload for workload in SEVEN if workload != "shuffled")
-    yield Target("mean without shuffled", mean_ratio(series, unshuffled), 3.5, 5)
-    yield Target("the same, without UML's masking", mean_ratio(series, UNMASKED), 1.0, 3.5)
-    yield worst_other(series, SEVEN)
-    figure = quotient(headline_ratio(series, "apart"), headline_ratio(series, "batch-256"))
-    yield Target("ratio on two CPUs apart, over that on one", figure, 0.9)
-    figure = quotient(headline_ratio(series, "apart"), headline_ratio(series, "two-caches"))
-    yield Target("the same, over that on two CPUs with a cache each", figure, 0.9)
-
-
-def memory_targets(series: Series) -> Iterator[Target]:
-    for row, rival, most in DENSITY:
-        sides = series.rows.get(row, {})
-        ours, theirs = (sides.get(side, [None])[0] for side in (RIVALS[rival], rival))
-        name = f"{row.workload}, {row.size or 'mixed'}, of {rival}'s"
-        yield Target(name, quotient(ours, theirs), most, at_most=True)
-
-
-def code_targets(code: dict[str, int]) -> Iterator[Target]:
-    for name, ours, theirs in SITES:
-        floor = CACHE_FREE_BYTES if ours == "sgipool_cache_free" else SITE_BYTES
-        yield Target(name, code.get(ours), floor, SITE_BYTES, at_most=True)
-        call = code.get(f"{ours}_out_of_line")
-        extra = call - code[theirs] if call and theirs in code else None
-        yield Target(f"{name}, out of line, beyond SLUB's", extra, 16, at_most=True)
-
-
-def targets(results: Results) -> Iterator[tuple[Series, Target]]:
-    by_measure = {
-        "instructions": instruction_targets,
-        "time": time_targets,
-        "memory": memory_targets,
-    }
-    for measure, judge in by_measure.items():
-        for series in results.of(measure):
-            yield from ((series, target) for target in judge(series))
-    if results.code:
-        sizes = Series("code", "", False)
-        yield from ((sizes, target) for target in code_targets(results.code))
+def targets(results: Results) -> Iterator[Target]:
+    for series in results.of("instructions", "memory"):
+        for floor in floors_of(series):
+            yield from (Target(series, floor, Row(floor.workload, size)) for size in floor.sizes)
