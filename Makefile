@@ -55,7 +55,7 @@ bench: ## measure sgipool against SLUB
 real-world: ## run unedited kernel code on the drop-in header
 	@scripts/real-world
 
-lint: ## run checkpatch, shellcheck, kernel-doc, sparse, a W=1 build and the layer check
+lint: ## run checkpatch, shellcheck, flake8, mypy, kernel-doc, sparse, a W=1 build and the layer check
 	@scripts/lint
 
 docs: ## write docs/api.md from the kernel-doc comments

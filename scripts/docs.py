@@ -24,18 +24,24 @@ MARKUP = re.compile(r"``(.+?)``|[@%](\w+\b)|&(struct \w+)|([\w*]+\(\)|\b\w+_\w+\
 SECTION = re.compile(r"^(?=@[\w.]+:|Context:|Return:)|\n\n", re.M)
 
 
+def as_code(markup: re.Match[str]) -> str:
+    return f"`{next(filter(None, markup.groups()))}`"
+
+
 def prose(text: str) -> str:
     """One line of Markdown, with kernel-doc's references and C names as code."""
     words = " ".join(text.split())
     pieces = re.split(r'("[^"]*")', words) if "``" not in words else [words]
     return "".join(
-        piece if piece.startswith('"') else MARKUP.sub(lambda m: f"`{m[m.lastindex]}`", piece)
-        for piece in pieces
+        piece if piece.startswith('"') else MARKUP.sub(as_code, piece) for piece in pieces
     )
 
 
 def signature(code: str) -> str:
-    declaration = QUALIFIERS.sub("", DECLARATION.match(code)[0])
+    match = DECLARATION.match(code)
+    if not match:
+        sys.exit(f"error: a kernel-doc comment has no declaration after it: {code[:60]!r}")
+    declaration = QUALIFIERS.sub("", match[0])
     if declaration.endswith("};"):
         return declaration
     return " ".join(declaration.removeprefix("#define ").split()).replace("* ", "*")
@@ -56,7 +62,7 @@ def entry(comment: str, code: str) -> Iterator[str]:
     parameters = [section[1:].split(":", 1) for section in sections if re.match(r"@\S+:", section)]
     if parameters:
         yield "\n".join(f"- `{name}`: {prose(text)}" for name, text in parameters)
-    for section in sections[len(parameters) :]:
+    for section in sections[len(parameters):]:
         yield re.sub(r"^(Context|Return):", r"**\1:**", prose(section))
 
 
@@ -65,7 +71,7 @@ def chapter(title: str, header: str) -> Iterator[str]:
     yield f"## {title}"
     yield f"From [`{header}`](../{header})."
     for comment in COMMENT.finditer(source):
-        yield from entry(comment[1], source[comment.end() :])
+        yield from entry(comment[1], source[comment.end():])
 
 
 if __name__ == "__main__":

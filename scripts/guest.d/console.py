@@ -11,6 +11,7 @@ KTAP result.
 """
 
 import argparse
+import io
 import queue
 import re
 import subprocess
@@ -24,7 +25,8 @@ KERNEL_LINE = re.compile(r"\[ *\d+\.\d{6}\] (.*)")
 ANNOUNCEMENT = re.compile(r"(?:^|\s)expect: (.+)")
 KTAP_RESULT = re.compile(r"\s*(not )?ok \d+ ")
 WARNING = re.compile(
-    r"sgipool:|WARNING:|BUG[: ]|UBSAN:|Oops|Kernel panic|(rcu: )?INFO: |list_\w+ (corruption|double add)"
+    r"sgipool:|WARNING:|BUG[: ]|UBSAN:|Oops|Kernel panic|(rcu: )?INFO: "
+    r"|list_\w+ (corruption|double add)"
     r"|kernel BUG|usercopy: |kmemleak: \d+ new|watchdog: BUG|.* invoked oom-killer"
     r"|.*: page allocation failure|Kernel module BTF mismatch|failed to validate module"
 )
@@ -118,6 +120,7 @@ def main() -> int:
         judge = Judge([re.compile(pattern) for pattern in args.expect])
     except re.error as error:
         parser.error(f"--expect {error.pattern!r}: {error}")
+    assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(encoding="latin-1")
 
     # UML polls its input, which a pipe allows and /dev/null does not.
@@ -128,6 +131,7 @@ def main() -> int:
         stderr=subprocess.STDOUT,
         pipesize=1 << 20,
     ) as guest:
+        assert guest.stdout
         lines = split_console(read_ahead(guest.stdout))
         boot = []
         for _, line in lines:
@@ -140,8 +144,8 @@ def main() -> int:
             judge.read(from_kernel, line)
 
     errors = judge.verdict(guest.returncode)
-    for error in errors:
-        print(f"error: {error}", file=sys.stderr)
+    for message in errors:
+        print(f"error: {message}", file=sys.stderr)
     return bool(errors)
 
 
