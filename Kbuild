@@ -12,25 +12,27 @@ endif
 # SGIPOOL_DEBUG=y adds assertions, and a heap validator for the tests.
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
+report := report
 store := active gate store reclaim
-heap := identity link clear block page depot cpu quarantine reserve reclaim sweep heap \
+heap := identity link clear block page depot cpu refill spill quarantine reclaim sweep heap \
 	$(call if-debug,validate)
-debug := report holders guard ledger
 slab := layout name options watchers depot rcu cpu reclaim rack kmalloc
-cache := mode fallback registry trace backing checkers slab wake starve limit setlimit handler inject free rcu evict \
-	stats sample alloc nolock stray heaps oom create reset
-api := calls bulk realloc typed watch dump usercopy table debugfs $(call if-debug,testing)
+cache := mode live fallback registry heaps backing slab
+debug := ledger holders guard check sample trace inject watch stray checkers
+path := wake stash reserve limit setlimit handler free quick_free rounds rcu evict deferred nolock \
+	alloc quick_alloc reset
+api := switch stats create oom calls nolock realloc typed watch dump usercopy table debugfs \
+	$(call if-debug,testing)
 dropin := create cache kmalloc free rcu realloc
 
-sgipool-y := main.o $(store:%=core/store/%.o) $(heap:%=core/heap/%.o) \
-	$(debug:%=core/debug/%.o) $(slab:%=core/slab/%.o) $(cache:%=core/cache/%.o) \
-	$(api:%=core/api/%.o) $(dropin:%=core/dropin/%.o)
+layers := report store heap slab cache debug path api dropin
+sgipool-y := main.o $(foreach layer,$(layers),$($(layer):%=core/$(layer)/%.o))
 
 ccflags-y := -D__SGIPOOL_CORE -DSGIPOOL_VERSION='"$(file <$(src)/VERSION)"'
 ccflags-y += $(call if-debug,-DSGIPOOL_DEBUG)
 
-# The kernel's trace headers read core/cache/events.h again.
-CFLAGS_core/cache/trace.o := -I$(src)
+# The kernel's trace headers read core/debug/events.h again.
+CFLAGS_core/debug/trace.o := -I$(src)
 
 # kbuild cannot link sgipool.o into a module of the same name.
 $(obj)/main.o: $(src)/sgipool.c $(recordmcount_source) FORCE

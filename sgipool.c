@@ -115,6 +115,10 @@
 #include <linux/oom.h>
 
 #include "core/dropin/dropin.h"
+#include "core/path/handler.h"
+#include "core/path/nolock.h"
+#include "core/path/rcu.h"
+#include "core/path/wake.h"
 
 /* Whether a changed parameter has caches to act on. The parameters' lock protects it. */
 static bool running;
@@ -130,7 +134,9 @@ static int sgipool_set_guard(const char *text, const struct kernel_param *param)
 		return -EINVAL;
 	}
 	WRITE_ONCE(sgipool_guard_all, on);
-	return running ? sgipool_guard_changed() : 0;
+	if (!running)
+		return 0;
+	return sgipool_guard_changed();
 }
 
 static int sgipool_set_sample_ms(const char *text, const struct kernel_param *param)
@@ -141,7 +147,9 @@ static int sgipool_set_sample_ms(const char *text, const struct kernel_param *pa
 		return -EINVAL;
 	WRITE_ONCE(sgipool_samples_like_kfence, false);
 	WRITE_ONCE(sgipool_sample_ms, ms);
-	return running ? sgipool_sampling_changed() : 0;
+	if (!running)
+		return 0;
+	return sgipool_sampling_changed();
 }
 
 static const struct kernel_param_ops guard_ops = {
@@ -228,8 +236,15 @@ static int sgipool_start(void)
 
 	sgipool_links_start();
 	sgipool_mode_start();
-	err = sgipool_reclaim_start() ?: sgipool_registry_start() ?: sgipool_rcu_start() ?:
-	      sgipool_slab_start(sgipool_bypass) ?: sgipool_front_start();
+	err = sgipool_reclaim_start();
+	if (!err)
+		err = sgipool_registry_start();
+	if (!err)
+		err = sgipool_rcu_start();
+	if (!err)
+		err = sgipool_slab_start(sgipool_bypass);
+	if (!err)
+		err = sgipool_front_start();
 	if (err) {
 		pr_err("sgipool: cannot load: %pe\n", ERR_PTR(err));
 		sgipool_stop();

@@ -40,19 +40,18 @@
 #define SGIPOOL_MAX_CLASS_SIZE	(__SGIPOOL_CLASSES * __SGIPOOL_GRAIN)
 
 /* The largest object, rounded up to its alignment, that a cache keeps on pool pages. */
-#define SGIPOOL_MAX_POOLED_SIZE	512
+#define SGIPOOL_MAX_POOLED_SIZE	4096
 
-/* The same for a cache with %SGIPOOL_POOLED. */
-#define SGIPOOL_MAX_LARGE_SIZE	4096
-
+/* The default: the objects are on pool pages, and only sgipool's calls may free them. */
+#define SGIPOOL_POOLED		0
 /* Check every use of this cache, as guard=1 does for all. */
 #define SGIPOOL_GUARD		BIT(0)
 /* An object's memory stays an object of this cache for an RCU grace period. */
 #define SGIPOOL_TYPESAFE_BY_RCU	BIT(1)
 /* A shrinker of the client's frees these objects, as with SLAB_RECLAIM_ACCOUNT. */
 #define SGIPOOL_RECLAIMABLE	BIT(2)
-/* Only sgipool's calls free these objects, so pool them even if they are large or type-safe. */
-#define SGIPOOL_POOLED		BIT(3)
+/* Every object is a slab object, which any code may free and a device may use. */
+#define SGIPOOL_SLAB		BIT(3)
 /* Allow sgipool_cache_alloc_nolock() and sgipool_cache_free_nolock(). */
 #define SGIPOOL_NOLOCK		BIT(4)
 /* Allow sgipool_cache_reset(). */
@@ -62,9 +61,8 @@
  * struct sgipool_cache_args - the optional properties of a cache
  * @align: A power of two. Objects are always aligned to 8 bytes at least.
  * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU, %SGIPOOL_RECLAIMABLE and
- *	%SGIPOOL_POOLED. Without the last, type-safe objects and those above 512
- *	bytes are slab memory. With it they are pooled, up to 4,096 bytes.
- *	%SGIPOOL_NOLOCK and %SGIPOOL_RESETTABLE each imply it, and go further: the
+ *	%SGIPOOL_SLAB. Without the last, objects of up to 4,096 bytes are pooled.
+ *	%SGIPOOL_NOLOCK and %SGIPOOL_RESETTABLE each exclude it, and go further: the
  *	cache never has slab memory, and an allocation that would need any fails.
  * @init_once: Prepares an object when its memory joins the cache. That state
  *	survives free and allocation, so an object must be back in that state
@@ -450,9 +448,6 @@ static inline unsigned int sgipool_cache_size(const struct sgipool_cache *cache)
  * sgipool_cache_live() - count a cache's live objects
  * @cache: The cache.
  *
- * With %SGIPOOL_NOLOCK, it waits until no refill is moving objects. It gives up after HZ
- * sleeps of a tick, or at once in memory reclaim, and the count can then be off.
- *
  * Context: May sleep.
  * Return: The count, which is exact while nobody allocates or frees.
  */
@@ -468,8 +463,8 @@ unsigned long sgipool_cache_live(struct sgipool_cache *cache);
  * wait at the limit are served as far as there is room, and a bulk that can no longer
  * fit fails, even with %__GFP_NOFAIL.
  *
- * Going from or to 0 takes two expedited RCU grace periods, and interrupts each CPU,
- * even an isolated one. Any other change is quick.
+ * Going from or to 0 takes an expedited RCU grace period, which interrupts each busy
+ * CPU. Any other change is quick.
  *
  * Context: May sleep. Not from a CPU hotplug callback.
  * Return: 0, or -EINVAL if @limit is below the reserve or @cache is %NULL.

@@ -142,7 +142,9 @@ static inline int sgipool_nearest_memory(int nid)
 
 	while (ref->zone && zonelist_zone_idx(ref) > ZONE_NORMAL)
 		ref++;
-	return ref->zone ? zonelist_node_idx(ref) : nid;
+	if (!ref->zone)
+		return nid;
+	return zonelist_node_idx(ref);
 }
 
 /* Whether the caller's cpuset and memory policy, if it is a task, allow a node. */
@@ -165,6 +167,13 @@ static inline bool sgipool_task_has_policy(int home)
 #define sgipool_task_may_use(nid)	true
 #define sgipool_task_has_policy(home)	false
 #define sgipool_nearest_memory(nid)	0
+#endif
+
+/* The page allocator used to wake kswapd whatever the flags. This macro came after the fix. */
+#ifdef STACK_DEPOT_FLAG_CAN_ALLOC
+#define SGIPOOL_ANY_PAGE_MAY_WAKE_KSWAPD	false
+#else
+#define SGIPOOL_ANY_PAGE_MAY_WAKE_KSWAPD	true
 #endif
 
 #ifdef CONFIG_STACKDEPOT

@@ -88,7 +88,7 @@ struct __sgipool_entry {
 	struct __sgipool_list __percpu *pop_from;
 	unsigned int size;
 	bool check_deletes;		/* before the destructor runs */
-	atomic_t stash_room;		/* see core/cache/nolock.c */
+	atomic_t stash_room;		/* see core/path/nolock.c */
 };
 
 /* The stash_room of a cache without SGIPOOL_NOLOCK. */
@@ -114,7 +114,7 @@ void __sgipool_check_no_locks(const void *p);
 /* The rest of a call whose inline part has missed. These find preemption off, and turn it on. */
 void *__sgipool_alloc_missed(size_t size, gfp_t gfp);
 void *__sgipool_cache_alloc_missed(struct sgipool_cache *cache, gfp_t gfp);
-void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj, unsigned long owner);
+void __sgipool_cache_free_missed(struct sgipool_cache *cache, void *obj);
 
 static __always_inline union __sgipool_object *__sgipool_link(void *obj, unsigned long offset)
 {
@@ -202,6 +202,7 @@ static __always_inline void __sgipool_open(unsigned long *gate, unsigned long ow
 /* Shuts the gate and gives its *@owner, or returns false if it is not open. */
 static __always_inline bool __sgipool_enter(unsigned long *gate, unsigned long *owner)
 {
+	lockdep_assert_preemption_disabled();
 	*owner = READ_ONCE(*gate);
 	if (unlikely(!(*owner & __SGIPOOL_OPEN)))
 		return false;
@@ -212,6 +213,7 @@ static __always_inline bool __sgipool_enter(unsigned long *gate, unsigned long *
 /* Shuts the gate if it is open for @owner. */
 static __always_inline bool __sgipool_enter_for(unsigned long *gate, unsigned long owner)
 {
+	lockdep_assert_preemption_disabled();
 	/* Another CPU may park the gate. Either value is right, and this is one instruction. */
 	if (unlikely(data_race(*gate != owner)))
 		return false;
@@ -219,17 +221,24 @@ static __always_inline bool __sgipool_enter_for(unsigned long *gate, unsigned lo
 	return true;
 }
 
-/* Takes the first *@obj. Declines if there is none, or if its link is damaged. */
-static __always_inline bool __sgipool_unlink(struct __sgipool_list *list, unsigned long offset,
-					     void **obj)
+/* Gives what follows the first object. Declines if there is no first, or its link is damaged. */
+static __always_inline bool __sgipool_second(const struct __sgipool_list *list,
+					     unsigned long offset, void **next)
 {
-	void *first = list->head, *next;
+	void *first = list->head;
 
 	if (unlikely(__sgipool_is_end(first)))
 		return false;
-	next = __sgipool_decode(first, __sgipool_link(first, offset)->link, list->decoder);
-	if (unlikely(!__sgipool_may_follow(first, next)))
-		return false;
+	*next = __sgipool_decode(first, __sgipool_link(first, offset)->link, list->decoder);
+	return likely(__sgipool_may_follow(first, *next));
+}
+
+/* Takes the first object. @next is the second. */
+static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsigned long offset,
+					      void *next)
+{
+	void *first = list->head;
+
 	list->head = next;
 	list->allocs++;
 	list->room++;
@@ -240,8 +249,7 @@ static __always_inline bool __sgipool_unlink(struct __sgipool_list *list, unsign
 	/* Spares the caller its test for NULL. */
 	if (!first)
 		__builtin_unreachable();
-	*obj = first;
-	return true;
+	return first;
 }
 
 /* The caller takes the object's room. */
@@ -254,22 +262,26 @@ static __always_inline void __sgipool_relink(struct __sgipool_list *list, void *
 	__sgipool_link(obj, offset)->link = link;
 }
 
-/* Needs preemption off. @size is the objects' if that is a constant, which saves a load, or 0. */
+/* @size is the objects' if that is a constant, which saves a load, and else 0. */
 static __always_inline bool __sgipool_pop(struct __sgipool_list *list, size_t size, void **obj)
 {
-	unsigned long owner;
+	unsigned long owner, offset = __sgipool_link_offset(size);
+	void *next;
 
 	if (!__sgipool_enter(&list->gate, &owner))
 		return false;
-	if (!__sgipool_unlink(list, size ? __sgipool_link_offset(size) : list->link_offset, obj)) {
+	if (!size)
+		offset = list->link_offset;
+	if (!__sgipool_second(list, offset, &next)) {
 		__sgipool_open(&list->gate, owner);
 		return false;
 	}
+	*obj = __sgipool_unlink(list, offset, next);
 	__sgipool_open(&list->gate, owner);
 	return true;
 }
 
-/* Needs preemption off. Declines an object that heads the list, which is a double free. */
+/* Declines an object that heads the list, which is a double free. */
 static __always_inline bool __sgipool_push(struct __sgipool_list *list, const void *obj,
 					   unsigned long owner)
 {
@@ -296,21 +308,15 @@ static __always_inline void __sgipool_might_free(const void *p)
 		__sgipool_check_no_locks(p);
 }
 
-/*
- * Needs preemption off. Gives the *@owner in @obj's page. Without a page, it gives a number
- * that is at hand, and even for NULL, which an error path may free before it has a cache.
- */
-static __always_inline bool __sgipool_cache_push(struct sgipool_cache *cache, const void *obj,
-						 unsigned long *owner)
+/* An error path may free NULL before it has a cache, so @obj is tested first. */
+static __always_inline bool __sgipool_cache_push(struct sgipool_cache *cache, const void *obj)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 
 	__sgipool_might_free(obj);
-	*owner = (unsigned long)obj - PAGE_OFFSET;
 	if (!__sgipool_may_be_pooled(obj) || !__sgipool_is_ours(cache))
 		return false;
-	*owner = __sgipool_owner_of(obj);
-	return __sgipool_push(raw_cpu_ptr(READ_ONCE(entry->push_to)), obj, *owner);
+	return __sgipool_push(raw_cpu_ptr(READ_ONCE(entry->push_to)), obj, __sgipool_owner_of(obj));
 }
 
 /* Debug kernels check every call, also one that a warm list serves. */
@@ -384,16 +390,14 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 
 static __always_inline void __sgipool_inline_cache_free(struct sgipool_cache *cache, void *obj)
 {
-	unsigned long owner;
-
 	if (!__SGIPOOL_INLINE) {
 		__sgipool_cache_free(cache, obj);
 	} else {
 		preempt_disable();
-		if (__sgipool_cache_push(cache, obj, &owner))
+		if (__sgipool_cache_push(cache, obj))
 			preempt_enable();
 		else
-			__sgipool_cache_free_missed(cache, obj, owner);
+			__sgipool_cache_free_missed(cache, obj);
 	}
 	__sgipool_from_here(NULL);
 }

@@ -48,13 +48,12 @@ static __always_inline __must_check void *sgipool_cache_alloc_nolock(struct sgip
 static __always_inline void sgipool_cache_free_nolock(struct sgipool_cache *cache, void *obj)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
-	unsigned long owner;
 
 	if (unlikely(!obj))
 		return;
 	preempt_disable();
 	if (__SGIPOOL_INLINE && __sgipool_is_ours(cache) &&
-	    likely(!atomic_read(&entry->stash_room)) && __sgipool_cache_push(cache, obj, &owner))
+	    likely(!atomic_read(&entry->stash_room)) && __sgipool_cache_push(cache, obj))
 		preempt_enable();
 	else
 		__sgipool_free_nolock_missed(cache, obj);

@@ -122,13 +122,17 @@ static __always_inline int __sgipool_check_buffer(struct __sgipool_type type, vo
 			 "sgipool: the buffer is misaligned for the type");
 	if (too_small)
 		return -ENOSPC;
-	return misaligned || !buf ? -EINVAL : 0;
+	if (misaligned || !buf)
+		return -EINVAL;
+	return 0;
 }
 
 /* The bytes before an array's elements. Their last word holds the count. */
 static __always_inline size_t __sgipool_array_prefix(struct __sgipool_type type)
 {
-	return type.dtor ? max(sizeof(size_t), type.align) : 0;
+	if (!type.dtor)
+		return 0;
+	return max(sizeof(size_t), type.align);
 }
 
 static __always_inline void *__sgipool_array_new(struct __sgipool_pool *pool,

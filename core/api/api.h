@@ -1,40 +1,58 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The top layer: the calls that are thin users of a cache, and the debugfs files.
- * Clients' headers declare the calls, so this one has only what the files share.
+ * The top layer: a cache's life, the calls that clients make, and the debugfs files. Clients'
+ * headers declare the calls, so this one has only what the files share.
  */
-#ifndef _SGIPOOL_API_H
-#define _SGIPOOL_API_H
+#ifndef _SGIPOOL_API_API_H
+#define _SGIPOOL_API_API_H
 
+#include <linux/notifier.h>
 #include <linux/seq_file.h>
 
-#include "../cache/quick.h"
+#include "../path/quick.h"
 
-static __always_inline void *sgipool_front_alloc(struct sgipool_request *req)
-{
-	bool popped = false;
-	void *obj;
-
-	if (sgipool_may_pop(req->gfp)) {
-		preempt_disable();
-		popped = __sgipool_pop(raw_cpu_ptr(READ_ONCE(req->cache->quick_pop)), 0, &obj);
-		preempt_enable();
-	}
-	return popped ? sgipool_clear(obj, sgipool_bytes_to_clear(req->cache, req->gfp)) :
-			sgipool_alloc_request(req);
-}
-
-/* testing.c */
-const char *__sgipool_validate(struct sgipool_cache *cache);
-
-/* calls.c, bulk.c and realloc.c: their namesakes, on behalf of a client's @caller. */
+/* calls.c and realloc.c: their namesakes, on behalf of a client's @caller. */
+void *sgipool_front_alloc(struct sgipool_request *req);
 void sgipool_free_for(const void *p, unsigned long caller);
-void sgipool_free_bulk_for(struct sgipool_cache *cache, size_t n, void **objs,
-			   unsigned long caller);
 bool sgipool_alloc_bulk_for(struct sgipool_cache *cache, gfp_t gfp, size_t n, void **objs,
 			    unsigned long caller);
 void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long caller);
 void *sgipool_move(void *to, const void *from, size_t size, unsigned long caller);
+
+/* create.c */
+struct sgipool_cache *sgipool_cache_adopt(struct kmem_cache *slab, const char *name,
+					  const struct sgipool_cache_args *args,
+					  const char *module);
+int sgipool_front_start(void);
+void sgipool_caches_stop(void);
+
+/* switch.c */
+extern bool sgipool_guard_all, sgipool_front_always_guarded;
+bool sgipool_wants_guard(const struct sgipool_cache *cache);
+void sgipool_cache_set_guard(struct sgipool_cache *cache, bool on);
+int sgipool_guard_follow(struct sgipool_cache *cache);
+int sgipool_guard_by_name(const char *name, bool on);
+int sgipool_guard_changed(void);
+void sgipool_forget_callers(void);
+
+/* stats.c */
+struct sgipool_stats {
+	unsigned long live;
+	unsigned long pool_live;	/* the part of @live that is on pool pages */
+	unsigned long free;
+	unsigned long pages;
+	u64 allocs;
+	u64 releasable;			/* these two in bytes */
+	s64 saved;
+};
+
+struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache);
+
+/* oom.c */
+extern struct notifier_block sgipool_oom_notifier;
+
+/* testing.c */
+const char *__sgipool_validate(struct sgipool_cache *cache);
 
 /* table.c */
 struct sgipool_table;
@@ -61,4 +79,4 @@ static inline void sgipool_table_number(struct sgipool_table *table, u64 value)
 void sgipool_debugfs_start(void);
 void sgipool_debugfs_stop(void);
 
-#endif /* _SGIPOOL_API_H */
+#endif /* _SGIPOOL_API_API_H */

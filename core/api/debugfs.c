@@ -2,6 +2,7 @@
 /* The files of sgipool/ in debugfs. docs/debugfs.md describes their columns. */
 #include <linux/debugfs.h>
 
+#include "../path/reserve.h"
 #include "api.h"
 
 #define COMMON_COLUMNS	"name #size #live #free #pages #allocs #held #releasable #saved"
@@ -64,18 +65,25 @@ static void class_rows(struct sgipool_table *table)
 	}
 }
 
+static const char *backing_text(struct sgipool_cache *cache)
+{
+	if (sgipool_mode(cache) & SGIPOOL_MODE_SLAB)
+		return sgipool_slab_backing(cache);
+	if (sgipool_mode(cache) & SGIPOOL_MODE_GUARD)
+		return "guard";
+	return "pool";
+}
+
 static void cache_rows(struct sgipool_table *table)
 {
 	struct sgipool_cache *cache;
 
 	list_for_each_entry(cache, &sgipool_registry, link) {
-		const char *pooled = sgipool_mode(cache) & SGIPOOL_MODE_GUARD ? "guard" : "pool";
-
 		if (sgipool_is_front(cache))
 			continue;
 		common_cells(table, cache);
 		sgipool_table_text(table, cache->module);
-		sgipool_table_text(table, sgipool_slab_backing(cache) ?: pooled);
+		sgipool_table_text(table, backing_text(cache));
 		failure_cells(table, cache);
 		cond_resched();
 	}
@@ -152,7 +160,7 @@ static void lists_of(struct sgipool_table *table, struct sgipool_cache *cache)
 		list_row(table, cache->name, "pages", id,
 			 list_length(cache, list_pages_length(&heap->nodes[id]->pages)));
 	if (cache->args.reserve)
-		list_row(table, cache->name, "reserve", -1, READ_ONCE(cache->reserve.length));
+		list_row(table, cache->name, "reserve", -1, sgipool_reserve_length(cache));
 	if (cache->heaps[SGIPOOL_GUARDED])
 		list_row(table, cache->name, "quarantine", -1,
 			 list_length(cache, sgipool_quarantine_length(heap)));
@@ -246,7 +254,7 @@ static void tally_rows(struct sgipool_table *table, bool estimates)
 
 		if (!heap)
 			continue;
-		sgipool_for_each_holder(holder, heap->guard) {
+		sgipool_for_each_holder(holder, sgipool_guard_of(heap)) {
 			struct sgipool_tally *tally = estimates ? &holder->estimate :
 								  &holder->guarded;
 			long live = atomic_long_read(&tally->live);
@@ -277,13 +285,15 @@ static void guard_rows(struct sgipool_table *table)
 	struct sgipool_cache *cache;
 
 	list_for_each_entry(cache, &sgipool_registry, link)
-		if (cache->guard)
+		if (sgipool_mode(cache) & SGIPOOL_MODE_GUARD)
 			sgipool_table_text(table, cache->name);
 }
 
 static int guard_write(const char *name, unsigned long on)
 {
-	return on > 1 ? -EINVAL : sgipool_guard_by_name(name, on);
+	if (on > 1)
+		return -EINVAL;
+	return sgipool_guard_by_name(name, on);
 }
 
 static void fail_rows(struct sgipool_table *table)
@@ -345,7 +355,9 @@ static ssize_t command_write(struct file *file, const char __user *from, size_t 
 	if (rest && !kstrtoul(skip_spaces(rest), 10, &value))
 		err = table->write(name, value);
 	kfree(command);
-	return err ?: count;
+	if (err)
+		return err;
+	return count;
 }
 
 #define TABLE_FOPS							\
@@ -358,10 +370,14 @@ static const struct file_operations command_fops = { TABLE_FOPS, .write = comman
 void sgipool_debugfs_start(void)
 {
 	directory = debugfs_create_dir(SGIPOOL_COPY, NULL);
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		debugfs_create_file(files[i].name, files[i].write ? 0600 : 0400, directory,
-				    (void *)&files[i],
-				    files[i].write ? &command_fops : &table_fops);
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		void *file = (void *)&files[i];
+
+		if (files[i].write)
+			debugfs_create_file(files[i].name, 0600, directory, file, &command_fops);
+		else
+			debugfs_create_file(files[i].name, 0400, directory, file, &table_fops);
+	}
 }
 
 void sgipool_debugfs_stop(void)

@@ -20,11 +20,11 @@ void sgipool_dump_obj(const void *p)
 
 	guard(sgipool_inspection)();
 	place = sgipool_locate(p);
-	if (place.memory == SGIPOOL_POOL)
+	if (place.memory == SGIPOOL_IN_POOL)
 		dump_pool_memory(sgipool_heap_at(place), p);
-	else if (place.memory == SGIPOOL_ORPHAN)
+	else if (place.memory == SGIPOOL_IN_ORPHAN)
 		pr_cont(" sgipool page of a cache that is gone\n");
-	else if (place.memory == SGIPOOL_FOREIGN)
+	else if (place.memory == SGIPOOL_IN_OTHER_COPY)
 		pr_cont(" sgipool page of another copy, %ps\n", place.identity);
 	else
 		mem_dump_obj((void *)p);

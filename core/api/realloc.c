@@ -12,7 +12,9 @@ static size_t usable_pool_size(const void *p)
 {
 	struct sgipool_heap *heap = sgipool_heap_of(p);
 
-	return heap->guard ? sgipool_guard_size(p) : heap->cache->entry.size;
+	if (heap->quarantine)
+		return sgipool_guard_size(p);
+	return heap->cache->entry.size;
 }
 
 static size_t usable_slab_size(const void *p)
@@ -27,13 +29,14 @@ static size_t usable_slab_size(const void *p)
 
 size_t sgipool_usable_size(const void *p)
 {
-	enum sgipool_memory memory = sgipool_identify(p);
-
-	if (memory == SGIPOOL_POOL)
-		return usable_pool_size(p);
-	if (memory == SGIPOOL_FOREIGN || memory == SGIPOOL_ORPHAN)
-		sgipool_identify_for(sgipool_front, p);
-	return memory == SGIPOOL_SLAB ? usable_slab_size(p) : 0;
+	if (sgipool_is_marked(p)) {
+		guard(rcu)();
+		if (sgipool_identify_for(sgipool_front, p) == SGIPOOL_IN_POOL)
+			return usable_pool_size(p);
+	} else if (sgipool_identify(p) == SGIPOOL_IN_SLAB) {
+		return usable_slab_size(p);
+	}
+	return 0;
 }
 EXPORT_SYMBOL_GPL(sgipool_usable_size);
 
@@ -52,7 +55,7 @@ static void *realloc_in_place(struct sgipool_heap *heap, void *p, size_t size, g
 {
 	if (!sgipool_is_front(heap->cache))
 		return p;
-	if (heap->guard)
+	if (heap->quarantine)
 		sgipool_guard_trim(p, size);
 	else if (sgipool_bytes_to_clear(heap->cache, gfp))
 		memset(p + size, 0, heap->cache->entry.size - size);
@@ -66,18 +69,18 @@ static void *realloc_pool_memory(struct sgipool_request *req, void *p)
 	size_t old_size;
 	void *moved;
 
-	if (heap->guard && !sgipool_guard_check_live(p))
+	if (heap->quarantine && !sgipool_guard_check_live(p))
 		return NULL;
 	/* Guard always moves, so that a pointer kept from before is caught. */
-	if (heap->cache == req->cache && !heap->guard)
+	if (heap->cache == req->cache && !heap->quarantine)
 		return realloc_in_place(heap, p, req->size, gfp);
 
 	old_size = usable_pool_size(p);
 	if (req->size <= old_size)
 		req->gfp = sgipool_gfp_noretry(gfp);
 	moved = sgipool_front_alloc(req);
-	if (!moved)
-		return req->size <= old_size ? realloc_in_place(heap, p, req->size, gfp) : NULL;
+	if (!moved && req->size <= old_size)
+		return realloc_in_place(heap, p, req->size, gfp);
 	return sgipool_move(moved, p, min(req->size, old_size), req->caller);
 }
 
@@ -88,11 +91,11 @@ static void *realloc_pool_memory(struct sgipool_request *req, void *p)
 static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 {
 	struct sgipool_request resize = *req;
-	void *resized;
+	void *resized, *moved;
 
 	resize.cache = sgipool_front;
 	resize.old = p;
-	resized = sgipool_alloc_request(&resize);
+	resized = sgipool_slow_alloc_one(&resize);
 	/* An injected failure must not stop a shrink. */
 	if (!resized && req->size <= ksize(p))
 		resized = krealloc(p, req->size, req->gfp);
@@ -100,11 +103,14 @@ static void *realloc_slab_memory(struct sgipool_request *req, void *p)
 		return resized;
 
 	/* Slab memory may stay if it must, unless it is less aligned than the class. */
-	if (sgipool_slab_reason(req) != SGIPOOL_NO_REASON &&
+	if (sgipool_needs_slab(sgipool_mode(req->cache), req->gfp) &&
 	    IS_ALIGNED((unsigned long)resized, req->cache->args.align))
 		return resized;
 	req->gfp = sgipool_gfp_noretry(req->gfp);
-	return sgipool_move(sgipool_alloc_request(req), resized, req->size, req->caller) ?: resized;
+	moved = sgipool_move(sgipool_front_alloc(req), resized, req->size, req->caller);
+	if (!moved)
+		return resized;
+	return moved;
 }
 
 /* krealloc() would free a cache's slab object behind that cache's back. */
@@ -117,11 +123,10 @@ static void *realloc_cache_object(struct sgipool_request *req, void *p, size_t o
 
 void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long caller)
 {
-	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp);
-	enum sgipool_memory memory = SGIPOOL_POOL;
+	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(size), size, gfp, caller);
 	struct sgipool_cache *owner;
+	enum sgipool_memory memory;
 
-	req.caller = caller;
 	if (!size) {
 		sgipool_free_for(p, caller);
 		return ZERO_SIZE_PTR;
@@ -132,14 +137,13 @@ void *sgipool_realloc_for(const void *p, size_t size, gfp_t gfp, unsigned long c
 	    !sgipool_check_single(sgipool_front, p))
 		return NULL;
 
-	if (!__sgipool_may_be_pooled(p) || !sgipool_is_pool_page(__sgipool_page(p)))
-		memory = sgipool_identify_for(sgipool_front, p);
-	if (memory == SGIPOOL_POOL)
+	memory = sgipool_identify_for(sgipool_front, p);
+	if (memory == SGIPOOL_IN_POOL)
 		return realloc_pool_memory(&req, (void *)p);
-	if (memory != SGIPOOL_SLAB)
+	if (memory != SGIPOOL_IN_SLAB)
 		return NULL;
 	owner = sgipool_slab_owner(p);
-	if (owner && sgipool_counts_slab(owner))
+	if (owner && owner->backing.counted)
 		return realloc_cache_object(&req, (void *)p, owner->entry.size);
 	return realloc_slab_memory(&req, (void *)p);
 }

@@ -45,8 +45,10 @@ void sgipool_table_text(struct sgipool_table *table, const char *text)
 void sgipool_table_numbered(struct sgipool_table *table, const char *prefix, u64 value)
 {
 	char text[32], *end = text + sizeof(text), *start = end;
-	size_t length = *prefix ? strlen(prefix) : 0;
+	size_t length = 0;
 
+	while (prefix[length])
+		length++;
 	do {
 		*--start = '0' + do_div(value, 10);
 	} while (value);
@@ -115,15 +117,18 @@ static void *table_seek(struct sgipool_table *table, loff_t index)
 	for (; table->index < index && table->row < table->used; table->index++)
 		for (unsigned int i = 0; i < table->columns; i++)
 			table_cell(table, &table->row, &length);
-	return table->row < table->used ? table : NULL;
+	if (table->row >= table->used)
+		return NULL;
+	return table;
 }
 
 static void *table_start(struct seq_file *seq, loff_t *index)
 {
 	struct sgipool_table *table = seq->private;
-	int err = *index && table->cells ? 0 : table_snapshot(table);
 
-	return err ? ERR_PTR(err) : table_seek(table, *index);
+	if ((!*index || !table->cells) && table_snapshot(table))
+		return ERR_PTR(-ENOMEM);
+	return table_seek(table, *index);
 }
 
 static void *table_next(struct seq_file *seq, void *table, loff_t *index)
@@ -151,8 +156,10 @@ static int table_show(struct seq_file *seq, void *data)
 	cell = memset(line, ' ', width);
 	for (unsigned int i = 0; i < table->columns; i++) {
 		const char *text = table_cell(table, &at, &length);
-		char *to = cell + (table->numeric & BIT(i) ? table->widths[i] - length : 0);
+		char *to = cell;
 
+		if (table->numeric & BIT(i))
+			to += table->widths[i] - length;
 		memcpy(to, text, length);
 		cell += table->widths[i] + 2;
 		width = to + length - line;

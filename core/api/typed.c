@@ -23,7 +23,7 @@ EXPORT_SYMBOL_GPL(__sgipool_overflow);
 void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, gfp_t gfp)
 {
 	size_t bytes = size_add(size_mul(n, size), prefix);
-	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(bytes), bytes, gfp);
+	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(bytes), bytes, gfp, _RET_IP_);
 	void *p;
 
 	if (!n)
@@ -84,6 +84,8 @@ bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj)
 	if (!__sgipool_accept(cache) || !sgipool_check_single(cache, obj))
 		return false;
 	memory = sgipool_identify_for(cache, obj);
-	return memory == SGIPOOL_POOL ? sgipool_guard_check_live(obj) : memory == SGIPOOL_SLAB;
+	if (memory == SGIPOOL_IN_POOL)
+		return sgipool_guard_check_live(obj);
+	return memory == SGIPOOL_IN_SLAB;
 }
 EXPORT_SYMBOL_GPL(__sgipool_may_destruct);

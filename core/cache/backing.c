@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The kmem_caches behind a cache, for what pool pages cannot provide. A cache that is never
- * pooled has one from the start. So does a type-safe one, since kmalloc() is not, and one with
- * a limit, since only a kmem_cache names the cache that a slab object counts against. Any other
+ * pooled has one from the start. So does a type-safe one, since kmalloc() is not. So does one with
+ * a limit or a reserve, since only a kmem_cache says whose a freed slab object is. Any other
  * gets one when it is first asked for memory that pool pages cannot be, such as charged memory,
  * which kmalloc() would round up at the cgroup's cost. Until then, it uses kmalloc().
  *
@@ -10,27 +10,39 @@
  */
 #include <linux/ctype.h>
 
-#include "cache.h"
+#include "registry.h"
+#include "slab.h"
 
 /* Why a cache can have no heap, as debugfs shows it, or NULL. */
 const char *sgipool_slab_backing(const struct sgipool_cache *cache)
 {
-	bool asked = cache->args.flags & SGIPOOL_POOLED;
-
 	if (sgipool_is_pool_only(&cache->args))
 		return NULL;
 	if (sgipool_bypass)
 		return "slab:bypass";
-	if (cache->adopted && !asked)
-		return cache->rack && cache->rack->capacity ? "slab:magazine" : "slab:passed";
-	if (sgipool_is_typesafe(cache) && (!asked || cache->args.slab_flags))
-		return "slab:typesafe";
-	if (cache->args.slab_flags)
+	if (cache->backing.adopted && (cache->args.flags & SGIPOOL_SLAB)) {
+		if (cache->backing.rack && cache->backing.rack->capacity)
+			return "slab:magazine";
+		return "slab:passed";
+	}
+	if ((cache->args.flags & SGIPOOL_SLAB) || cache->args.slab_flags)
 		return "slab:flags";
-	if (ALIGN(cache->entry.size, cache->args.align) >
-	    (asked ? SGIPOOL_MAX_LARGE_SIZE : SGIPOOL_MAX_POOLED_SIZE))
+	if (ALIGN(cache->entry.size, cache->args.align) > SGIPOOL_MAX_POOLED_SIZE)
 		return "slab:size";
 	return NULL;
+}
+
+/* The rack after @prev, or with NULL the first. The two racks may be one. */
+struct sgipool_rack *sgipool_next_rack(const struct sgipool_cache *cache,
+				       const struct sgipool_rack *prev)
+{
+	struct sgipool_rack *dma_rack = READ_ONCE(cache->backing.dma_rack);
+
+	if (!prev)
+		return READ_ONCE(cache->backing.rack);
+	if (prev == dma_rack)
+		return NULL;
+	return dma_rack;
 }
 
 /* A pooled cache has slab memory only for requests that a magazine could not serve either. */
@@ -39,7 +51,7 @@ struct sgipool_rack *sgipool_backing_rack(struct sgipool_cache *cache, struct km
 	struct sgipool_rack_args args = {
 		.cache = cache,
 		.name = cache->name,
-		.counted = !cache->adopted,
+		.counted = cache->backing.counted,
 		.has_ctor = cache->args.init_once,
 		.pooled = cache->heaps[SGIPOOL_PLAIN],
 	};
@@ -109,21 +121,20 @@ static bool backing_add(struct sgipool_cache *cache, struct sgipool_rack **rack,
 
 static void backing_work(struct work_struct *work)
 {
-	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, slab_work);
+	struct sgipool_cache *cache = container_of(work, struct sgipool_cache, backing.work);
 
 	/* If it fails, kmalloc() will do. */
-	backing_add(cache, &cache->rack, 0);
-	sgipool_mode_update(cache);
+	backing_add(cache, &cache->backing.rack, 0);
 	sgipool_cache_put(cache);
 }
 
 /* Has a pooled cache's kmem_cache created in the background, once. For any context. */
 void sgipool_backing_order(struct sgipool_cache *cache)
 {
-	if (atomic_read(&cache->slab_ordered) || atomic_xchg(&cache->slab_ordered, 1))
+	if (atomic_read(&cache->backing.ordered) || atomic_xchg(&cache->backing.ordered, 1))
 		return;
-	INIT_WORK(&cache->slab_work, backing_work);
-	sgipool_cache_queue_work(cache, sgipool_wq, &cache->slab_work);
+	INIT_WORK(&cache->backing.work, backing_work);
+	sgipool_cache_queue_work(cache, sgipool_wq, &cache->backing.work);
 }
 
 static bool backing_accepts(slab_flags_t flags)
@@ -152,7 +163,8 @@ static const char *backing_refusal(struct sgipool_cache *cache)
 static slab_flags_t backing_flags(struct sgipool_cache *cache)
 {
 	/* KASAN checks more than the slab allocator does, and under UML it trips over that. */
-	bool guard = READ_ONCE(cache->guard) && !IS_ENABLED(CONFIG_KASAN);
+	bool guard = (sgipool_mode(cache) & SGIPOOL_MODE_GUARD) && !IS_ENABLED(CONFIG_KASAN) &&
+		     !cache->backing.checked_anyway;
 	slab_flags_t flags = cache->args.slab_flags;
 
 	if (sgipool_is_typesafe(cache))
@@ -172,23 +184,23 @@ static slab_flags_t backing_flags(struct sgipool_cache *cache)
 }
 
 /*
- * Gives a cache the kmem_caches that it cannot do without, if it is to be @limited or not.
+ * Gives a cache the kmem_caches that it cannot do without, for a limit or a reserve if @strict.
  * Returns NULL, or why that failed.
  */
-const char *sgipool_backing_init(struct sgipool_cache *cache, bool limited)
+const char *sgipool_backing_init(struct sgipool_cache *cache, bool strict)
 {
-	bool for_all = limited || sgipool_is_typesafe(cache) || cache->debugged;
+	bool for_all = strict || sgipool_is_typesafe(cache) || cache->backing.debugged;
 	slab_flags_t flags;
 
 	if (sgipool_is_pool_only(&cache->args) || (cache->heaps[SGIPOOL_PLAIN] && !for_all))
 		return NULL;
 	flags = backing_flags(cache);
-	if (!backing_add(cache, &cache->rack, flags))
+	if (!backing_add(cache, &cache->backing.rack, flags))
 		return backing_refusal(cache);
 	if (flags & SLAB_CACHE_DMA)
-		WRITE_ONCE(cache->dma_rack, cache->rack);
+		WRITE_ONCE(cache->backing.dma_rack, cache->backing.rack);
 	/* Other caches take DMA memory from kmalloc(). */
-	if (for_all && !backing_add(cache, &cache->dma_rack, flags | SLAB_CACHE_DMA))
+	if (for_all && !backing_add(cache, &cache->backing.dma_rack, flags | SLAB_CACHE_DMA))
 		return backing_refusal(cache);
 	return NULL;
 }
@@ -212,11 +224,11 @@ void sgipool_backing_exit(struct sgipool_cache *cache, bool leaked)
 	struct sgipool_rack *rack;
 
 	sgipool_for_each_rack(rack, cache) {
-		if (leaked || cache->adopted)
+		if (leaked || cache->backing.adopted)
 			sgipool_rack_destroy(rack);
 		else
 			backing_destroy(rack);
 	}
-	cache->rack = NULL;
-	cache->dma_rack = NULL;
+	cache->backing.rack = NULL;
+	cache->backing.dma_rack = NULL;
 }

@@ -4,7 +4,8 @@
 #include <linux/stringhash.h>
 #include <linux/wait_bit.h>
 
-#include "cache.h"
+#include "registry.h"
+#include "slab.h"
 
 /* Protects the list and the names. A cache cannot die while a holder of this lock can find it. */
 DEFINE_MUTEX(sgipool_registry_lock);
@@ -62,7 +63,7 @@ void sgipool_register(struct sgipool_cache *cache)
 {
 	size_t length = strlen(cache->name);
 
-	guard(mutex)(&sgipool_registry_lock);
+	lockdep_assert_held(&sgipool_registry_lock);
 	if (sgipool_lookup(cache->name)) {
 		cache->number = registry_next_number(cache->name, length);
 		sprintf(cache->name + length, "#%u", cache->number);
@@ -70,8 +71,6 @@ void sgipool_register(struct sgipool_cache *cache)
 	hash_add(names, &cache->by_name, registry_key(cache->name, length, cache->number));
 	list_add_tail(&cache->link, &sgipool_registry);
 	WRITE_ONCE(nr_caches, nr_caches + 1);
-	/* Under the lock, so that a watch that starts or ends now cannot miss the cache. */
-	sgipool_mode_update(cache);
 }
 
 /* Waits for the cache's users. A barrier can become one for as long as it is listed. */
@@ -111,19 +110,29 @@ void sgipool_cache_queue_work(struct sgipool_cache *cache, struct workqueue_stru
 		sgipool_cache_put(cache);
 }
 
-void sgipool_mode_update_all(void)
+/* Calls @fn under the lock. Goes on after an error, so that as many caches as possible follow. */
+int sgipool_for_all_caches(int (*fn)(struct sgipool_cache *cache))
 {
 	struct sgipool_cache *cache;
+	int result = 0;
 
 	guard(mutex)(&sgipool_registry_lock);
-	list_for_each_entry(cache, &sgipool_registry, link)
-		sgipool_mode_update(cache);
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		int err = fn(cache);
+
+		if (err)
+			result = err;
+		cond_resched();
+	}
+	return result;
 }
 
 int sgipool_registry_start(void)
 {
 	sgipool_wq = sgipool_workqueue("sgipool_rcu", 0);
-	return sgipool_wq ? 0 : -ENOMEM;
+	if (!sgipool_wq)
+		return -ENOMEM;
+	return 0;
 }
 
 void sgipool_registry_stop(void)

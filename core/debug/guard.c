@@ -10,7 +10,7 @@
  */
 #include <linux/poison.h>
 
-#include "debug.h"
+#include "guard.h"
 
 #define RED_ZONE	16U
 
@@ -30,6 +30,14 @@ struct record {
 	bool sample;
 	unsigned int array;		/* 1 more than the offset of an array in it, or 0 */
 } __aligned(__SGIPOOL_GRAIN);
+
+/* Keeps two tasks from each giving a cache a guarded heap. */
+static DEFINE_MUTEX(adding_lock);
+
+static struct sgipool_guard *guard_for(const void *p)
+{
+	return sgipool_guard_of(sgipool_heap_of(p));
+}
 
 /* All of a guarded heap's blocks have one order. */
 static struct record *guard_first_record(const struct sgipool_heap *heap, const void *p)
@@ -57,7 +65,9 @@ static struct record *guard_record_in(const struct sgipool_heap *heap, const voi
 	unsigned int offset = p - (void *)first + RED_ZONE - heap->layout.first;
 	unsigned int index = offset / heap->layout.pitch;
 
-	return heap->guard && index < sgipool_per_block(&heap->layout) ? first + index : NULL;
+	if (!heap->quarantine || index >= sgipool_per_block(&heap->layout))
+		return NULL;
+	return first + index;
 }
 
 static struct record *guard_record(const void *p)
@@ -67,7 +77,9 @@ static struct record *guard_record(const void *p)
 
 static u8 guard_poison(void)
 {
-	return want_init_on_free() ? 0 : POISON_FREE;
+	if (want_init_on_free())
+		return 0;
+	return POISON_FREE;
 }
 
 /* @p may be any address. The object may change meanwhile, so this prints from a copy. */
@@ -79,7 +91,7 @@ void sgipool_guard_print_history(const void *p)
 
 	guard(sgipool_inspection)();
 	place = sgipool_locate(p);
-	if (place.memory == SGIPOOL_POOL)
+	if (place.memory == SGIPOOL_IN_POOL)
 		record = guard_record_in(sgipool_heap_at(place), p);
 	/* Pairs with smp_store_release() in sgipool_guard_alloc(). */
 	if (!record || smp_load_acquire(&record->state) == UNUSED)
@@ -99,7 +111,7 @@ void sgipool_guard_print_history(const void *p)
 
 #define guard_report(mistake, p, fmt, ...)						\
 do {											\
-	if (sgipool_report(mistake, sgipool_heap_of(p)->guard->name, "%p " fmt, p, ##__VA_ARGS__)) \
+	if (sgipool_report(mistake, sgipool_heap_of(p)->name, "%p " fmt, p, ##__VA_ARGS__)) \
 		sgipool_guard_print_history(p);						\
 } while (0)
 
@@ -124,14 +136,17 @@ static unsigned int guard_end(const void *obj)
 /* Checks the red zones, and of a freed object the poison too. */
 static void guard_check(struct record *record, bool freed)
 {
+	enum sgipool_mistake before = SGIPOOL_UNDERFLOW, behind = SGIPOOL_OVERFLOW;
 	u8 *obj = guard_object(record);
 
-	if (freed && !sgipool_heap_of(obj)->guard->keeps_state)
+	if (freed) {
+		before = SGIPOOL_USE_AFTER_FREE;
+		behind = SGIPOOL_USE_AFTER_FREE;
+	}
+	if (freed && !guard_for(obj)->keeps_state)
 		guard_check_bytes(obj, 0, record->size, guard_poison(), SGIPOOL_USE_AFTER_FREE);
-	guard_check_bytes(obj, -RED_ZONE, 0, SLUB_RED_ACTIVE,
-			  freed ? SGIPOOL_USE_AFTER_FREE : SGIPOOL_UNDERFLOW);
-	guard_check_bytes(obj, record->size, guard_end(obj), SLUB_RED_ACTIVE,
-			  freed ? SGIPOOL_USE_AFTER_FREE : SGIPOOL_OVERFLOW);
+	guard_check_bytes(obj, -RED_ZONE, 0, SLUB_RED_ACTIVE, before);
+	guard_check_bytes(obj, record->size, guard_end(obj), SLUB_RED_ACTIVE, behind);
 }
 
 static void guard_set_size(struct record *record, unsigned int size)
@@ -146,9 +161,9 @@ static void guard_tally(struct record *record, long sign)
 	sgipool_tally_add(&record->holder->guarded, sign, record->size);
 }
 
-/* Needs the guard's lock. */
 static void guard_set_weight(struct record *record, unsigned int weight)
 {
+	lockdep_assert_held(&guard_for(record)->lock);
 	sgipool_tally_add(&record->holder->estimate, (long)weight - record->weight, record->size);
 	record->weight = weight;
 }
@@ -156,7 +171,7 @@ static void guard_set_weight(struct record *record, unsigned int weight)
 /* Makes a new object the heap's latest sample. It stands for itself until it is weighed. */
 void sgipool_guard_sample(const void *obj)
 {
-	struct sgipool_guard *guard = sgipool_heap_of(obj)->guard;
+	struct sgipool_guard *guard = guard_for(obj);
 	struct record *record = guard_record(obj);
 
 	record->sample = true;
@@ -183,7 +198,7 @@ bool sgipool_guard_is_sample(const void *record)
 
 void sgipool_guard_unsample(void *from_heap)
 {
-	struct sgipool_guard *guard = sgipool_heap_of(from_heap)->guard;
+	struct sgipool_guard *guard = guard_for(from_heap);
 	struct record *record = from_heap;
 
 	if (!record->sample)
@@ -196,19 +211,10 @@ void sgipool_guard_unsample(void *from_heap)
 	}
 }
 
-/* The stack depot takes a lock, so a @nolock call is known by its caller alone. */
-static __always_inline depot_stack_handle_t guard_save_stack(bool nolock, gfp_t gfp)
-{
-	/* PREEMPT_RT allows kfree_rcu() where the stack depot could not get a page. */
-	if (nolock || !sgipool_may_call_allocator())
-		return 0;
-	return sgipool_stack_save(gfp);
-}
-
 /* Turns a record from the heap into a live object of @size bytes. */
 void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller, bool nolock)
 {
-	struct sgipool_guard *guard = sgipool_heap_of(from_heap)->guard;
+	struct sgipool_guard *guard = guard_for(from_heap);
 	struct record *record = from_heap;
 	bool first_use = record->state == UNUSED;
 	u8 *obj = guard_object(record);
@@ -224,7 +230,10 @@ void *sgipool_guard_alloc(void *from_heap, size_t size, unsigned long caller, bo
 	if (first_use && guard->init_once)
 		guard->init_once(obj);
 
-	record->allocated = guard_save_stack(nolock, GFP_NOWAIT | __GFP_NOWARN);
+	/* The stack depot takes a lock, so a nolock call is known by its caller alone. */
+	record->allocated = 0;
+	if (!nolock)
+		record->allocated = sgipool_stack_save(GFP_NOWAIT | __GFP_NOWARN);
 	record->freed_by = 0;
 	record->holder = sgipool_holder_for(guard, caller, nolock);
 	record->array = 0;
@@ -259,12 +268,14 @@ static struct record *guard_claim(const u8 *obj, enum state next)
 /* For any address in a pool page. Reports, and returns false, if guard knows it is not live. */
 bool sgipool_guard_check_live(const void *obj)
 {
-	return !sgipool_heap_of(obj)->guard || guard_claim(obj, LIVE);
+	return !guard_for(obj) || guard_claim(obj, LIVE);
 }
 
 static void guard_note_free(struct record *record, unsigned long caller, bool nolock)
 {
-	record->freed = guard_save_stack(nolock, SGIPOOL_GFP_IN_FREE);
+	record->freed = 0;
+	if (!nolock && sgipool_free_may_allocate())
+		record->freed = sgipool_stack_save(SGIPOOL_GFP_IN_FREE);
 	record->freed_by = caller;
 }
 
@@ -298,11 +309,11 @@ void *sgipool_guard_free(void *obj, const size_t *size, unsigned long caller, bo
 		guard_report(SGIPOOL_WRONG_SIZE, obj, "has %u bytes, but is freed with %zu",
 			     record->size, *size);
 	guard_check(record, false);
-	if (!sgipool_heap_of(obj)->guard->keeps_state)
+	if (!guard_for(obj)->keeps_state)
 		memset(obj, guard_poison(), record->size);
 
 	/* After a grace period, the client's call says more than the worker's. */
-	if (!record->freed_by)
+	if (!record->freed_by && caller != SGIPOOL_NO_CALLER)
 		guard_note_free(record, caller, nolock);
 	if (!nolock)
 		sgipool_guard_unsample(record);
@@ -321,35 +332,44 @@ void sgipool_guard_mark_array(const void *array)
 bool sgipool_guard_is_array(const void *p, bool release)
 {
 	struct record *record = guard_record(p);
-	unsigned int mark = record ? (u8 *)p - guard_object(record) + 1 : 0;
+	unsigned int mark;
 
-	if (!mark || READ_ONCE(record->state) != LIVE)
+	if (!record || READ_ONCE(record->state) != LIVE)
 		return false;
-	return (release ? cmpxchg(&record->array, mark, 0) : READ_ONCE(record->array)) == mark;
+	mark = (u8 *)p - guard_object(record) + 1;
+	if (release)
+		return mark && cmpxchg(&record->array, mark, 0) == mark;
+	return mark && READ_ONCE(record->array) == mark;
 }
 
 /* @p may be in any memory. With no @name, the report goes under that of @p's heap. */
 void sgipool_guard_report_array(const char *name, const void *p, const char *what)
 {
-	struct sgipool_place place;
+	enum sgipool_mistake mistake = SGIPOOL_ARRAY_MISMATCH;
 	struct record *record = NULL;
-	bool freed;
+	struct sgipool_place place;
 
 	guard(sgipool_inspection)();
 	place = sgipool_locate(p);
-	if (place.memory == SGIPOOL_POOL)
+	if (place.memory == SGIPOOL_IN_POOL)
 		record = guard_record_in(sgipool_heap_at(place), p);
-	freed = record && READ_ONCE(record->state) >= DEFERRED;
+	if (!name && record)
+		name = sgipool_heap_at(place)->name;
 	if (!name)
-		name = record ? sgipool_heap_at(place)->guard->name : SGIPOOL_FRONT_NAME;
-	if (sgipool_report(freed ? SGIPOOL_DOUBLE_FREE : SGIPOOL_ARRAY_MISMATCH, name,
-			   "%p %s; ignored", p, freed ? "is free already" : what) && record)
+		name = SGIPOOL_FRONT_NAME;
+	if (record && READ_ONCE(record->state) >= DEFERRED) {
+		mistake = SGIPOOL_DOUBLE_FREE;
+		what = "is free already";
+	}
+	if (sgipool_report(mistake, name, "%p %s; ignored", p, what))
 		sgipool_guard_print_history(p);
 }
 
 size_t sgipool_guard_size(const void *obj)
 {
-	return sgipool_object_start(sgipool_heap_of(obj), obj) == obj ? guard_record(obj)->size : 0;
+	if (sgipool_object_start(sgipool_heap_of(obj), obj) != obj)
+		return 0;
+	return guard_record(obj)->size;
 }
 
 /* Shortens a live object where it is. */
@@ -394,15 +414,16 @@ static unsigned int guard_fit(struct sgipool_layout *layout, unsigned int align)
 }
 
 /* Also turns @layout, that of a plain heap, into the guarded one. */
-struct sgipool_guard *sgipool_guard_create(const char *name, unsigned int size, unsigned int align,
-					   struct sgipool_layout *layout)
+static struct sgipool_guard *guard_create(unsigned int size, unsigned int align,
+					  struct sgipool_layout *layout)
 {
 	struct sgipool_guard *guard;
 
-	guard = sgipool_stack_init() ? NULL : kzalloc(sizeof(*guard), GFP_KERNEL);
+	if (sgipool_stack_init())
+		return NULL;
+	guard = kzalloc(sizeof(*guard), GFP_KERNEL);
 	if (!guard)
 		return NULL;
-	guard->name = name;
 	guard->init_once = layout->ctor;
 	guard->keeps_state = layout->ctor || layout->typesafe;
 	guard->unknown = (struct sgipool_holder){ .function = "unknown", .module = "-" };
@@ -433,4 +454,36 @@ void sgipool_guard_destroy(struct sgipool_guard *guard)
 	list_for_each_entry_safe(holder, next, &guard->holders, link)
 		kfree(holder);
 	kfree(guard);
+}
+
+/* For a cache that has a plain heap. It waits for memory. */
+int sgipool_add_guarded_heap(struct sgipool_cache *cache)
+{
+	struct sgipool_layout layout = sgipool_plain_layout(cache);
+	struct sgipool_guard *state;
+
+	guard(mutex)(&adding_lock);
+	if (cache->heaps[SGIPOOL_GUARDED])
+		return 0;
+	state = guard_create(cache->entry.size, cache->args.align, &layout);
+	if (state && !sgipool_add_heap(cache, &layout, &state->quarantine))
+		return 0;
+	sgipool_guard_destroy(state);
+	return -ENOMEM;
+}
+
+/* The same for any cache in the registry. It may drop the registry's lock for a while. */
+int sgipool_need_guarded_heap(struct sgipool_cache *cache)
+{
+	int err;
+
+	lockdep_assert_held(&sgipool_registry_lock);
+	if (!cache->heaps[SGIPOOL_PLAIN] || cache->heaps[SGIPOOL_GUARDED])
+		return 0;
+	sgipool_cache_get(cache);
+	mutex_unlock(&sgipool_registry_lock);
+	err = sgipool_add_guarded_heap(cache);
+	mutex_lock(&sgipool_registry_lock);
+	sgipool_cache_put(cache);
+	return err;
 }

@@ -10,7 +10,7 @@
 #include <linux/hash.h>
 #include <linux/rculist.h>
 
-#include "debug.h"
+#include "guard.h"
 
 #define MAX_BLANKS	8
 
@@ -80,8 +80,10 @@ static struct sgipool_holder *holder_by_name(struct sgipool_guard *guard, unsign
 
 	holder_name(&key, caller);
 	holder = holder_find(guard, &key);
-	if (holder || nolock)
-		return holder ?: holder_claim_blank(guard, &key);
+	if (holder)
+		return holder;
+	if (nolock)
+		return holder_claim_blank(guard, &key);
 
 	fresh = kmemdup(&key, sizeof(key), GFP_ATOMIC | __GFP_NOWARN);
 	if (!fresh)

@@ -3,7 +3,7 @@
  * A set of allocations, kept by address and apart from their memory. The checks
  * that must cover slab memory too are built on it. Usable wherever a free is.
  */
-#include "debug.h"
+#include "ledger.h"
 
 #define entry_of(rb)	rb_entry(rb, struct sgipool_ledger_entry, node)
 

@@ -2,24 +2,6 @@
 /* Allocating from a kmem_cache and freeing to it. One that has no rack gets the kernel's calls. */
 #include "dropin.h"
 
-/* Finds preemption off, and turns it on. An adopted cache has no limit, so a pop is enough. */
-static __always_inline void *dropin_pool_alloc(struct sgipool_cache *pool, gfp_t gfp, int nid)
-{
-	void *obj;
-
-	if (unlikely(gfp & ~__SGIPOOL_GFP_POOLED)) {
-		preempt_enable();
-		return sgipool_alloc_unpooled(pool, gfp, nid, 0);
-	}
-	if ((nid != NUMA_NO_NODE && nid != numa_node_id()) ||
-	    unlikely(!__sgipool_pop(raw_cpu_ptr(READ_ONCE(pool->quick_pop)), false, &obj))) {
-		preempt_enable();
-		return sgipool_slow_alloc(pool, gfp, nid, pool->entry.size, _RET_IP_);
-	}
-	preempt_enable();
-	return sgipool_clear(obj, sgipool_bytes_to_clear(pool, gfp));
-}
-
 /* @pooled is a constant. */
 static __always_inline void *dropin_alloc(struct kmem_cache *slab, gfp_t gfp, int nid, bool pooled)
 {
@@ -30,7 +12,7 @@ static __always_inline void *dropin_alloc(struct kmem_cache *slab, gfp_t gfp, in
 	rack = sgipool_rack_find(slab);
 	if (!pooled || !rack->pool)
 		return sgipool_rack_alloc_pinned(rack, slab, gfp, nid, 0);
-	return dropin_pool_alloc(rack->pool, gfp, nid);
+	return sgipool_alloc_pinned(rack->pool, gfp, nid, 0, false);
 }
 
 REPLACEMENT(notrace void *, kmem_cache_alloc, struct kmem_cache *slab, gfp_t gfp)
@@ -135,10 +117,10 @@ REPLACEMENT(notrace void, kmem_cache_free, struct kmem_cache *slab, void *obj)
 static noinline void dropin_free_to_pool(struct sgipool_cache *pool, void *obj,
 					 unsigned long caller)
 {
-	struct kmem_cache *slab = pool->rack->slab;
+	struct kmem_cache *slab = pool->backing.rack->slab;
 	struct page *page;
 
-	if (sgipool_is_direct(pool) && sgipool_in_slab(obj, &page))
+	if (sgipool_mode_may_pass_on(sgipool_mode(pool)) && sgipool_in_slab(obj, &page))
 		kmem_cache_free(slab, obj);
 	else
 		sgipool_quick_free(pool, obj, caller);
@@ -147,13 +129,12 @@ static noinline void dropin_free_to_pool(struct sgipool_cache *pool, void *obj,
 REPLACEMENT(notrace void, pool_cache_free, struct kmem_cache *slab, void *obj)
 {
 	struct sgipool_rack *rack;
-	unsigned long owner;
 
 	preempt_disable();
 	rack = sgipool_rack_find(slab);
 	if (!rack->pool) {
 		dropin_free_pinned(rack, slab, obj);
-	} else if (likely(__sgipool_cache_push(rack->pool, obj, &owner))) {
+	} else if (likely(__sgipool_cache_push(rack->pool, obj))) {
 		preempt_enable();
 	} else {
 		preempt_enable();
@@ -186,7 +167,7 @@ REPLACEMENT(void, kmem_cache_free_bulk, struct kmem_cache *slab, size_t n, void 
 	struct sgipool_rack *rack = dropin_rack(slab);
 
 	if (rack->pool) {
-		sgipool_free_bulk_for(rack->pool, n, objs, _RET_IP_);
+		sgipool_free_many(rack->pool, n, objs, _RET_IP_);
 	} else if (!slab) {
 		while (n--)
 			sgipool_dropin_kfree(*objs++);
@@ -226,5 +207,7 @@ REPLACEMENT(sgipool_bulk_result_t, pool_cache_alloc_bulk, struct kmem_cache *sla
 
 	if (!pool)
 		return __sgipool_kmem_cache_alloc_bulk(slab, gfp, n, objs);
-	return sgipool_alloc_bulk_for(pool, gfp, n, objs, _RET_IP_) ? n : 0;
+	if (!sgipool_alloc_bulk_for(pool, gfp, n, objs, _RET_IP_))
+		return 0;
+	return n;
 }

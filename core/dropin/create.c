@@ -33,7 +33,7 @@ static DECLARE_WORK(reaper, dropin_reap);
 /* Ends the adoption, and returns the kmem_cache. Our reference is still in it. */
 static struct kmem_cache *dropin_disown(struct sgipool_cache *cache)
 {
-	struct kmem_cache *slab = cache->rack->slab;
+	struct kmem_cache *slab = cache->backing.rack->slab;
 
 	sgipool_cache_destroy(cache);
 	return slab;
@@ -46,8 +46,8 @@ static struct sgipool_cache *dropin_find(bool only_abandoned)
 
 	guard(mutex)(&sgipool_registry_lock);
 	list_for_each_entry(cache, &sgipool_registry, link)
-		if (cache->adopted &&
-		    (!only_abandoned || sgipool_slab_references(cache->rack->slab) == 1))
+		if (cache->backing.adopted &&
+		    (!only_abandoned || sgipool_slab_references(cache->backing.rack->slab) == 1))
 			return cache;
 	return NULL;
 }
@@ -84,7 +84,7 @@ void sgipool_dropin_stop(void)
 /* The name for a cache that we mean to adopt, for kfree(). Or NULL, if we do not. */
 static char *dropin_name(const char *name)
 {
-	if (!name || sgipool_is_dormant())
+	if (!name || !sgipool_is_running())
 		return NULL;
 	return sgipool_slab_name(name);
 }
@@ -104,13 +104,13 @@ static bool dropin_can_pool(const struct order *order, struct kmem_cache *slab)
 {
 	return sgipool_slab_layout.known && !sgipool_slab_is_debugged(slab) &&
 	       !order->has_window && !(order->flags & ~POOLED_FLAGS) &&
-	       ALIGN(order->size, dropin_alignment(order)) <= SGIPOOL_MAX_LARGE_SIZE;
+	       ALIGN(order->size, dropin_alignment(order)) <= SGIPOOL_MAX_POOLED_SIZE;
 }
 
 /* Takes the new @slab, which may be NULL, and returns it. */
 static struct kmem_cache *dropin_adopt(struct kmem_cache *slab, const struct order *order)
 {
-	struct sgipool_cache_args args = { .init_once = order->ctor };
+	struct sgipool_cache_args args = { .init_once = order->ctor, .flags = SGIPOOL_SLAB };
 
 	if (!slab)
 		return NULL;
@@ -193,7 +193,7 @@ static struct sgipool_cache *dropin_adopter(struct kmem_cache *slab)
 
 	guard(preempt)();
 	rack = sgipool_rack_find(slab);
-	if (!rack->cache || !rack->cache->adopted)
+	if (!rack->cache || !rack->cache->backing.adopted)
 		return NULL;
 	return rack->cache;
 }

@@ -10,7 +10,7 @@ noinline void sgipool_dropin_free(const void *p, unsigned long caller)
 	struct page *page;
 
 	if (sgipool_owns(p) || sgipool_in_slab(p, &page) || !READ_ONCE(sgipool_frees_are_plain))
-		sgipool_quick_free_any(p, 0, false, caller);
+		sgipool_free_for(p, caller);
 	else
 		kfree(p);
 }
@@ -23,7 +23,7 @@ REPLACEMENT(notrace void, kfree, const void *p)
 /* The same, but quickest for a pool object. */
 REPLACEMENT(void, pool_kfree, const void *p)
 {
-	sgipool_quick_free_any(p, 0, false, 0);
+	sgipool_quick_free_any(p, NULL, _RET_IP_);
 }
 
 REPLACEMENT(void, mempool_kfree, void *p, void *size)
@@ -90,7 +90,7 @@ REPLACEMENT(void, kfree_sensitive, const void *p)
 	} else if (!sgipool_must_see_free(p)) {
 		sgipool_trace_passed_free(p, false);
 		kfree_sensitive(p);
-	} else if (sgipool_identify(p) == SGIPOOL_POOL || sgipool_identify(p) == SGIPOOL_SLAB) {
+	} else if (sgipool_identify(p) == SGIPOOL_IN_POOL || sgipool_identify(p) == SGIPOOL_IN_SLAB) {
 		dropin_free_sensitive(p, sgipool_usable_size(p), _RET_IP_);
 	} else {
 		/* It is an orphan or another copy's, which this reports. */

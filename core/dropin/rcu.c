@@ -5,6 +5,8 @@
  */
 #include <linux/rcupdate.h>
 
+#include "../path/limit.h"
+#include "../path/rcu.h"
 #include "dropin.h"
 
 /* Returns whether a magazine took @p, which lies in the slab that begins with @page. */
@@ -25,7 +27,7 @@ static bool dropin_needs_list(const void *p)
 {
 	struct sgipool_cache *owner = sgipool_slab_owner(p);
 
-	return owner && (sgipool_counts_slab(owner) || !SGIPOOL_SLAB_AWAITS_KFREE_RCU);
+	return owner && (owner->backing.counted || !SGIPOOL_SLAB_AWAITS_KFREE_RCU);
 }
 
 /* Only the kernel can wait with a head of one word, and it will not tell us of the free. */
@@ -33,14 +35,15 @@ static void dropin_count_early(const void *p)
 {
 	struct sgipool_cache *owner = sgipool_slab_owner(p);
 
-	sgipool_count_slab_free(owner, sgipool_mode(owner) & SGIPOOL_MODE_LIMIT);
+	if (owner->backing.counted)
+		sgipool_discharge(owner, 1);
 }
 
 static noinline bool dropin_defer_rarely(void *head, void *p, unsigned long caller)
 {
 	bool pooled = sgipool_owns(p);
 
-	if (!pooled && (sgipool_identify(p) != SGIPOOL_SLAB || !dropin_needs_list(p)))
+	if (!pooled && (sgipool_identify(p) != SGIPOOL_IN_SLAB || !dropin_needs_list(p)))
 		return false;
 	if (!head) {
 		synchronize_rcu();

@@ -14,7 +14,7 @@ static void *dropin_move(void *to, const void *p, size_t size, unsigned long cal
 {
 	enum sgipool_memory memory = sgipool_identify_for(sgipool_front, p);
 
-	if (memory != SGIPOOL_POOL && memory != SGIPOOL_SLAB) {
+	if (memory != SGIPOOL_IN_POOL && memory != SGIPOOL_IN_SLAB) {
 		kvfree(to);
 		return NULL;
 	}
@@ -25,10 +25,9 @@ static void *dropin_move(void *to, const void *p, size_t size, unsigned long cal
 static void *dropin_trace_resize(void *resized, const void *old, size_t size, gfp_t gfp,
 				 unsigned long caller)
 {
-	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_front, size, gfp);
+	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_front, size, gfp, caller);
 
 	req.old = old;
-	req.caller = caller;
 	if (!size)
 		sgipool_trace_free(sgipool_front, old, caller, false);
 	else if (resized)

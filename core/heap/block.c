@@ -79,26 +79,31 @@ unsigned long sgipool_pages_available(void)
 struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
 	const struct sgipool_layout *layout = &heap->layout;
-	gfp_t stay = nid != NUMA_NO_NODE && sgipool_task_may_use(nid) ? __GFP_THISNODE : 0;
-	struct page *block = NULL;
-	int order;
+	gfp_t stay = 0;
+	struct page *block;
 
 	gfp |= __GFP_COMP | __GFP_NOMEMALLOC | __GFP_NOWARN;
 	if (layout->reclaimable)
 		gfp |= __GFP_RECLAIMABLE;
+	if (nid != NUMA_NO_NODE && sgipool_task_may_use(nid))
+		stay = __GFP_THISNODE;
 	sgipool_check_preemptible();
-	for (order = layout->order; !block && order >= layout->min_order; order--) {
+	for (int order = layout->order; order >= layout->min_order; order--) {
 		gfp_t now = gfp;
 
 		if (order > layout->min_order)
 			now = (sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM) | stay;
 		/* Only the first of these follows the task's memory policy. */
-		block = nid == NUMA_NO_NODE ? alloc_pages(now, order) :
-					      alloc_pages_node(nid, now, order);
+		if (nid == NUMA_NO_NODE)
+			block = alloc_pages(now, order);
+		else
+			block = alloc_pages_node(nid, now, order);
+		if (block) {
+			block_set_word(block, order);
+			return block;
+		}
 	}
-	if (block)
-		block_set_word(block, order + 1);
-	return block;
+	return NULL;
 }
 
 /* Returns a block that was never formatted. */
@@ -141,7 +146,7 @@ static bool block_unmark(struct sgipool_heap *heap, struct page *block, bool lea
 	block_mark(block, orphan ? SGIPOOL_ORPHAN_MARK : UINT_MAX);
 	/* Pairs with the second smp_rmb() in locate_in_pool(). */
 	smp_wmb();
-	if (orphan || !heap->guard)
+	if (orphan || !heap->quarantine)
 		block_set_owner(block, 0);
 	return !orphan;
 }
@@ -163,7 +168,7 @@ static void block_free_rcu(struct rcu_head *head)
 
 /*
  * A block keeps its contents for the RCU readers that may still look at it: a type-safe cache's,
- * an inspection, and guard's check of a late free. The last needs its owner too.
+ * an inspection, and the check of a late free. The last needs its owner too.
  */
 void sgipool_block_release(struct sgipool_heap *heap, struct page *block)
 {
@@ -172,7 +177,7 @@ void sgipool_block_release(struct sgipool_heap *heap, struct page *block)
 	if (!block_unmark(heap, block, false))
 		return;
 	sgipool_check_preemptible();
-	if (heap->layout.typesafe || heap->guard || sgipool_is_inspecting())
+	if (heap->layout.typesafe || heap->quarantine || sgipool_is_inspecting())
 		call_rcu(&block->rcu_head, block_free_rcu);
 	else
 		block_free(block);

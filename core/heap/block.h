@@ -32,7 +32,9 @@ static_assert(PAGE_SIZE / __SGIPOOL_GRAIN <= ULONG_MAX >> (2 * PAGE_SHIFT - 3),
 /* The bits in an offset. A 32-bit word has none to spare, and so no constant will do. */
 static inline unsigned int block_offset_bits(const struct sgipool_layout *layout)
 {
-	return PAGE_SHIFT + (BITS_PER_LONG == 64 ? SGIPOOL_MAX_ORDER : layout->order);
+	if (IS_ENABLED(CONFIG_64BIT))
+		return PAGE_SHIFT + SGIPOOL_MAX_ORDER;
+	return PAGE_SHIFT + layout->order;
 }
 
 static inline unsigned long block_offset_mask(const struct sgipool_layout *layout)
@@ -99,7 +101,7 @@ static __always_inline struct sgipool_batch block_list(const struct sgipool_layo
 /* Whether @obj is the first on its block's list. */
 static __always_inline bool block_is_headed_by(const struct sgipool_layout *layout, const void *obj)
 {
-	unsigned long word = block_word(layout->order ? block_of(obj) : __sgipool_page(obj));
+	unsigned long word = block_word(block_of(obj));
 
 	return !((word ^ (unsigned long)obj) & block_offset_mask(layout)) &&
 	       word >> block_length_shift(layout);

@@ -43,6 +43,7 @@ static void depot_prefetch_segments(const struct sgipool_heap *heap, struct sgip
 /* The slot of the batch that is @index from the bottom of the stack. */
 static struct sgipool_slot *depot_slot(struct sgipool_depot *depot, unsigned int index)
 {
+	lockdep_assert_held(&depot->lock);
 	return &depot->ring[(depot->oldest + index) % SGIPOOL_DEPOT_SLOTS];
 }
 
@@ -128,7 +129,7 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 		return false;
 	raw_spin_lock_irqsave(&depot->lock, flags);
 	sgipool_assert(depot->unused <= depot->length);
-	if (only_unused ? depot->unused : depot->length) {
+	if (depot->unused || (depot->length && !only_unused)) {
 		head = depot_slot(depot, 0)->starts[0];
 		depot->oldest++;
 		WRITE_ONCE(depot->length, depot->length - 1);
@@ -194,37 +195,45 @@ static struct sgipool_node *depot_find_anywhere(struct sgipool_heap *heap, unsig
 	return NULL;
 }
 
+/* A new block also says which node the policy, the cpuset and the distances lead to. */
+static struct sgipool_node *depot_find_by_block(struct sgipool_heap *heap, struct page *block,
+						gfp_t gfp, unsigned int want,
+						struct sgipool_batch *batch)
+{
+	struct sgipool_node *node = heap->nodes[page_to_nid(block)];
+
+	if (nr_online_nodes > 1 && node_take(node, want, batch))
+		sgipool_block_discard(block);
+	else
+		sgipool_pages_grow(node, block, gfp, want, batch);
+	if (!batch->length)
+		return NULL;
+	return node;
+}
+
 static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gfp, int nid,
 					     unsigned int want, struct sgipool_batch *batch)
 {
 	struct sgipool_node *node;
-	struct page *block = NULL;
+	struct page *block;
 
 	if (nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch))
 		return heap->nodes[nid];
 
-	/*
-	 * Only the page allocator knows which node the policy, the cpuset and the distances
-	 * lead to. Its block answers that, and goes back if we have objects there already.
-	 */
+	/* Another node's objects come before reclaim. */
 	if (nr_online_nodes > 1) {
 		block = sgipool_block_alloc(heap, sgipool_gfp_nowait(gfp), nid);
-		node = block ? heap->nodes[page_to_nid(block)] :
-			       depot_find_anywhere(heap, want, batch);
-		if (!block && node)
+		if (block)
+			return depot_find_by_block(heap, block, gfp, want, batch);
+		node = depot_find_anywhere(heap, want, batch);
+		if (node)
 			return node;
-		if (block && node_take(node, want, batch)) {
-			sgipool_block_discard(block);
-			return node;
-		}
 	}
-	block = block ?: sgipool_block_alloc(heap, gfp, nid);
+	block = sgipool_block_alloc(heap, gfp, nid);
+	if (block)
+		return depot_find_by_block(heap, block, gfp, want, batch);
 	/* Reclaim may have drained other CPUs' lists without emptying a block. */
-	if (!block)
-		return depot_find_anywhere(heap, want, batch);
-	node = heap->nodes[page_to_nid(block)];
-	sgipool_pages_grow(node, block, gfp, want, batch);
-	return batch->length ? node : NULL;
+	return depot_find_anywhere(heap, want, batch);
 }
 
 /*

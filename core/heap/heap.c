@@ -14,7 +14,7 @@ static void heap_free(struct sgipool_heap *heap)
 		kfree(heap->nodes[nid]);
 	}
 	free_percpu(heap->remotes);
-	free_percpu(heap->moved);
+	free_percpu(heap->meters);
 	free_percpu(heap->cpus);
 	kfree(heap);
 }
@@ -38,8 +38,7 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 }
 
 /* Before the first allocation, the caller must set the list of each node's two owners. */
-struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
-					 struct sgipool_reserve *reserve,
+struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout, const char *name,
 					 struct sgipool_quarantine *quarantine)
 {
 	struct sgipool_heap *heap = kzalloc(struct_size(heap, nodes, nr_node_ids), GFP_KERNEL);
@@ -48,7 +47,7 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	if (!heap)
 		return NULL;
 	heap->layout = *layout;
-	heap->reserve = reserve;
+	heap->name = name;
 	heap->quarantine = quarantine;
 	sgipool_links_choose_secret(heap);
 	heap->batch = clamp(SGIPOOL_BATCH_BYTES / layout->pitch, SGIPOOL_FIRST_REFILL,
@@ -56,11 +55,11 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
 	heap->depot_batches = min(SGIPOOL_DEPOT_BATCHES,
 				  SGIPOOL_DEPOT_BYTES / (heap->batch * layout->pitch));
 	heap->cpus = alloc_percpu(struct sgipool_cpu);
-	heap->moved = alloc_percpu(long);
+	heap->meters = alloc_percpu(struct sgipool_meter);
 	if (sgipool_remote_lists())
 		heap->remotes = __alloc_percpu(sgipool_remote_lists() * sizeof(*heap->remotes),
 					       __alignof__(*heap->remotes));
-	if (!heap->cpus || !heap->moved || (sgipool_remote_lists() && !heap->remotes))
+	if (!heap->cpus || !heap->meters || (sgipool_remote_lists() && !heap->remotes))
 		goto free;
 	for_each_node(id) {
 		heap->nodes[id] = heap_create_node(heap, id);
@@ -112,14 +111,11 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 	int id;
 
 	lockdep_assert_held(&heap->store.drain_lock);
-	for_each_possible_cpu(id) {
+	for_each_possible_cpu(id)
 		stats.free += sgipool_cpu_length(heap, id, NUMA_NO_NODE);
-		stats.allocs += sgipool_peek(per_cpu_ptr(heap->cpus, id)->list.allocs);
-	}
 	for_each_node(id) {
 		struct sgipool_node *node = heap->nodes[id];
 
-		stats.allocs += atomic64_read(&node->allocs);
 		if (!READ_ONCE(node->pages.count))
 			continue;
 		stats.free += READ_ONCE(node->depot.length) * heap->batch;
@@ -132,4 +128,16 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 	}
 	stats.objects -= atomic_long_read(&heap->lost);
 	return stats;
+}
+
+u64 sgipool_heap_allocs(struct sgipool_heap *heap)
+{
+	u64 allocs = 0;
+	int id;
+
+	for_each_possible_cpu(id)
+		allocs += sgipool_peek(per_cpu_ptr(heap->cpus, id)->list.allocs);
+	for_each_node(id)
+		allocs += atomic64_read(&heap->nodes[id]->allocs);
+	return allocs;
 }

@@ -3,15 +3,13 @@
  * The heap layer: free objects of one size, and the pages that they lie in.
  *
  *	heap --> for each CPU:	a list, a spare batch, and lists of
- *				other nodes' objects			(cpu.c)
+ *				other nodes' objects	(cpu.c, refill.c, spill.c)
  *	     --> for each node:	a depot of full batches			(depot.c)
  *				blocks of pages, each with its own list,
  *				and an inbox of objects bound for those	(page.c)
  *
- * Every free object is on exactly one list, and lies in a page of its heap. A
- * batch holds objects of one node only. validate.c checks both.
- *
- * A heap is a store, and core/store/store.h has the order of its locks.
+ * Each object that the heap has is on exactly one list, or in its quarantine, and lies in
+ * one of its pages. A batch holds objects of one node only. validate.c checks both.
  */
 #ifndef _SGIPOOL_HEAP_H
 #define _SGIPOOL_HEAP_H
@@ -77,8 +75,17 @@ struct sgipool_cpu {
 	u16 nid;			/* the owner's, for others to read while the gate is shut */
 	u8 refills;			/* each doubles the size of the next */
 	bool scattered;			/* it holds what a mass free left behind */
-	bool stranded;			/* only interrupts have met its remote owner */
+	bool wants_home;		/* its owner is remote, and only interrupts have met it */
 } ____cacheline_aligned;
+
+/*
+ * The inline and quick paths count no frees. But their pops less their pushes on a CPU's list are
+ * @base + list.room, because the heap makes up in @base for each change that it makes itself.
+ */
+struct sgipool_meter {
+	seqcount_t seq;			/* its writer has the CPU's gate */
+	long base;
+};
 
 /* Up to a batch of objects of a node that is not the list's. The CPU's gate protects them. */
 struct sgipool_remote {
@@ -151,14 +158,6 @@ struct sgipool_quarantine {
 	void *objects[SGIPOOL_QUARANTINE];
 };
 
-struct sgipool_reserve {
-	unsigned long size;		/* constant */
-	raw_spinlock_t lock;		/* protects the rest */
-	bool used;
-	unsigned long length;
-	void **objects;
-};
-
 /*
  * How a heap divides a block. It links entries that lie @stride bytes apart from the
  * block's start. In a plain heap those are the client's objects. In a guarded one they
@@ -176,24 +175,24 @@ struct sgipool_layout {
 	bool typesafe;			/* they go back only after an RCU grace period */
 	void (*ctor)(void *obj);	/* runs on each entry of a new block */
 	void (*release)(struct sgipool_heap *heap, void *block);
-	void (*damaged)(struct sgipool_heap *heap, void *obj);
 };
 
-/* Constant after creation, except for @lost and @store. */
+/* Constant after creation, except for @damaged, @lost, @tidy and @store. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
 	struct sgipool_remote __percpu *remotes;	/* sgipool_remote_lists() for each CPU */
-	long __percpu *moved;		/* under each CPU's gate: see sgipool_heap_popped() */
+	struct sgipool_meter __percpu *meters;
 	struct sgipool_layout layout;
 	unsigned long encoder;		/* these two as in struct __sgipool_list */
 	unsigned long decoder;
+	void *damaged;			/* an object that sgipool_report_damage() is to name */
 	atomic_long_t lost;		/* objects behind damaged links */
 	unsigned int batch;		/* objects in a full batch */
 	unsigned int depot_batches;
 	struct sgipool_cache *cache;	/* opaque in this layer */
-	struct sgipool_guard *guard;	/* opaque too; NULL in a plain heap */
-	struct sgipool_quarantine *quarantine;	/* or NULL */
-	struct sgipool_reserve *reserve;	/* may be shared with other heaps */
+	const char *name;		/* for reports */
+	struct sgipool_quarantine *quarantine;	/* only if its user checks late frees */
+	void (*tidy)(struct sgipool_heap *heap);	/* or NULL: see reclaim_tidy() */
 
 	struct sgipool_store store;
 	struct sgipool_node *nodes[];
@@ -201,7 +200,9 @@ struct sgipool_heap {
 
 static inline unsigned int sgipool_remote_lists(void)
 {
-	return nr_node_ids > 1 ? min_t(unsigned int, nr_node_ids, SGIPOOL_REMOTE_LISTS) : 0;
+	if (nr_node_ids == 1)
+		return 0;
+	return min_t(unsigned int, nr_node_ids, SGIPOOL_REMOTE_LISTS);
 }
 
 static inline unsigned int sgipool_per_block(const struct sgipool_layout *layout)
@@ -218,6 +219,15 @@ static inline struct sgipool_node *sgipool_node_of(const void *obj)
 static inline unsigned long sgipool_owner_word(const struct sgipool_owner *owner)
 {
 	return (unsigned long)owner | __SGIPOOL_OPEN;
+}
+
+/* Whether any address that has a page is in one of @node's. It follows no pointer. */
+static inline bool sgipool_node_owns(const struct sgipool_node *node, const void *p)
+{
+	unsigned long owner = __sgipool_owner_of(p);
+
+	return owner == sgipool_owner_word(&node->owner) ||
+	       owner == sgipool_owner_word(&node->evacuator);
 }
 
 static inline struct sgipool_heap *sgipool_heap_from(struct sgipool_store *store)
@@ -248,7 +258,9 @@ static inline void *sgipool_next(const struct sgipool_heap *heap, void *obj)
 {
 	void *next = sgipool_read_link(heap, obj);
 
-	return __sgipool_may_follow(obj, next) ? next : NULL;
+	if (!__sgipool_may_follow(obj, next))
+		return NULL;
+	return next;
 }
 
 static inline void sgipool_set_next(const struct sgipool_heap *heap, void *obj, void *next)
@@ -264,9 +276,17 @@ void sgipool_links_choose_secret(struct sgipool_heap *heap);
 struct sgipool_batch sgipool_link_all(const struct sgipool_heap *heap, void *first,
 				      unsigned int count);
 void sgipool_give_up(struct sgipool_heap *heap, void *obj, unsigned long length);
+void __sgipool_report_damage(struct sgipool_heap *heap);
 bool sgipool_batch_split(struct sgipool_heap *heap, struct sgipool_batch *list, unsigned int n,
 			 struct sgipool_batch *front);
 void *sgipool_batch_pop(struct sgipool_heap *heap, struct sgipool_batch *batch);
+
+/* Follows whatever may have given up a list, once no lock is held that a free takes. */
+static inline void sgipool_report_damage(struct sgipool_heap *heap)
+{
+	if (unlikely(READ_ONCE(heap->damaged)))
+		__sgipool_report_damage(heap);
+}
 
 /* block.c */
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
@@ -296,8 +316,6 @@ struct sgipool_node *sgipool_get_batch(struct sgipool_heap *heap, gfp_t gfp, int
 
 /* cpu.c */
 void sgipool_cpu_init(struct sgipool_heap *heap, int cpu);
-void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
-void sgipool_heap_free(void *obj);
 bool sgipool_heads_a_list(const void *obj);
 unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int cpu, int nid);
 void sgipool_cpu_detach(struct sgipool_drain *drain, int cpu);
@@ -305,22 +323,18 @@ void sgipool_cpu_defer(const struct sgipool_drain *drain);
 unsigned long sgipool_cpu_rehome(struct sgipool_store *store, int cpu);
 long sgipool_heap_popped(struct sgipool_heap *heap);
 
+/* refill.c */
+size_t sgipool_heap_take(struct sgipool_heap *heap, void **objs, size_t most);
+void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
+
+/* spill.c */
+size_t sgipool_heap_give(struct sgipool_heap *heap, void **objs, size_t most);
+void sgipool_heap_free(void *obj);
+
 /* quarantine.c */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj);
 unsigned int sgipool_quarantine_length(struct sgipool_heap *heap);
 void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged);
-
-/* reserve.c */
-void *sgipool_reserve_take(struct sgipool_reserve *reserve);
-bool sgipool_reserve_put(struct sgipool_reserve *reserve, void *obj);
-bool sgipool_reserve_is_headed_by(struct sgipool_reserve *reserve, const void *obj);
-void sgipool_reserve_repack(struct sgipool_heap *heap);
-
-/* Needs no lock: an object is taken before it is freed, so its free sees the shorter length. */
-static inline bool sgipool_reserve_is_full(struct sgipool_reserve *reserve)
-{
-	return READ_ONCE(reserve->length) == reserve->size;
-}
 
 /* reclaim.c */
 extern const struct sgipool_store_ops sgipool_heap_ops;
@@ -338,16 +352,15 @@ struct sgipool_heap_stats {
 	unsigned long empty;		/* pages */
 	unsigned long objects;		/* live or free, and not lost */
 	unsigned long free;		/* objects on the heap's lists */
-	u64 allocs;
 };
 
-struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout,
-					 struct sgipool_reserve *reserve,
+struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout, const char *name,
 					 struct sgipool_quarantine *quarantine);
 void sgipool_heap_destroy(struct sgipool_heap *heap);
 struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap);
+u64 sgipool_heap_allocs(struct sgipool_heap *heap);
 
 /* validate.c, in a debug build only */
-const char *sgipool_heap_validate(struct sgipool_heap *heap);
+const char *sgipool_heap_validate(struct sgipool_heap *heap, void **held, size_t n);
 
 #endif /* _SGIPOOL_HEAP_H */

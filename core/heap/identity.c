@@ -52,7 +52,7 @@ bool sgipool_is_marked(const void *p)
 /* The page had a pool's mark a moment ago, but its next user may have it by now. */
 static struct sgipool_place locate_in_pool(const struct page *page)
 {
-	struct sgipool_place place = { SGIPOOL_INVALID };
+	struct sgipool_place place = { SGIPOOL_IN_NOTHING };
 	unsigned long word;
 
 	/* Pairs with smp_wmb() in block_mark(): the owner and the block's order are set. */
@@ -65,7 +65,10 @@ static struct sgipool_place locate_in_pool(const struct page *page)
 	smp_rmb();
 	if (sgipool_page_mark(page) != SGIPOOL_POOL_MARK)
 		return place;
-	place.memory = place.identity == __sgipool_identity ? SGIPOOL_POOL : SGIPOOL_FOREIGN;
+	if (place.identity == __sgipool_identity)
+		place.memory = SGIPOOL_IN_POOL;
+	else
+		place.memory = SGIPOOL_IN_OTHER_COPY;
 	return place;
 }
 
@@ -75,16 +78,16 @@ struct sgipool_place sgipool_locate(const void *p)
 	struct page *page;
 
 	if (ZERO_OR_NULL_PTR(p) || !virt_addr_valid(p))
-		return (struct sgipool_place){ SGIPOOL_INVALID };
+		return (struct sgipool_place){ SGIPOOL_IN_NOTHING };
 	page = virt_to_page(p);
 	if (sgipool_page_mark(page) == SGIPOOL_POOL_MARK)
 		return locate_in_pool(page);
 	if (sgipool_page_mark(page) == SGIPOOL_ORPHAN_MARK)
-		return (struct sgipool_place){ SGIPOOL_ORPHAN };
+		return (struct sgipool_place){ SGIPOOL_IN_ORPHAN };
 	if (PageSlab(compound_head(page)))
-		return (struct sgipool_place){ SGIPOOL_SLAB };
+		return (struct sgipool_place){ SGIPOOL_IN_SLAB };
 	/* A large kmalloc() is a compound page too. A block that has no mark keeps its bias. */
 	if (PageHead(page) && !offset_in_page(p) && page_ref_count(page) >= 0)
-		return (struct sgipool_place){ SGIPOOL_SLAB };
-	return (struct sgipool_place){ SGIPOOL_INVALID };
+		return (struct sgipool_place){ SGIPOOL_IN_SLAB };
+	return (struct sgipool_place){ SGIPOOL_IN_NOTHING };
 }

@@ -23,9 +23,12 @@ static_assert(__SGIPOOL_OPEN == 1 && offsetof(struct __sgipool_owner, identity) 
 	      offsetof(struct __sgipool_entry, identity) == 0,
 	      "other copies of sgipool rely on these");
 
-/* Foreign memory is a pool page of another copy. */
 enum sgipool_memory {
-	SGIPOOL_POOL, SGIPOOL_SLAB, SGIPOOL_FOREIGN, SGIPOOL_ORPHAN, SGIPOOL_INVALID
+	SGIPOOL_IN_POOL,
+	SGIPOOL_IN_SLAB,
+	SGIPOOL_IN_OTHER_COPY,
+	SGIPOOL_IN_ORPHAN,
+	SGIPOOL_IN_NOTHING,
 };
 
 /* What an address lay in at one moment. */

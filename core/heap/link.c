@@ -2,8 +2,9 @@
 /*
  * Lists of free objects: linking a new block's, and walking any. include/fast.h has the encoding.
  *
- * A client's stray write can reach a link, so each is checked before it is followed. A list that
- * leads through a damaged link is given up. Its objects are lost: neither free nor live.
+ * A client's stray write can reach a link, so it is followed only if it leads into the linear map,
+ * whose size this file keeps. A list with a damaged link is given up. Its
+ * objects are lost: neither free nor live.
  */
 #include <linux/random.h>
 #include <linux/siphash.h>
@@ -49,16 +50,10 @@ void sgipool_links_choose_secret(struct sgipool_heap *heap)
 /* Whether @other, which is in the linear map, can follow the free object @obj. For any context. */
 notrace bool __sgipool_are_siblings(const void *obj, const void *other)
 {
-	struct sgipool_node *node = sgipool_node_of(obj);
-	unsigned long owner;
-
 	if (other == __SGIPOOL_END)
 		return true;
-	if (!IS_ALIGNED((unsigned long)other, __SGIPOOL_GRAIN) || !virt_addr_valid(other))
-		return false;
-	owner = __sgipool_owner_of(other);
-	return owner == sgipool_owner_word(&node->owner) ||
-	       owner == sgipool_owner_word(&node->evacuator);
+	return IS_ALIGNED((unsigned long)other, __SGIPOOL_GRAIN) && virt_addr_valid(other) &&
+	       sgipool_node_owns(sgipool_node_of(obj), other);
 }
 EXPORT_SYMBOL_GPL(__sgipool_are_siblings);
 
@@ -110,10 +105,23 @@ struct sgipool_batch sgipool_link_all(const struct sgipool_heap *heap, void *fir
 	return link_in_order(heap, first, count);
 }
 
-/* Reports @obj's damaged link, and counts @length objects of its list as lost. */
+void __sgipool_report_damage(struct sgipool_heap *heap)
+{
+	void *obj = xchg(&heap->damaged, NULL);
+
+	if (obj)
+		sgipool_report(SGIPOOL_CORRUPT_LIST, heap->name,
+			       "%p was written at offset %u while free; the rest of its list is given up",
+			       obj, heap->layout.link_offset);
+}
+
+/*
+ * Counts @length objects behind @obj's damaged link as lost. The report comes later, since
+ * logging can wake a task, and a free under that task's run queue may be waiting for our lock.
+ */
 void sgipool_give_up(struct sgipool_heap *heap, void *obj, unsigned long length)
 {
-	heap->layout.damaged(heap, obj);
+	WRITE_ONCE(heap->damaged, obj);
 	/* By a link that is whole, a sweep knows a lost object from a live one. */
 	sgipool_set_next(heap, obj, __SGIPOOL_END);
 	atomic_long_add(length, &heap->lost);
@@ -157,8 +165,10 @@ void *sgipool_batch_pop(struct sgipool_heap *heap, struct sgipool_batch *batch)
 {
 	struct sgipool_batch first;
 
-	if (!sgipool_batch_split(heap, batch, 1, &first))
+	if (!sgipool_batch_split(heap, batch, 1, &first)) {
+		sgipool_report_damage(heap);
 		return NULL;
+	}
 	__sgipool_link(first.head, heap->layout.link_offset)->link = 0;
 	return first.head;
 }

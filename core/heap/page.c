@@ -28,10 +28,16 @@
 static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int free,
 					unsigned int objects)
 {
-	enum sgipool_fill fill = free < objects / 2 ? SGIPOOL_DENSE : SGIPOOL_SPARSE;
+	struct list_head *lists = node->pages.lists;
 
 	sgipool_assert(free <= objects);
-	return &node->pages.lists[!free ? SGIPOOL_FULL : free == objects ? SGIPOOL_EMPTY : fill];
+	if (!free)
+		return &lists[SGIPOOL_FULL];
+	if (free == objects)
+		return &lists[SGIPOOL_EMPTY];
+	if (free < objects / 2)
+		return &lists[SGIPOOL_DENSE];
+	return &lists[SGIPOOL_SPARSE];
 }
 
 /*
@@ -42,6 +48,7 @@ static void pages_account(struct sgipool_node *node, long count, long empty)
 {
 	long reclaimable = node->heap->layout.reclaimable ? count : empty;
 
+	lockdep_assert_held(&node->pages.lock);
 	WRITE_ONCE(node->pages.count, node->pages.count + count);
 	WRITE_ONCE(node->pages.empty, node->pages.empty + empty);
 	if (reclaimable)
@@ -56,6 +63,7 @@ static void pages_account(struct sgipool_node *node, long count, long empty)
 static noinline void pages_refile(struct sgipool_node *node, struct page *block, unsigned int free,
 				  unsigned int objects)
 {
+	lockdep_assert_held(&node->pages.lock);
 	if (unlikely(page_private(block) != sgipool_owner_word(&node->owner))) {
 		block_set_owner(block, sgipool_owner_word(&node->owner));
 		WRITE_ONCE(node->pages.evacuating, node->pages.evacuating - 1);
@@ -103,6 +111,7 @@ static struct sgipool_batch pages_inbox(struct sgipool_pages *pages)
 
 static void pages_set_inbox(struct sgipool_pages *pages, struct sgipool_batch inbox)
 {
+	lockdep_assert_held(&pages->lock);
 	WRITE_ONCE(pages->inbox, inbox.head);
 	WRITE_ONCE(pages->inbox_length, inbox.length);
 }
@@ -154,6 +163,7 @@ bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgi
 		else
 			pages_take_sorted(node, want, batch);
 	}
+	sgipool_report_damage(node->heap);
 	if (batch->length)
 		sgipool_set_next(node->heap, batch->tail, __SGIPOOL_END);
 	return batch->length;
@@ -230,8 +240,8 @@ static __always_inline int pages_sort(struct sgipool_node *node, struct sgipool_
 		pages_refile(node, block, length, objects);
 		most -= SGIPOOL_COST_OF_REFILING;
 		if (length == objects) {
-			*emptied += single ? 1 : BIT(block_order(block));
-			most -= SGIPOOL_COST_OF_RELEASING << (single ? 0 : block_order(block));
+			*emptied += BIT(word & BLOCK_ORDER_MASK);
+			most -= SGIPOOL_COST_OF_RELEASING << (word & BLOCK_ORDER_MASK);
 		}
 	}
 	list->head = next;
@@ -268,6 +278,7 @@ unsigned int sgipool_pages_sort(struct sgipool_node *node, struct sgipool_batch 
 		pages_account(node, 0, emptied);
 	raw_spin_unlock_irqrestore(&pages->lock, flags);
 
+	sgipool_report_damage(node->heap);
 	if (emptied)
 		sgipool_age_later(&node->heap->store);
 	return count;
@@ -287,8 +298,10 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int len
 {
 	struct sgipool_batch list = { .head = head, .length = length }, whole;
 
-	if (!length || !sgipool_batch_split(node->heap, &list, length, &whole))
+	if (!length || !sgipool_batch_split(node->heap, &list, length, &whole)) {
+		sgipool_report_damage(node->heap);
 		return;
+	}
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
 		sgipool_set_next(node->heap, whole.tail, node->pages.inbox);
 		whole.length += node->pages.inbox_length;

@@ -6,34 +6,37 @@
  */
 #include "heap.h"
 
-/* Adds @obj, and returns what that pushes out. With no @obj, takes out one older than @end. */
-static void *quarantine_shift(struct sgipool_quarantine *q, unsigned long end, void *obj)
+/* Takes out the oldest object, if it entered before number @end. */
+static void *quarantine_take(struct sgipool_quarantine *q, unsigned long end)
 {
-	void *oldest = NULL;
-
-	scoped_guard(raw_spinlock_irqsave, &q->lock) {
-		if (obj ? q->entered - q->left == SGIPOOL_QUARANTINE : (long)(end - q->left) > 0)
-			oldest = q->objects[q->left++ % SGIPOOL_QUARANTINE];
-		if (obj)
-			q->objects[q->entered++ % SGIPOOL_QUARANTINE] = obj;
-	}
-	return oldest;
+	lockdep_assert_held(&q->lock);
+	if ((long)(end - q->left) <= 0)
+		return NULL;
+	return q->objects[q->left++ % SGIPOOL_QUARANTINE];
 }
 
 /* Takes @obj in, and returns the one that this pushes out, if any. */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj)
 {
-	obj = quarantine_shift(heap->quarantine, 0, obj);
+	struct sgipool_quarantine *q = heap->quarantine;
+	void *oldest = NULL;
+
+	scoped_guard(raw_spinlock_irqsave, &q->lock) {
+		oldest = quarantine_take(q, q->entered + 1 - SGIPOOL_QUARANTINE);
+		q->objects[q->entered++ % SGIPOOL_QUARANTINE] = obj;
+	}
 	sgipool_age_later(&heap->store);
-	return obj;
+	return oldest;
 }
 
 unsigned int sgipool_quarantine_length(struct sgipool_heap *heap)
 {
 	struct sgipool_quarantine *q = heap->quarantine;
-	long length = q ? sgipool_peek(q->entered) - sgipool_peek(q->left) : 0;
 
-	return clamp_t(long, length, 0, SGIPOOL_QUARANTINE);
+	if (!q)
+		return 0;
+	return clamp_t(long, sgipool_peek(q->entered) - sgipool_peek(q->left), 0,
+		       SGIPOOL_QUARANTINE);
 }
 
 /* Returns to their pages all objects, or only those that were here at the last call. */
@@ -41,7 +44,7 @@ void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged)
 {
 	struct sgipool_quarantine *q = heap->quarantine;
 	unsigned long end;
-	void *obj;
+	void *obj = NULL;
 
 	if (!q)
 		return;
@@ -51,7 +54,8 @@ void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged)
 	}
 	do {
 		scoped_guard(raw_spinlock, &heap->store.drain_lock) {
-			obj = quarantine_shift(q, end, NULL);
+			scoped_guard(raw_spinlock_irqsave, &q->lock)
+				obj = quarantine_take(q, end);
 			if (obj)
 				sgipool_pages_put_one(obj);
 		}

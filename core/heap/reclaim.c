@@ -52,12 +52,16 @@ static unsigned long reclaim_shared_lists(struct sgipool_heap *heap, bool only_u
 	return pages;
 }
 
-static unsigned long reclaim_reserve(struct sgipool_heap *heap)
+/* Lets the heap's user trade the idle objects that it holds for ones from fuller pages. */
+static unsigned long reclaim_tidy(struct sgipool_heap *heap)
 {
+	/* Pairs with the release of whoever sets it. */
+	void (*tidy)(struct sgipool_heap *heap) = smp_load_acquire(&heap->tidy);
 	unsigned long pages = 0;
 	int nid;
 
-	sgipool_reserve_repack(heap);
+	if (tidy)
+		tidy(heap);
 	for_each_node(nid)
 		pages += reclaim_node(heap->nodes[nid]);
 	return pages;
@@ -91,7 +95,7 @@ static bool reclaim_age(struct sgipool_store *store, bool more)
 	}
 	if (more || sgipool_quarantine_length(heap))
 		return true;
-	reclaim_reserve(heap);
+	reclaim_tidy(heap);
 	return false;
 }
 
@@ -163,7 +167,7 @@ static unsigned long reclaim_shrink(struct sgipool_store *store)
 	struct sgipool_heap *heap = sgipool_heap_from(store);
 	unsigned long pages = reclaim_shared_lists(heap, false);
 
-	return (pages + reclaim_reserve(heap)) * PAGE_SIZE;
+	return (pages + reclaim_tidy(heap)) * PAGE_SIZE;
 }
 
 static unsigned int reclaim_length(struct sgipool_store *store, int cpu, int nid)

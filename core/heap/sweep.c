@@ -26,6 +26,7 @@ static bool sweep_find_free(struct sgipool_heap *heap, struct page *block, unsig
 		/* The sweep will make a new list, so nothing is lost. */
 		if (!next) {
 			sgipool_give_up(heap, entry, 0);
+			sgipool_report_damage(heap);
 			break;
 		}
 	}
@@ -93,8 +94,8 @@ unsigned long sgipool_sweep_free(struct sgipool_heap *heap)
 }
 
 /*
- * Releases the empty pages that a node does not keep after a free. A guarded heap leaves all of
- * them to ageing, so that their records can name a late free meanwhile.
+ * Releases the empty pages that a node does not keep after a free. A heap with a quarantine
+ * leaves all of them to ageing, so that a late free can be checked meanwhile.
  */
 void sgipool_sweep_trim(struct sgipool_heap *heap)
 {
@@ -103,7 +104,7 @@ void sgipool_sweep_trim(struct sgipool_heap *heap)
 	for_each_node(nid) {
 		struct sgipool_node *node = heap->nodes[nid];
 
-		while (!heap->guard && node->pages.empty > SGIPOOL_EMPTY_PAGES) {
+		while (!heap->quarantine && node->pages.empty > SGIPOOL_EMPTY_PAGES) {
 			sgipool_pages_release(node, min(node->pages.empty - SGIPOOL_EMPTY_PAGES,
 							(unsigned long)SGIPOOL_EMPTY_PAGES));
 			cond_resched();

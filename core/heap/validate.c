@@ -33,8 +33,9 @@ static bool validate_object(struct walk *walk, struct sgipool_node *node, void *
 
 	walk->objects++;
 	/* With memory short, an object that is free twice can slip by. */
-	return validate(walk, sgipool_identify(obj) == SGIPOOL_POOL &&
-			(node ? sgipool_node_of(obj) == node : sgipool_heap_of(obj) == walk->heap),
+	return validate(walk, sgipool_identify(obj) == SGIPOOL_IN_POOL &&
+			sgipool_heap_of(obj) == walk->heap &&
+			(!node || sgipool_node_of(obj) == node),
 			"a list leads to a page of another owner") &&
 	       validate(walk, validate_is_entry(&walk->heap->layout, obj),
 			"a list leads to an address that is no object") &&
@@ -88,7 +89,8 @@ static void validate_node(struct walk *walk, struct sgipool_node *node)
 		list_for_each_entry(block, &node->pages.lists[fill], lru) {
 			free += validate_block(walk, node, block, fill);
 			objects += block_objects(&walk->heap->layout, block);
-			empty += fill == SGIPOOL_EMPTY ? BIT(block_order(block)) : 0;
+			if (fill == SGIPOOL_EMPTY)
+				empty += BIT(block_order(block));
 			evacuating += fill == SGIPOOL_EVACUATING;
 			count += BIT(block_order(block));
 			cond_resched();
@@ -100,8 +102,8 @@ static void validate_node(struct walk *walk, struct sgipool_node *node)
 		 "a node's counts disagree with its pages");
 }
 
-/* Returns NULL, or what is wrong. */
-const char *sgipool_heap_validate(struct sgipool_heap *heap)
+/* Returns NULL, or what is wrong. The caller has @held free objects of any kind, or NULLs. */
+const char *sgipool_heap_validate(struct sgipool_heap *heap, void **held, size_t n)
 {
 	struct sgipool_quarantine *q = heap->quarantine;
 	struct walk walk = { .heap = heap };
@@ -111,12 +113,12 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	sgipool_store_pause(&heap->store);
 	for_each_possible_cpu(id) {
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);
-		unsigned int spare = cpu->spare ? heap->batch : 0;
 		struct sgipool_node *owner = (void *)(cpu->list.gate & ~__SGIPOOL_OPEN);
 
 		validate(&walk, !__sgipool_is_shut(&cpu->list.gate), "a gate was left shut");
 		validate_batch(&walk, owner, cpu->list.head, heap->batch - cpu->list.room);
-		validate_batch(&walk, owner, cpu->spare ?: __SGIPOOL_END, spare);
+		if (cpu->spare)
+			validate_batch(&walk, owner, cpu->spare, heap->batch);
 		for (unsigned int i = 0; i < sgipool_remote_lists(); i++) {
 			struct sgipool_remote *list = per_cpu_ptr(heap->remotes, id) + i;
 
@@ -132,9 +134,9 @@ const char *sgipool_heap_validate(struct sgipool_heap *heap)
 	scoped_guard(raw_spinlock, &heap->store.drain_lock)
 		validate(&walk, walk.objects == sgipool_heap_count(heap).free,
 			 "the free count is wrong");
-	for (unsigned long i = 0; i < heap->reserve->length; i++)
-		if (sgipool_heap_of(heap->reserve->objects[i]) == heap)
-			validate_object(&walk, NULL, heap->reserve->objects[i]);
+	for (size_t i = 0; i < n; i++)
+		if (held[i] && sgipool_is_marked(held[i]) && sgipool_heap_of(held[i]) == heap)
+			validate_object(&walk, NULL, held[i]);
 	sgipool_store_resume(&heap->store);
 	xa_destroy(&walk.seen);
 	return walk.fault;

@@ -393,11 +393,6 @@ static bool cpu_make_room(struct sgipool_rack *rack, struct sgipool_rack_cpu *cp
 	return true;
 }
 
-static void cpu_report_double_free(struct sgipool_rack *rack, const void *obj)
-{
-	sgipool_report(SGIPOOL_DOUBLE_FREE, rack->name, "%p is free already; ignored", obj);
-}
-
 /* Returns whether a magazine took @obj. In a mass free, the CPU's magazines go to be shed. */
 static bool cpu_keep(struct sgipool_rack *rack, void *obj, int nid)
 {
@@ -408,7 +403,7 @@ static bool cpu_keep(struct sgipool_rack *rack, void *obj, int nid)
 		return false;
 	if (cpu->loaded && cpu->loaded->slots[cpu->length] == obj) {
 		cpu_leave(cpu);
-		cpu_report_double_free(rack, obj);
+		sgipool_report_double_free(rack->name, obj);
 		return true;
 	}
 	kept = cpu_make_room(rack, cpu);
@@ -561,7 +556,7 @@ bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page
 	}
 	if (unlikely(magazine->slots[magazine->length] == obj)) {
 		cpu_leave(cpu);
-		cpu_report_double_free(rack, obj);
+		sgipool_report_double_free(rack->name, obj);
 		return true;
 	}
 	magazine->slots[++magazine->length] = obj;

@@ -262,7 +262,9 @@ void sgipool_rack_depot_free_empty(struct sgipool_rack_node *node)
 int sgipool_rack_depots_start(void)
 {
 	inflows = kcalloc(nr_node_ids, sizeof(*inflows), GFP_KERNEL);
-	return inflows ? 0 : -ENOMEM;
+	if (!inflows)
+		return -ENOMEM;
+	return 0;
 }
 
 void sgipool_rack_depots_stop(void)

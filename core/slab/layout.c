@@ -197,5 +197,7 @@ int sgipool_layout_probe(void)
 			kmem_cache_free(probes[i].slab, probes[i].obj);
 		kmem_cache_destroy(probes[i].slab);
 	}
-	return created == NR_PROBES ? 0 : -ENOMEM;
+	if (created < NR_PROBES)
+		return -ENOMEM;
+	return 0;
 }

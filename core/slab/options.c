@@ -80,7 +80,9 @@ static int options_take(const char *value)
 		return 0;
 	kfree(named_groups);
 	named_groups = kstrdup(value, GFP_KERNEL);
-	return named_groups ? 0 : -ENOMEM;
+	if (!named_groups)
+		return -ENOMEM;
+	return 0;
 }
 
 static int options_parse(char *line)

@@ -13,15 +13,13 @@
  *
  * A rack keeps an object only if the slab allocator would do nothing special for it: see
  * sgipool_gate_for() in quick.h, and watchers.c. All of a magazine's objects are of one node.
- *
- * A rack is a store, and core/store/store.h has the order of its locks.
  */
 #ifndef _SGIPOOL_SLAB_H
 #define _SGIPOOL_SLAB_H
 
 #include <linux/hash.h>
 
-#include "../debug/debug.h"
+#include "../heap/heap.h"
 
 /* The largest object that a magazine holds. Above it, clearing is nearly all of the cost. */
 #define SGIPOOL_MAX_KEPT_SIZE		4096U

@@ -19,11 +19,12 @@ static LIST_HEAD(active_stores);
 static unsigned int nr_active;
 static struct list_head *last_scanned = &active_stores;
 
-/* The CPU for a timer: one that is not isolated, if there is one. Needs preemption off. */
+/* The CPU for a timer: one that is not isolated, if there is one. */
 int sgipool_timer_cpu(void)
 {
 	int cpu = smp_processor_id();
 
+	lockdep_assert_preemption_disabled();
 	if (cpu_online(cpu) && !sgipool_cpu_is_isolated(cpu))
 		return cpu;
 	for_each_online_cpu(cpu)
@@ -32,17 +33,28 @@ int sgipool_timer_cpu(void)
 	return cpumask_first(cpu_online_mask);
 }
 
-static void active_arm_timer(void)
+static void active_arm_timer(struct irq_work *unused)
 {
-	if (!delayed_work_pending(&sgipool_ageing) && !list_empty(&active_stores))
+	guard(preempt)();
+	if (READ_ONCE(nr_active))
 		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &sgipool_ageing,
 				      SGIPOOL_AGEING_PERIOD);
 }
 
-void sgipool_ageing_rearm(void)
+static struct irq_work timer_starter = IRQ_WORK_INIT_HARD(active_arm_timer);
+
+void sgipool_ageing_arm(void)
 {
-	scoped_guard(raw_spinlock_irqsave, &active_lock)
-		active_arm_timer();
+	/* Pairs with the barrier before the work runs: it sees our store, or we see that it ran. */
+	smp_mb();
+	if (!delayed_work_pending(&sgipool_ageing))
+		sgipool_run_unlocked(&timer_starter);
+}
+
+void sgipool_ageing_stop(void)
+{
+	irq_work_sync(&timer_starter);
+	cancel_delayed_work_sync(&sgipool_ageing);
 }
 
 /* Call after leaving idle memory where ageing may not know of any. */
@@ -57,9 +69,9 @@ void sgipool_age_later(struct sgipool_store *store)
 		if (list_empty(&store->active)) {
 			list_add_tail(&store->active, &active_stores);
 			WRITE_ONCE(nr_active, nr_active + 1);
-			active_arm_timer();
 		}
 	}
+	sgipool_ageing_arm();
 }
 
 unsigned int sgipool_active_count(void)
@@ -90,9 +102,10 @@ static struct sgipool_store *active_get_after(struct list_head *link)
 	return NULL;
 }
 
-/* Needs the lock. Ends one use, and returns whether somebody waits for that. */
+/* Ends one use, and returns whether somebody waits for that. */
 static bool active_release(struct sgipool_store *store)
 {
+	lockdep_assert_held(&active_lock);
 	store->users--;
 	return !store->users && store->paused;
 }
@@ -123,7 +136,9 @@ struct sgipool_store *sgipool_active_rotate(void)
 	struct sgipool_store *store = NULL;
 
 	scoped_guard(raw_spinlock_irqsave, &active_lock) {
-		store = active_get_after(last_scanned) ?: active_get_after(&active_stores);
+		store = active_get_after(last_scanned);
+		if (!store)
+			store = active_get_after(&active_stores);
 		if (store)
 			last_scanned = &store->active;
 	}

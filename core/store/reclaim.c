@@ -45,7 +45,7 @@ static void reclaim_ageing_work(struct work_struct *work)
 		cond_resched();
 	}
 	parked_at = get_state_synchronize_rcu();
-	sgipool_ageing_rearm();
+	sgipool_ageing_arm();
 }
 
 /* Shrinks every store, and returns the bytes. */
@@ -129,7 +129,7 @@ void sgipool_reclaim_stop(void)
 {
 	sgipool_hotplug_stop();
 	sgipool_shrinker_free(reclaim_shrinker);
-	cancel_delayed_work_sync(&sgipool_ageing);
+	sgipool_ageing_stop();
 	if (sgipool_reclaim_wq)
 		destroy_workqueue(sgipool_reclaim_wq);
 	/* For racks, and for the blocks of type-safe heaps. */

@@ -8,18 +8,15 @@
  *	active.c	the stores that may have idle memory
  *	store.c		a store's life, and CPU hotplug
  *	reclaim.c	ageing and the shrinker
- *
- * Lock order: store->drain_lock, then a gate, then one other raw spinlock. The last are
- * taken with interrupts off. Under any of them, nothing calls a kernel allocator or a
- * client. None of them sleeps, so reclaim never waits for a preempted task.
  */
 #ifndef _SGIPOOL_STORE_H
 #define _SGIPOOL_STORE_H
 
+#include <linux/irq_work.h>
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
 
-#include "../../include/fast.h"
+#include "../report/report.h"
 
 /* An unused list or batch survives two periods at most. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
@@ -98,6 +95,23 @@ static inline bool sgipool_may_call_allocator(void)
 	return !IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible();
 }
 
+static inline bool sgipool_free_may_allocate(void)
+{
+	return sgipool_may_call_allocator() && !(SGIPOOL_ANY_PAGE_MAY_WAKE_KSWAPD && irqs_disabled());
+}
+
+/*
+ * Runs @work now, or very soon. A free that has interrupts off may be under any of the kernel's
+ * innermost locks, as kfree() may, and so can neither wake a task nor start a timer.
+ */
+static inline void sgipool_run_unlocked(struct irq_work *work)
+{
+	if (irqs_disabled())
+		irq_work_queue(work);
+	else
+		work->func(work);
+}
+
 /* The kernel itself checks that only in a debug build. */
 static inline void sgipool_check_preemptible(void)
 {
@@ -122,7 +136,8 @@ extern struct workqueue_struct *sgipool_reclaim_wq;
 extern struct delayed_work sgipool_ageing;
 int sgipool_timer_cpu(void);
 void sgipool_age_later(struct sgipool_store *store);
-void sgipool_ageing_rearm(void);
+void sgipool_ageing_arm(void);
+void sgipool_ageing_stop(void);
 struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire);
 struct sgipool_store *sgipool_active_rotate(void);
 unsigned int sgipool_active_count(void);

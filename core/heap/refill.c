@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Allocating from a heap: from this CPU's lists, which are refilled when they run empty. */
+#include "cpu.h"
+
+/* Pops up to @most objects from this CPU's list, and refills nothing. For any context. */
+size_t sgipool_heap_take(struct sgipool_heap *heap, void **objs, size_t most)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(heap, false, &owner);
+	struct __sgipool_list list;
+	void **to = objs, *next;
+
+	if (!cpu)
+		return 0;
+	/* The compiler can keep a copy in registers. */
+	list = cpu->list;
+	while (to != objs + most && __sgipool_second(&list, list.link_offset, &next))
+		*to++ = __sgipool_unlink(&list, list.link_offset, next);
+	cpu->list.head = list.head;
+	cpu->list.allocs += to - objs;
+	cpu->list.room += to - objs;
+	cpu_leave(cpu, owner);
+	return to - objs;
+}
+
+/* Pops from the list or the spare. If both are empty, may raise *@want to a refill's size. */
+static void *refill_pop(struct sgipool_heap *heap, int home, unsigned int *want)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
+	void *obj = NULL, *next;
+
+	if (!cpu)
+		return NULL;
+	if (__sgipool_is_end(cpu->list.head) && cpu->spare) {
+		cpu_swap_list(heap, cpu, cpu->spare, heap->batch);
+		cpu->spare = NULL;
+	}
+	if (__sgipool_second(&cpu->list, cpu->list.link_offset, &next)) {
+		obj = __sgipool_unlink(&cpu->list, cpu->list.link_offset, next);
+	} else if (!__sgipool_is_end(cpu->list.head)) {
+		sgipool_give_up(heap, cpu->list.head, heap->batch - cpu->list.room);
+		sgipool_report_damage(heap);
+		cpu_swap_list(heap, cpu, __SGIPOOL_END, 0);
+	} else if (owner->nid == home || in_task()) {
+		*want = min(SGIPOOL_FIRST_REFILL << cpu->refills, heap->batch);
+		cpu->refills += *want < heap->batch;
+	} else {
+		cpu->wants_home = true;
+	}
+	cpu_leave(cpu, owner);
+	return obj;
+}
+
+/*
+ * Makes the rest of a batch this CPU's list, and counts the object that came before it. That can
+ * fail: since the list was found empty, an interrupt may have filled it, or we may have moved.
+ */
+static bool refill_install(struct sgipool_node *node, const struct sgipool_batch *batch)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(node->heap, true, &owner);
+	bool fits;
+
+	if (!cpu)
+		return false;
+	fits = __sgipool_is_end(cpu->list.head) && (node == owner || (!cpu->spare && in_task()));
+	if (fits) {
+		owner = node;
+		cpu->nid = node->nid;
+		cpu_swap_list(node->heap, cpu, batch->head, batch->length);
+		cpu->list.allocs++;
+	}
+	cpu_leave(cpu, owner);
+	return fits;
+}
+
+/* Pops from this CPU's remote list, if that has objects of node @nid. */
+static void *refill_pop_remote(struct sgipool_heap *heap, int nid)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
+	struct sgipool_remote *remote;
+	void *obj = NULL, *next;
+
+	if (!cpu)
+		return NULL;
+	remote = cpu_remote(heap, nid);
+	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
+		next = sgipool_next(heap, remote->head);
+		if (likely(next && __sgipool_is_end(next) == (remote->length == 1))) {
+			obj = remote->head;
+			__sgipool_link(obj, heap->layout.link_offset)->link = 0;
+			*remote = (struct sgipool_remote){ next, remote->length - 1, .nid = nid };
+			cpu->list.allocs++;
+		} else {
+			sgipool_give_up(heap, remote->head, remote->length);
+			sgipool_report_damage(heap);
+			*remote = (struct sgipool_remote){};
+		}
+	}
+	cpu_leave(cpu, owner);
+	return obj;
+}
+
+/* As refill_install(), for this CPU's remote list. */
+static bool refill_install_remote(struct sgipool_node *node, const struct sgipool_batch *batch)
+{
+	struct sgipool_node *owner;
+	struct sgipool_cpu *cpu = cpu_enter(node->heap, true, &owner);
+	struct sgipool_remote *remote;
+	bool fits;
+
+	if (!cpu)
+		return false;
+	remote = cpu_remote(node->heap, node->nid);
+	fits = !remote->length;
+	if (fits) {
+		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
+		cpu->list.allocs++;
+	}
+	cpu_leave(cpu, owner);
+	return fits;
+}
+
+/* Gets a batch near @nid, keeps its first object, and offers the rest to one of the CPU's lists. */
+static void *refill(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int want, bool remote)
+{
+	struct sgipool_batch batch;
+	struct sgipool_node *node;
+	bool installed;
+	void *obj;
+
+	do {
+		node = sgipool_get_batch(heap, gfp, nid, want, &batch);
+		if (!node)
+			return NULL;
+		obj = sgipool_batch_pop(heap, &batch);
+	} while (!obj);
+
+	if (remote)
+		installed = node->nid == nid && refill_install_remote(node, &batch);
+	else
+		installed = refill_install(node, &batch);
+	if (!installed) {
+		sgipool_pages_defer(node, batch.head, batch.length);
+		atomic64_inc(&node->allocs);
+	}
+	return obj;
+}
+
+static void *refill_alloc_remote(struct sgipool_heap *heap, gfp_t gfp, int nid)
+{
+	void *obj = refill_pop_remote(heap, nid);
+
+	if (obj)
+		return obj;
+	/* The list may be serving a third node. */
+	if (sgipool_peek(cpu_remote(heap, nid)->length))
+		return refill(heap, gfp, nid, 1, true);
+	return refill(heap, gfp, nid, max(heap->batch / 4, SGIPOOL_FIRST_REFILL), true);
+}
+
+void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
+{
+	int home = sgipool_home(nid);
+	unsigned int want = 1;
+	void *obj;
+
+	if (nid != NUMA_NO_NODE && home != sgipool_home(NUMA_NO_NODE))
+		return refill_alloc_remote(heap, gfp, home);
+	obj = refill_pop(heap, home, &want);
+	if (obj)
+		return obj;
+	if (nid == NUMA_NO_NODE && sgipool_task_has_policy(home))
+		home = NUMA_NO_NODE;
+	return refill(heap, gfp, home, want, false);
+}

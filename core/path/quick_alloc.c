@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rest of an allocation's quick path: a limit, and slab memory. */
+#include "limit.h"
+#include "quick.h"
+
+/* The charge comes inside the gate: one that we had to undo could have failed another CPU. */
+static __always_inline bool quick_pop_limited(struct sgipool_cache *cache, void **obj)
+{
+	struct __sgipool_list *list = raw_cpu_ptr(cache->lists);
+	unsigned long owner;
+	bool charged;
+	void *next;
+
+	if (!__sgipool_enter(&list->gate, &owner))
+		return false;
+	charged = __sgipool_second(list, list->link_offset, &next) && sgipool_charge(cache->limit, 1);
+	if (charged)
+		*obj = __sgipool_unlink(list, list->link_offset, next);
+	__sgipool_open(&list->gate, owner);
+	return charged;
+}
+
+static __always_inline void *quick_count_slab(struct sgipool_cache *cache, void *obj,
+					      enum sgipool_reason reason)
+{
+	if (likely(obj))
+		sgipool_count_fallback(cache, reason);
+	else
+		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	return obj;
+}
+
+/* The mode has no limit, so counting the object is all there is to admitting it. */
+static noinline void *quick_slab_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					size_t size, unsigned long caller)
+{
+	void *obj;
+
+	if (cache->backing.counted)
+		sgipool_live_add(cache, 0, 1);
+	preempt_enable();
+	if (size)
+		obj = sgipool_kmalloc_aligned(size, cache->args.align, gfp, nid, caller);
+	else
+		obj = sgipool_slab_alloc(cache, gfp, nid, caller);
+	if (unlikely(!obj) && cache->backing.counted)
+		sgipool_discharge(cache, 1);
+	return quick_count_slab(cache, obj, sgipool_slab_reason(gfp));
+}
+
+static noinline void *quick_give_up(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+				    unsigned long caller)
+{
+	struct sgipool_request req = SGIPOOL_REQUEST(cache, size, gfp, caller);
+
+	req.nid = nid;
+	if (!size)
+		req.size = cache->entry.size;
+	return sgipool_slow_alloc_one(&req);
+}
+
+static noinline void *quick_limited_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					   unsigned long caller)
+{
+	bool popped;
+	void *obj;
+
+	/* Only the spine knows who must queue behind the waiters. */
+	popped = !READ_ONCE(cache->limit->wanted) && quick_pop_limited(cache, &obj);
+	preempt_enable();
+	if (!popped)
+		return quick_give_up(cache, gfp, nid, 0, caller);
+	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+}
+
+/* @size is as for sgipool_alloc_pinned(). */
+void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
+				unsigned long caller)
+{
+	unsigned long mode = sgipool_mode(cache);
+
+	lockdep_assert_preemption_disabled();
+	if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode) && sgipool_list_suits(gfp, nid))
+		return quick_limited_pinned(cache, gfp, nid, caller);
+	if (sgipool_needs_slab(mode, gfp) && sgipool_mode_may_pass_on(mode))
+		return quick_slab_pinned(cache, gfp, nid, size, caller);
+	preempt_enable();
+	return quick_give_up(cache, gfp, nid, size, caller);
+}
+
+/* For a size above the classes. */
+void *sgipool_alloc_large(size_t size, gfp_t gfp, int nid, unsigned long caller)
+{
+	if (unlikely(!sgipool_mode_may_pass_on(sgipool_mode(sgipool_front))))
+		return quick_give_up(sgipool_front, gfp, nid, size, caller);
+	return quick_count_slab(sgipool_front, sgipool_kmalloc(size, gfp, nid, caller),
+				SGIPOOL_FOR_SIZE);
+}
