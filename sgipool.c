@@ -3,22 +3,33 @@
  * sgipool: object caches whose free objects hold their own free list.
  *
  * The idea is the SGI STL allocator's. A free object has no use for its bytes, so
- * its first word can link it to the next free one. Objects then need no header,
+ * one word of it can link it to the next free one. Objects then need no header,
  * allocation is a pop, and free is a push. Better still, a list of any length
  * changes hands by moving one pointer. That allocator had one lock, never gave
  * memory back and checked nothing; the rest of this design mends those three.
  *
- * Three tiers
- * -----------
- * A heap keeps free objects of one size, each in one of three places:
+ * Where a free object is
+ * ----------------------
+ * A heap keeps the free objects of one size, in three tiers:
  *
- *	CPU	A list and a spare batch. The caller's inline code pops and
- *	 |	pushes with preemption off: no lock, and no atomic operation.
+ *	CPU	A list, a spare batch, and a list for each of a few other nodes.
+ *	 |	The caller's inline code pops and pushes the first with preemption
+ *	 |	off: no lock, and no atomic operation.
  *	depot	For each node, a bounded stack of full batches. It carries
  *	 |	bursts, and objects that one CPU allocates and another frees,
  *	 |	at a constant cost for each batch.
- *	pages	In blocks of one to eight, each with one owner and its own free list.
- *		Only here are objects sorted by block, which lets a block go back.
+ *	pages	Blocks of one to eight, each with its own free list, and an inbox
+ *		of objects that have yet to be sorted into those. Only sorted
+ *		objects let a block go back.
+ *
+ * An object that its user has freed can be in four more places, each a feature's:
+ *
+ *	quarantine	guard holds it for a while, to catch a use after free
+ *	stash		it is set aside in an array: for a reserve, or for nolock calls
+ *	deferred list	a nolock free could not finish, and left it to the background
+ *	RCU list	it awaits a grace period, and counts as live until then
+ *
+ * A free slab object is in a magazine or a reserve, or back with the slab allocator.
  *
  * Giving memory back
  * ------------------
@@ -28,39 +39,58 @@
  * schedule anything. When the live objects grow few and scattered, their pages are
  * evacuated: what is freed there is not handed out again, and the pages run empty.
  *
- * One slow exit
- * -------------
- * The inline code calls the module when its list is empty or full, and when it finds
- * the list's gate shut. An interrupt finds that if it lands inside a pop or a push,
- * and then deals with the pages directly.
+ * Three paths
+ * -----------
+ * The inline path is a pop or a push. It calls the module when its list is empty or full,
+ * and when it finds the list's gate shut. An interrupt finds that if it lands inside a pop
+ * or a push, and then deals with the pages directly.
  *
  * Everything special hides behind the same exit. While a cache's mode asks for more than a
- * pop or a push, its callers get a gate that never opens. Clearing and a limit then cost
- * a quick path a few instructions, and for all else the slow path does the extra work around
- * the same tiers. So a running client can be guarded, sampled or traced, and a plain cache's
- * inline code pays for no feature. The page, never a size or a cache that the caller
- * names, says whose an object is, so a mistaken free cannot mix two caches.
+ * pop or a push, its callers get a gate that never opens. So a running client can be
+ * guarded, sampled or traced, and a plain cache's inline code pays for no feature.
+ *
+ * The quick path refills and spills, clears, and spends a limit's credit. For all else there
+ * is a spine, one for allocation and one for free, which calls each feature at a named step.
+ * The page, never a size or a cache that the caller names, says whose an object is, so a
+ * mistaken free cannot mix two caches.
  *
  * Slab memory
  * -----------
  * Pool pages need a promise: that sgipool sees each free. Without it, and for what they
  * cannot provide, memory comes from the slab allocator: large objects, charged or DMA
  * memory, the last attempt when no page is to be had, and all of a drop-in client's. It
- * takes one route, through a rack. A rack keeps free slab objects in arrays, behind the
+ * takes one route, through a rack. A rack keeps free slab objects in magazines, behind the
  * same kind of gate, and ages and shrinks by the same code as a heap. Only the slab
  * allocator uses the kernel's emergency reserves.
  *
  * The layers
  * ----------
- * Each calls only those below it, and has a header with its structures and locks.
+ * Each calls only those below it. Its main header lists its files.
  *
  *	core/dropin/	what the drop-in header puts in place of the kernel's calls
- *	core/api/	single and bulk calls, realloc, arrays, debugfs
- *	core/cache/	modes, the quick and slow paths, limits, handlers, RCU, tracing
+ *	core/api/	the calls of sgipool.h, a cache's life, debugfs
+ *	core/path/	the quick path and the spines; limit, reserve, handler, RCU, nolock, reset
+ *	core/debug/	guard, sampling, tracing, injection, stray frees and the watch
+ *	core/cache/	what a cache is: its mode, its count, its heaps and its rack
  *	core/slab/	racks: the route to the slab allocator and back
- *	core/debug/	guard and reports
  *	core/heap/	the three tiers, which know nothing of caches
  *	core/store/	ageing, the shrinker and hotplug, for heaps and racks alike
+ *	core/report/	reports in the log
+ *
+ * Lock order
+ * ----------
+ *	1. the kernel's lock for module parameters
+ *	2. setlimit_lock, or a nolock cache's @pause
+ *	3. sgipool_registry_lock, or adding_lock
+ *	4. stores_lock, or table_lock
+ *	5. a store's @drain_lock; a plain heap's before its cache's guarded one's
+ *	6. a gate
+ *	7. a feature's lock: a limit's, a reserve's, a stash's, RCU's, handler_lock, busy_lock
+ *	8. mode_lock
+ *	9. any one other: a depot's, the pages', a quarantine's, active_lock, due_lock
+ *
+ * From 5 on they are raw spinlocks, so reclaim never waits for a preempted task. Under them,
+ * nothing calls a kernel allocator or a client, and nothing wakes a task.
  *
  * Glossary
  * --------
@@ -68,49 +98,25 @@
  *	ageing		the periodic return of memory that has gone unused
  *	batch		a list that moves between tiers as one pointer
  *	block		1, 2, 4 or 8 pages that are divided into objects together
- *	cache		what a client allocates from: a plain heap, and a guarded one
- *			on demand, or no heap if the slab allocator backs it
- *	charge		to count an object against its cache's limit
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
- *	copy		sgipool.ko, or the sgipool inside one host
+ *	copy		sgipool.ko, or the sgipool that is compiled into one host module
  *	credit		a CPU's share of the room under a limit
- *	direct		sent to a rack with nothing but a count
- *	dormant		not started yet, or stopped
- *	drain		to return a list's objects to their pages
+ *	entry		an object as its heap has it: for a guarded one, with its record
  *	evacuate	to keep a sparse block's freed objects from being reused
- *	evict		to throw something out to make room
  *	front end	sgipool_alloc() and its like: the classes, and kmalloc() above them
  *	gate		the word that says whose a CPU's list is, or that it is in use
  *	guard		red zones, poison and history for each object
- *	holder		the function that allocated a live, guarded object
  *	home		the nearest node with memory
- *	host		a module that has a copy of sgipool compiled into it
- *	inbox		a node's objects that are on their way back to their pages
- *	kick		to wake a limit's waiters, so that they ask the handler again
- *	live		allocated, and not yet freed
- *	magazine	an array of free slab objects
  *	mode		the word that says what a cache needs beyond a pop and a push
  *	nolock		a call that takes no lock, and so works in any context
- *	orphan		a page that a destroyed cache left behind with a leak in it
+ *	orphan		a block that a destroyed cache left behind with a leak in it
  *	owner		one heap's share of one node, which its pages there point to
- *	park		to close a gate from another CPU, until its own CPU next needs it
- *	pass on		to hand a call to the slab allocator as it is
- *	pool page	a page of a heap
- *	quick path	a pop or a push in the module, with the little that some modes add
+ *	park		to shut a gate from another CPU, until its own CPU next needs it
  *	rack		the magazines in front of one kmem_cache
  *	refill, spill	a batch coming to a CPU's list, and leaving it
- *	release		to give an empty page to the page allocator
- *	remote list	a CPU's objects of another node
- *	reserve		objects set aside for when memory is short
- *	reset		to free all of a cache's objects at once
- *	sample		a guarded object that stands for a period's plain ones
  *	shed		to give a rack's objects back during a mass free
- *	sort		to move each object of a list to its own block's list
- *	stash		free objects in an array without a lock, for nolock calls
  *	store		a heap or a rack
- *	stranded	a list of a remote node, which only interrupts have used of late
  *	stray		a pool object that reaches the kernel's own kfree()
- *	sweep		to go through all the blocks of a heap, for a reset
  */
 #include <linux/oom.h>
 

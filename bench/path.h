@@ -11,7 +11,7 @@
 
 /* What a cache is created with. A side that lacks a limit or a reserve goes without. */
 struct recipe {
-	bool pooled;			/* SGIPOOL_POOLED, which the drop-in side always has */
+	bool on_slab;			/* SGIPOOL_SLAB */
 	bool typesafe;
 	void (*init_once)(void *obj);
 	unsigned long reserve;

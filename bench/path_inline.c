@@ -19,15 +19,15 @@
 #define path_kmalloc			sgipool_alloc
 #define path_kfree			sgipool_free
 
-/* "scripts/bench --compare" may build this for a release without the flag. */
-#ifndef SGIPOOL_POOLED
-#define SGIPOOL_POOLED	0
+/* "scripts/bench --compare" may build this for a commit without the flag. */
+#ifndef SGIPOOL_SLAB
+#define SGIPOOL_SLAB	0
 #endif
 
 static void *path_create(const char *name, unsigned int size, const struct recipe *recipe)
 {
 	struct sgipool_cache_args args = {
-		.flags = (recipe->pooled ? SGIPOOL_POOLED : 0) |
+		.flags = (recipe->on_slab ? SGIPOOL_SLAB : SGIPOOL_POOLED) |
 			 (recipe->typesafe ? SGIPOOL_TYPESAFE_BY_RCU : 0),
 		.init_once = recipe->init_once,
 		.reserve = recipe->reserve,

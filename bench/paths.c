@@ -309,7 +309,7 @@ static void set_up_once(void *obj)
 #define SPREAD		SIZES(56), .two_cpus = true
 #define ALL_TASKS	SIZES(56), .fresh = true, .counts_all = true
 #define UP_TO_256	SIZES(16, 56, 128, 256)
-#define TYPESAFE	.pooled = true, .typesafe = true
+#define TYPESAFE	.typesafe = true
 
 /* scripts/bench reads the names from here. */
 const struct workload paths[] = {
@@ -323,8 +323,7 @@ const struct workload paths[] = {
 	{ "limit-65536",     half_used,  PATH(inline, .limit = 65536), SPREAD },
 	{ "limit-1024",      half_used,  PATH(inline, .limit = 1024), SPREAD },
 	{ "near-limit",      near_limit, PATH(inline, .limit = 1024), SPREAD },
-	{ "large",           bursts,     PATH(inline, .pooled = true),
-					 SIZES(600, 1024, 2048, 3000, 4096) },
+	{ "large",           bursts,     PATH(inline), SIZES(600, 1024, 2048, 3000, 4096) },
 	{ "rcu",             by_rcu,     PATH(inline), ALL_TASKS },
 	{ "rcu-dropin",      by_rcu,     PATH(dropin), ALL_TASKS },
 	{ "own-node",        from_own_node,  PATH(inline), SIZES(56), .two_nodes = true },
@@ -334,7 +333,7 @@ const struct workload paths[] = {
 	{ "above-128-dropin", above_128, PATH(dropin), SIZES(ABOVE_128) },
 	{ "charged",          charged,   PATH(inline), SIZES(56) },
 	{ "charged-dropin",   charged,   PATH(dropin), SIZES(56) },
-	{ "slab-backed",      pairs,     PATH(inline), SIZES(1024) },
+	{ "slab-backed",      pairs,     PATH(inline, .on_slab = true), SIZES(1024) },
 	{ "above-4096",       above_4096, PATH(inline), SIZES(ABOVE_4096) },
 	{ "header",           pairs,      PATH(header), SIZES(56) },
 	{ "header-mixed",     mixed_replacement, PATH(header), SIZES(MAX_MIXED) },
@@ -351,9 +350,9 @@ const struct workload paths[] = {
 	{ "header-above-4096", above_4096, PATH(header), SIZES(ABOVE_4096) },
 	{ "header-charged",   charged,    PATH(header), SIZES(56) },
 	{ "header-cgroup",    charged,    PATH(header), SIZES(56), .by_name = true },
-	{ "density-large",    large_cache, PATH(inline, .pooled = true), .weighs_live = true,
+	{ "density-large",    large_cache, PATH(inline), .weighs_live = true,
 					   SIZES(456, 1096, 2056, 3000) },
-	{ "density-init-once", large_cache, PATH(inline, .pooled = true, .init_once = set_up_once),
+	{ "density-init-once", large_cache, PATH(inline, .init_once = set_up_once),
 					    .weighs_live = true, SIZES(512, 4096) },
 	{ }
 };

@@ -9,10 +9,10 @@
 #define _SGIPOOL_LAYOUT_H
 
 /* Raise this when the inline code changes its meaning but no structure changes. */
-#define __SGIPOOL_REVISION	6
+#define __SGIPOOL_REVISION	7
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	617008
+#define __SGIPOOL_LAYOUT	717008
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\

@@ -13,7 +13,7 @@ static void any_count(struct kunit *test)
 	void **objs = zeroed(test, MOST + 1, sizeof(*objs));
 	const gfp_t gfp = GFP_KERNEL | __GFP_ZERO;
 
-	for (size_t size = 8; size <= 800; size *= 10) {
+	for (size_t size = 8; size <= 8000; size *= 10) {
 		struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, size, NULL));
 		long allocs = 0;
 

@@ -27,7 +27,7 @@ static void check_shape(struct kunit *test, size_t size, unsigned int align)
 
 static void any_size(struct kunit *test)
 {
-	static const size_t sizes[] = { 1, 7, 8, 9, 56, 104, 255, 511, 512, 513, 4096, 20000 };
+	static const size_t sizes[] = { 1, 7, 8, 9, 56, 104, 255, 511, 512, 4096, 4097, 20000 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
 		check_shape(test, sizes[i], 0);
@@ -73,11 +73,11 @@ static void zalloc_clears_used_memory(struct kunit *test)
 {
 	check_zalloc(test, subject(test, 3, NULL));
 	check_zalloc(test, subject(test, 100, NULL));
-	check_zalloc(test, subject(test, 600, NULL));
+	check_zalloc(test, subject(test, 600, ON_SLAB()));
 	check_zalloc(test, subject(test, 41, ARGS(.init_once = prepare)));
-	check_zalloc(test, subject(test, 601, ARGS(.init_once = prepare)));
+	check_zalloc(test, subject(test, 601, ON_SLAB(.init_once = prepare)));
 	check_zalloc(test, subject(test, 42, ARGS(.reserve = MANY(1000))));
-	check_zalloc(test, subject(test, 602, ARGS(.reserve = MANY(1000))));
+	check_zalloc(test, subject(test, 602, ON_SLAB(.reserve = MANY(1000))));
 	check_zalloc(test, subject(test, 43, ARGS(.flags = SGIPOOL_TYPESAFE_BY_RCU)));
 }
 
@@ -94,7 +94,7 @@ static void check_init_once(struct kunit *test, size_t size, unsigned long reser
 		for (size_t i = 0; i < n; i++)
 			lost += !is_filled(objs[i], PREPARED, 40);
 		KUNIT_EXPECT_EQ_MSG(test, lost, 0, "size %zu, round %d", size, round);
-		KUNIT_EXPECT_EQ(test, sgipool_owns(objs[0]), size <= 512 && !bypass_mode);
+		KUNIT_EXPECT_EQ(test, sgipool_owns(objs[0]), size <= 4096 && !bypass_mode);
 		/* The object that is held back makes a page keep its own free list. */
 		free_many(cache, objs + 1, n - 1);
 		if (round)
@@ -108,8 +108,8 @@ static void init_once_state_survives(struct kunit *test)
 	check_init_once(test, 40, 0);
 	check_init_once(test, 40, MANY(100));
 	check_init_once(test, 512, 0);
-	check_init_once(test, 1000, 0);
-	check_init_once(test, 1000, MANY(100));
+	check_init_once(test, 5000, 0);
+	check_init_once(test, 5000, MANY(100));
 }
 
 static unsigned long preparations;
@@ -153,10 +153,10 @@ static void check_backing(struct kunit *test, size_t size, const struct sgipool_
 
 static void backing_is_named(struct kunit *test)
 {
-	check_backing(test, 512, NULL, guard_mode ? "guard" : "pool");
+	check_backing(test, 4096, NULL, guard_mode ? "guard" : "pool");
 	check_backing(test, 64, ARGS(.flags = SGIPOOL_GUARD), "guard");
-	check_backing(test, 513, NULL, "slab:size");
-	check_backing(test, 64, ARGS(.flags = SGIPOOL_TYPESAFE_BY_RCU), "slab:typesafe");
+	check_backing(test, 4097, NULL, "slab:size");
+	check_backing(test, 64, ON_SLAB(), "slab:flags");
 	check_backing(test, 64, ARGS(.slab_flags = SLAB_HWCACHE_ALIGN), "slab:flags");
 }
 

@@ -55,7 +55,7 @@ static void check_shown(struct kunit *test, const char *name, const char *shown)
 	static size_t size;
 
 	/* Odd sizes, pooled and slab-backed in turn, tell the rows apart. */
-	size = (size + 513) % 1024;
+	size = (size + 4097) % 8192;
 	churn(test, sgipool_kunit_cache_create(test, name, size + 1, NULL), 1);
 	KUNIT_EXPECT_EQ_MSG(test, count_rows(test, "caches", shown), 1, "%s", shown);
 	KUNIT_EXPECT_EQ(test, cell(test, "caches", shown, "size"), size + 1);
@@ -97,7 +97,7 @@ static void lookalikes_get_distinct_rows(struct kunit *test)
 	struct table table;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		sgipool_kunit_cache_create(test, names[i], i % 2 ? 8 : 800, NULL);
+		sgipool_kunit_cache_create(test, names[i], i % 2 ? 8 : 8000, NULL);
 	table = read_table(test, "caches");
 	KUNIT_EXPECT_EQ(test, table.rows, before + ARRAY_SIZE(names));
 	for (int row = 1; row < table.rows; row++) {
@@ -170,7 +170,7 @@ static void no_memory_at_each_site(struct kunit *test)
 	check_each_site(test, 64, ARGS());
 	check_each_site(test, 500, ARGS(.reserve = 20));
 	check_each_site(test, 500, ARGS(.flags = SGIPOOL_GUARD, .reserve = 20));
-	check_each_site(test, 1000, ARGS(.reserve = 3));
+	check_each_site(test, 1000, ON_SLAB(.reserve = 3));
 }
 
 static struct kunit_case cases[] = {

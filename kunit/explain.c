@@ -35,7 +35,7 @@ static void a_limit_and_injection_are_told_apart(struct kunit *test)
 
 static void they_are_told_apart_on_the_slab_allocator(struct kunit *test)
 {
-	fail_by_limit_and_injection(test, 1024);
+	fail_by_limit_and_injection(test, 5000);
 }
 
 static void fail_for_lack_of_memory(struct kunit *test, size_t size)
@@ -56,7 +56,7 @@ static void lack_of_pages_is_counted(struct kunit *test)
 static void lack_of_slab_memory_is_counted(struct kunit *test)
 {
 	prepare_shortage(test, NO_PAGES | NO_SLAB);
-	fail_for_lack_of_memory(test, 1024);
+	fail_for_lack_of_memory(test, 5000);
 }
 
 static void a_class_counts_its_failures(struct kunit *test)
@@ -89,7 +89,7 @@ static void each_cache_has_its_own_reasons(struct kunit *test)
 	need_pool_pages(test);
 	front = fallbacks(test, "class:*", "size");
 	small = must(test, sgipool_cache_create("small", SIZE, NULL));
-	large = subject(test, 1024, NULL);
+	large = subject(test, 1024, ON_SLAB());
 	for (int i = 0; i < 3; i++)
 		sgipool_cache_free(small, sgipool_cache_alloc(small, GFP_KERNEL_ACCOUNT));
 	sgipool_cache_free(small, sgipool_cache_alloc(small, GFP_KERNEL));

@@ -26,7 +26,7 @@ static unsigned int failures(struct sgipool_cache *cache)
 static void exactly_the_nth_fails(struct kunit *test)
 {
 	struct sgipool_cache *targets[] = {
-		subject(test, 64, NULL), subject(test, 1000, NULL),
+		subject(test, 64, NULL), subject(test, 1000, ON_SLAB()),
 		subject(test, 64, ARGS(.reserve = 10, .limit = 10)), NULL,
 	};
 

@@ -35,7 +35,7 @@ static void free_foreigners(struct kunit *test, struct sgipool_cache *cache)
 
 static void it_never_enters_the_reserve(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, SIZE, ARGS(.reserve = RESERVE));
+	struct sgipool_cache *cache = subject(test, SIZE, ON_SLAB(.reserve = RESERVE));
 	void *objs[RESERVE], *more[RESERVE];
 
 	prepare_shortage(test, NO_PAGES | NO_SLAB);
@@ -50,7 +50,7 @@ static void it_never_enters_the_reserve(struct kunit *test)
 
 static void it_makes_no_room_under_a_limit(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, SIZE, ARGS(.limit = 2));
+	struct sgipool_cache *cache = subject(test, SIZE, ON_SLAB(.limit = 2));
 	void **objs = alloc_many(test, cache, 2);
 
 	free_foreigners(test, cache);
@@ -63,7 +63,7 @@ static void it_makes_no_room_under_a_limit(struct kunit *test)
 static void its_own_requests_are_not_foreign(struct kunit *test)
 {
 	static const gfp_t flags[] = { __GFP_DMA, __GFP_ACCOUNT, __GFP_RECLAIMABLE, 0 };
-	struct sgipool_cache *cache = subject(test, SIZE, ARGS(.reserve = RESERVE));
+	struct sgipool_cache *cache = subject(test, SIZE, ON_SLAB(.reserve = RESERVE));
 	void *small = must(test, kmalloc(40, GFP_KERNEL));
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)

@@ -253,7 +253,7 @@ static void check_destroy_waits_for(struct kunit *test, size_t n)
 {
 	/* Of slab memory, which can be freed after its cache is gone. */
 	struct sgipool_cache *cache =
-		must(test, sgipool_cache_create(SUBJECT, 1000, ARGS(.limit = n)));
+		must(test, sgipool_cache_create(SUBJECT, 1000, ON_SLAB(.limit = n)));
 
 	KUNIT_ASSERT_TRUE(test, sgipool_cache_alloc_bulk(cache, GFP_KERNEL, n, queue.victims));
 	queue.wanted = n;
@@ -299,26 +299,23 @@ static void allocate_two_in_worker(struct work_struct *work)
 {
 	void *objs[2];
 
-	if (sgipool_cache_alloc_bulk(lingering->cache, GFP_KERNEL | __GFP_ZERO, 2, objs))
+	set_shortage(true);
+	if (sgipool_cache_alloc_bulk(lingering->cache, GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY, 2,
+				     objs))
 		lingering->got = objs[0];
-}
-
-static bool linger_and_evict(struct probe *probe)
-{
-	linger(probe);
-	return evict(probe);
+	set_shortage(false);
 }
 
 static void destroy_waits_for_a_bulk_call_to_unwind(struct kunit *test)
 {
-	struct probe *probe = new_probe(test, linger_and_evict);
+	struct probe *probe = new_probe(test, linger);
 
+	prepare_shortage(test, NO_PAGES | NO_SLAB);
 	left = false;
+	/* The reserve has the first object, and nothing has the second. */
 	probe->cache = sgipool_cache_create(SUBJECT, 48,
-					    ARGS(.limit = 2, .init_once = restore_slowly));
-	probe->victim = must(test, sgipool_cache_alloc(must(test, probe->cache), GFP_KERNEL));
-	sgipool_cache_set_oom_handler(probe->cache, &probe->handler);
-	sgipool_fail_nth(probe->cache, 2);
+					    ON_SLAB(.reserve = 1, .init_once = restore_slowly));
+	sgipool_cache_set_oom_handler(must(test, probe->cache), &probe->handler);
 	enter_handler(probe, allocate_two_in_worker);
 	sgipool_cache_destroy(probe->cache);
 	KUNIT_EXPECT_TRUE(test, READ_ONCE(unwound));
@@ -335,7 +332,7 @@ static bool end_shortage(struct probe *probe)
 static void called_when_memory_is_short(struct kunit *test)
 {
 	prepare_shortage(test, NO_PAGES | NO_SLAB);
-	for (size_t size = 100; size <= 1000; size *= 10) {
+	for (size_t size = 500; size <= 5000; size *= 10) {
 		struct probe *probe = new_probe(test, end_shortage);
 		struct sgipool_cache *cache = subject(test, size, NULL);
 		void *objs[3];

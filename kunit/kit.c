@@ -87,7 +87,7 @@ static void finds_a_leak_on_an_error_path(struct kunit *test)
 {
 	struct plant plants[] = {
 		{ NULL, 24 }, { NULL, 3000 },
-		{ subject(test, 40, NULL), 40 }, { subject(test, 900, NULL), 900 },
+		{ subject(test, 40, NULL), 40 }, { subject(test, 900, ON_SLAB()), 900 },
 	};
 
 	for (struct plant *plant = plants; plant < plants + ARRAY_SIZE(plants); plant++) {
@@ -157,7 +157,7 @@ static void cache_fails_the_test_only_if_it_leaks(struct kunit *test)
 	kunit_cleanup(doomed);
 	KUNIT_EXPECT_NE(test, doomed->status, KUNIT_FAILURE);
 
-	lost = *alloc_many(test, subject(doomed, 1000, NULL), 1);
+	lost = *alloc_many(test, subject(doomed, 1000, ON_SLAB()), 1);
 	EXPECT_REPORT(test, kunit_cleanup(doomed), "leak", SUBJECT);
 	expect_failure(test, doomed, since, WORDS("cache subject leaked 1 of its objects"));
 	KUNIT_EXPECT_EQ(test, count_rows(test, "caches", SUBJECT), 0);

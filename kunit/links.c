@@ -165,6 +165,25 @@ static void a_reset_destructs_no_lost_object(struct kunit *test)
 	}
 }
 
+/* What lies between two damaged links cannot be told from live objects. */
+static void a_reset_destructs_no_object_twice_after_two_damages(struct kunit *test)
+{
+	struct item *objs[40];
+
+	need_fast_paths(test);
+	sgipool_kunit_create(test, items);
+	for (int i = 0; i < ARRAY_SIZE(objs); i++)
+		objs[i] = must(test, sgipool_new(items, GFP_KERNEL));
+	for (int i = 10; i < ARRAY_SIZE(objs); i++)
+		sgipool_delete(items, objs[i]);
+	*link_of(objs[20]) = 0;
+	*link_of(objs[30]) = 0;
+	destructed_twice = 0;
+	EXPECT_REPORT(test, sgipool_reset(items), "items", "corrupt list");
+	KUNIT_EXPECT_EQ(test, destructed_twice, 0);
+	KUNIT_EXPECT_EQ(test, sgipool_cache_live(sgipool_cache_of(items)), 0);
+}
+
 struct deferral {
 	struct sgipool_cache *cache;
 	void **objs;
@@ -206,6 +225,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_damaged_link_is_not_followed),
 	KUNIT_CASE(a_second_free_behind_another_is_caught),
 	KUNIT_CASE(a_reset_destructs_no_lost_object),
+	KUNIT_CASE(a_reset_destructs_no_object_twice_after_two_damages),
 	KUNIT_CASE(a_deferred_free_is_checked_too),
 	{}
 };

@@ -42,7 +42,7 @@ static void wrong_cache_ignores_an_inner_pointer(struct kunit *test)
 static void wrong_cache_of_any_kind(struct kunit *test)
 {
 	struct sgipool_cache *other = bystander(test);
-	struct sgipool_cache *large = subject(test, 1000, NULL);
+	struct sgipool_cache *large = subject(test, 1000, ON_SLAB());
 	struct sgipool_cache *bounded = subject(test, 40, ARGS(.reserve = 1, .limit = 1));
 	void *p = must(test, sgipool_alloc(40, GFP_KERNEL));
 
@@ -163,7 +163,7 @@ static void leak_keeps_its_pages(struct kunit *test)
 
 static void leak_of_slab_memory_is_counted(struct kunit *test)
 {
-	struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, 1000, NULL));
+	struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, 1000, ON_SLAB()));
 	void **objs = alloc_many(test, cache, 3);
 
 	EXPECT_REPORT(test, sgipool_cache_destroy(cache), "leak", SUBJECT, " 3 ");

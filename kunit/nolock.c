@@ -64,7 +64,7 @@ static void the_reserve_is_sure_to_succeed(struct kunit *test)
 {
 	check_sure(test, subject(test, SIZE, NOLOCK()), SURE);
 	check_sure(test, subject(test, SIZE, NOLOCK(.reserve = MANY(1000))), MANY(1000));
-	check_sure(test, subject(test, SGIPOOL_MAX_LARGE_SIZE, NOLOCK(.reserve = 40)), 40);
+	check_sure(test, subject(test, SGIPOOL_MAX_POOLED_SIZE, NOLOCK(.reserve = 40)), 40);
 }
 
 static void a_refill_follows_a_failure(struct kunit *test)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Blocks of several pages, and what SGIPOOL_POOLED adds: large and type-safe objects. */
+/* Blocks of several pages, large and type-safe objects, and SGIPOOL_SLAB. */
 
 #include "support/support.h"
 
-#define TYPESAFE	(SGIPOOL_POOLED | SGIPOOL_TYPESAFE_BY_RCU)
+#define TYPESAFE	SGIPOOL_TYPESAFE_BY_RCU
 #define MARK		0x5a
 /* KASAN makes creating and destroying a cache slow. */
 #define STEP		(IS_ENABLED(CONFIG_KASAN) ? 408 : 8)
@@ -22,14 +22,14 @@ static void the_flag_decides_the_backing(struct kunit *test)
 		size_t size;
 		struct sgipool_cache_args args;
 	} rows[] = {
-		{ "large", "pool", 4096, { .flags = SGIPOOL_POOLED } },
-		{ "unasked", "slab:size", 513 },
-		{ "too-large", "slab:size", 4097, { .flags = SGIPOOL_POOLED } },
-		{ "too-aligned", "slab:size", 8, { .flags = SGIPOOL_POOLED, .align = 8192 } },
+		{ "large", "pool", 4096 },
+		{ "named", "pool", 513, { .flags = SGIPOOL_POOLED } },
+		{ "slab", "slab:flags", 8, { .flags = SGIPOOL_SLAB } },
+		{ "too-large", "slab:size", 4097 },
+		{ "too-aligned", "slab:size", 8, { .align = 8192 } },
 		{ "typesafe", "pool", 64, { .flags = TYPESAFE } },
-		{ "typesafe-unasked", "slab:typesafe", 64, { .flags = SGIPOOL_TYPESAFE_BY_RCU } },
-		{ "flags", "slab:flags", 64,
-		  { .flags = SGIPOOL_POOLED, .slab_flags = SLAB_HWCACHE_ALIGN } },
+		{ "typesafe-slab", "slab:flags", 64, { .flags = TYPESAFE | SGIPOOL_SLAB } },
+		{ "flags", "slab:flags", 64, { .slab_flags = SLAB_HWCACHE_ALIGN } },
 	};
 
 	need_fast_paths(test);
@@ -45,6 +45,20 @@ static void the_flag_decides_the_backing(struct kunit *test)
 	}
 }
 
+static void the_slab_flag_gives_slab_objects(struct kunit *test)
+{
+	for (size_t size = 8; size <= SGIPOOL_MAX_POOLED_SIZE; size *= 8) {
+		struct sgipool_cache *cache = subject(test, size, ON_SLAB());
+		void **objs = alloc_many(test, cache, 300);
+		size_t on_slabs = 0;
+
+		for (int i = 0; i < 300; i++)
+			on_slabs += PageSlab(virt_to_head_page(objs[i]));
+		KUNIT_EXPECT_EQ_MSG(test, on_slabs, 300, "at size %zu", size);
+		free_many(cache, objs, 300);
+	}
+}
+
 static void large_objects_are_whole_and_apart(struct kunit *test)
 {
 	const size_t n = MANY(1200);
@@ -53,7 +67,7 @@ static void large_objects_are_whole_and_apart(struct kunit *test)
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
 		size_t size = sizes[i / 2], align = 8 << i % 2 * 6, wrong = 0;
 		struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size,
-			ARGS(.flags = SGIPOOL_POOLED, .align = align));
+								   ARGS(.align = align));
 		void **objs = alloc_many(test, must(test, cache), n);
 
 		for (size_t k = 0; k < n; k++) {
@@ -75,9 +89,8 @@ static void large_objects_are_whole_and_apart(struct kunit *test)
 static void clearing_stays_within_the_object(struct kunit *test)
 {
 	need_pool_pages(test);
-	for (size_t size = 1; size <= SGIPOOL_MAX_LARGE_SIZE; size += size < 300 ? STEP / 8 : 379) {
-		struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size,
-								   ARGS(.flags = SGIPOOL_POOLED));
+	for (size_t size = 1; size <= SGIPOOL_MAX_POOLED_SIZE; size += size < 300 ? STEP / 8 : 379) {
+		struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size, NULL);
 		void **objs = alloc_many(test, must(test, cache), 3);
 
 		for (int i = 0; i < 3; i++)
@@ -96,11 +109,10 @@ static void clearing_stays_within_the_object(struct kunit *test)
 static void every_size_is_as_dense_as_a_slab(struct kunit *test)
 {
 	need_fast_paths(test);
-	for (size_t size = 8; size <= SGIPOOL_MAX_LARGE_SIZE; size += STEP) {
+	for (size_t size = 8; size <= SGIPOOL_MAX_POOLED_SIZE; size += STEP) {
 		for (int once = 0; once < 2; once++) {
 			struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size,
-				ARGS(.flags = size > SGIPOOL_MAX_POOLED_SIZE ? SGIPOOL_POOLED : 0,
-				     .init_once = once ? mark_first_byte : NULL));
+				ARGS(.init_once = once ? mark_first_byte : NULL));
 			void *obj = must(test, sgipool_cache_alloc(must(test, cache), GFP_KERNEL));
 			long in_a_slab = 8 * PAGE_SIZE / (size + once * sizeof(void *));
 			struct table table = read_table(test, "caches");
@@ -117,7 +129,7 @@ static void every_size_is_as_dense_as_a_slab(struct kunit *test)
 
 static void a_refill_falls_back_to_smaller_blocks(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, 3000, ARGS(.flags = SGIPOOL_POOLED));
+	struct sgipool_cache *cache = subject(test, 3000, NULL);
 	const size_t n = 100;
 	void **objs = zeroed(test, 4 * n, sizeof(*objs));
 	size_t taken = 0;
@@ -145,7 +157,7 @@ static void guard_checks_large_objects(struct kunit *test)
 	need_pool_pages(test);
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, sizes[i],
-			ARGS(.flags = SGIPOOL_POOLED | SGIPOOL_GUARD, .align = i % 2 ? 4096 : 0));
+			ARGS(.flags = SGIPOOL_GUARD, .align = i % 2 ? 4096 : 0));
 		u8 **objs = (u8 **)alloc_many(test, must(test, cache), 4);
 
 		objs[0][sizes[i]] = 0;
@@ -215,6 +227,7 @@ static void type_safe_objects_keep_their_state_and_their_type(struct kunit *test
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_flag_decides_the_backing),
+	KUNIT_CASE(the_slab_flag_gives_slab_objects),
 	KUNIT_CASE(large_objects_are_whole_and_apart),
 	KUNIT_CASE(clearing_stays_within_the_object),
 	KUNIT_CASE_SLOW(every_size_is_as_dense_as_a_slab),

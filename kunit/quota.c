@@ -10,7 +10,7 @@
 #define MOST	4000
 #define LIMIT	MANY(300)
 
-static const size_t sizes[] = { 64, 1000 };
+static const size_t sizes[] = { 64, 5000 };
 
 static void next_cpu(void)
 {

@@ -104,7 +104,8 @@ static void takes_slab_memory_and_null(struct kunit *test)
 static void destroy_waits_for_frees_in_flight(struct kunit *test)
 {
 	for (size_t size = sizeof(struct item); size < 1000; size += 600) {
-		struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, size, NULL));
+		struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, size,
+			ARGS(.flags = size > 600 ? SGIPOOL_SLAB : 0)));
 		struct item **objs = (struct item **)alloc_many(test, cache, IN_FLIGHT);
 		u64 since = log_position();
 

@@ -41,6 +41,9 @@ static void pages_go_back_clean(struct kunit *test)
 			sgipool_cache_destroy(cache);
 		else
 			sgipool_cache_shrink(cache);
+		/* A guarded heap's pages go back after a grace period. */
+		if (guard_mode)
+			rcu_barrier();
 		for (size_t i = 0; i < COUNT; i++)
 			kept += sgipool_owns(objs[i]) || page_ref_count(virt_to_page(objs[i]));
 		/* The kernel may have taken a page or two since. */

@@ -197,6 +197,11 @@ static void check_pool_only(struct kunit *test, unsigned int flag)
 		      SUBJECT, "slab_flags");
 	KUNIT_EXPECT_NULL(test, cache);
 
+	EXPECT_REPORT(test, cache = sgipool_cache_create(SUBJECT, SIZE,
+							 ARGS(.flags = flag | SGIPOOL_SLAB)),
+		      SUBJECT, "SGIPOOL_SLAB");
+	KUNIT_EXPECT_NULL(test, cache);
+
 	cache = subject(test, 4096, ARGS(.flags = flag | SGIPOOL_TYPESAFE_BY_RCU));
 	obj = must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
 	KUNIT_EXPECT_TRUE(test, sgipool_owns(obj));

@@ -72,8 +72,8 @@ static void a_new_limit_counts_pool_objects(struct kunit *test)
 
 static void and_slab_memory(struct kunit *test)
 {
-	check_live_objects_count(test, subject(test, 1000, NULL));
-	check_live_objects_count(test, subject(test, 1000, ARGS(.reserve = 5)));
+	check_live_objects_count(test, subject(test, 1000, ON_SLAB()));
+	check_live_objects_count(test, subject(test, 1000, ON_SLAB(.reserve = 5)));
 }
 
 static void check_any_free_gives_room(struct kunit *test, struct sgipool_cache *cache, gfp_t gfp)
@@ -100,7 +100,7 @@ static void a_free_that_names_no_cache_gives_room_back(struct kunit *test)
 	check_any_free_gives_room(test, later, GFP_KERNEL_ACCOUNT);
 	check_any_free_gives_room(test, subject(test, 64, ARGS(.limit = 2)), GFP_KERNEL_ACCOUNT);
 	check_any_free_gives_room(test, subject(test, 64, ARGS(.limit = 2)), GFP_KERNEL | GFP_DMA);
-	check_any_free_gives_room(test, subject(test, 1000, ARGS(.limit = 2)), GFP_KERNEL);
+	check_any_free_gives_room(test, subject(test, 1000, ON_SLAB(.limit = 2)), GFP_KERNEL);
 }
 
 static void and_those_of_a_sampled_cache(struct kunit *test)
@@ -112,8 +112,7 @@ static void and_those_of_a_sampled_cache(struct kunit *test)
 
 static void lifting_it_reopens_the_inline_path(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, 64, ARGS(.flags = SGIPOOL_POOLED |
-							      SGIPOOL_TYPESAFE_BY_RCU));
+	struct sgipool_cache *cache = subject(test, 64, ARGS(.flags = SGIPOOL_TYPESAFE_BY_RCU));
 	const struct __sgipool_entry *entry = (void *)cache, open = *entry;
 
 	need_fast_paths(test);
@@ -289,7 +288,7 @@ static void check_overtaken_bulk(struct kunit *test, size_t size, unsigned long 
 static void an_allocation_that_is_overtaken_counts_once(struct kunit *test)
 {
 	prepare_shortage(test, NO_PAGES | NO_SLAB);
-	for (size_t size = 100; size <= 1000; size *= 10) {
+	for (size_t size = 500; size <= 5000; size *= 10) {
 		check_overtaken_bulk(test, size, 0, 10);
 		check_overtaken_bulk(test, size, 5, 0);
 	}

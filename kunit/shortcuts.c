@@ -60,7 +60,7 @@ static void frees_are_inline_only_while_the_reserve_is_full(struct kunit *test)
 
 static void a_full_reserve_of_slab_memory_keeps_its_top_object(struct kunit *test)
 {
-	struct sgipool_cache *cache = subject(test, 1000, ARGS(.reserve = 1));
+	struct sgipool_cache *cache = subject(test, 1000, ON_SLAB(.reserve = 1));
 	void *obj;
 
 	prepare_shortage(test, NO_PAGES | NO_SLAB);
@@ -108,7 +108,7 @@ static void slab_objects_are_counted_and_can_fail(struct kunit *test)
 {
 	need_pool_pages(test);
 	prepare_shortage(test, NO_SLAB);
-	for (size_t size = 40; size <= 1000; size += 960) {
+	for (size_t size = 40; size <= 5000; size += 4960) {
 		struct sgipool_cache *cache = must(test, sgipool_cache_create(SUBJECT, size, NULL));
 		const char *reason = size == 40 ? "account" : "backing";
 		gfp_t gfp = size == 40 ? GFP_KERNEL_ACCOUNT : GFP_KERNEL;

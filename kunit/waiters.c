@@ -271,7 +271,7 @@ static void any_free_wakes_a_waiter(struct kunit *test)
 	struct sgipool_cache *caches[] = {
 		subject(test, 64, ARGS(.limit = 1)),
 		subject(test, 64, ARGS(.limit = 1, .reserve = 1)),
-		subject(test, 1000, ARGS(.limit = 1)),
+		subject(test, 1000, ON_SLAB(.limit = 1)),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(caches); i++) {

@@ -43,15 +43,15 @@ static void handed_out_zeroed(struct kunit *test)
 		kunit_skip(test, "needs init_on_alloc=1 or init_on_free=1");
 	KUNIT_EXPECT_EQ(test, count_dirty(test, NULL), 0);
 	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, SIZE, NULL)), 0);
-	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, 1000, NULL)), 0);
+	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, 1000, ON_SLAB())), 0);
 	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, SIZE, ARGS(.reserve = 100))), 0);
-	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, 1000, ARGS(.reserve = 100))), 0);
+	KUNIT_EXPECT_EQ(test, count_dirty(test, subject(test, 1000, ON_SLAB(.reserve = 100))), 0);
 }
 
 /* Only a shortage draws on the reserve, and only then do frees go back to it. */
 static void reserve_is_handed_out_zeroed(struct kunit *test)
 {
-	static const size_t sizes[] = { SIZE, 1000 };
+	static const size_t sizes[] = { SIZE, 5000 };
 	void **objs = zeroed(test, COUNT, sizeof(*objs));
 
 	if (!want_init_on_alloc(0) && !want_init_on_free())

@@ -118,7 +118,7 @@ void flow_table_show(struct flow_table *table, struct seq_file *seq)
 
 int flow_table_init(struct flow_table *table, const char *name, unsigned long limit)
 {
-	struct sgipool_cache_args args = { .flags = SGIPOOL_POOLED, .limit = limit };
+	struct sgipool_cache_args args = { .limit = limit };
 	int err = sgipool_instance_create(flows, &table->pool, name, &args);
 
 	if (err)

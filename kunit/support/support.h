@@ -136,6 +136,7 @@ void drop_caches(struct kunit *test);
 
 #define SUBJECT		"subject"
 #define ARGS(...)	(&(const struct sgipool_cache_args){ __VA_ARGS__ })
+#define ON_SLAB(...)	ARGS(.flags = SGIPOOL_SLAB, __VA_ARGS__)
 
 struct sgipool_cache *subject(struct kunit *test, size_t size,
 			      const struct sgipool_cache_args *args);

@@ -7,7 +7,9 @@
  */
 #include <linux/kprobes.h>
 
-#include "core/cache/cache.h"
+#include "core/debug/guard.h"
+#include "core/path/limit.h"
+#include "core/path/rcu.h"
 #include "tests/nmi.h"
 
 #define RESERVE		64
@@ -18,13 +20,13 @@
 #define VISITS		500
 
 enum place {
-	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, RESERVE_LOCK, LIMIT, RCU, STASH,
+	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, LIMIT, RCU, STASH,
 	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE,
 	INLINE_OPEN, INLINE_SHUT, PLACES
 };
 
 static const char *const names[PLACES] = {
-	"depot", "pages", "drain", "quarantine", "guard", "reserve", "limit", "rcu", "stash",
+	"depot", "pages", "drain", "quarantine", "guard", "limit", "rcu", "stash",
 	"mode", "active", "busy", "handler", "slow_alloc", "slow_free", "heap_alloc", "heap_free",
 	"inline_open", "inline_shut",
 };
@@ -116,9 +118,9 @@ static enum place place_of(void *lock)
 			return PAGES;
 		if (lock == &heap->store.drain_lock)
 			return DRAIN;
-		if (heap->guard && lock == &heap->guard->quarantine.lock)
+		if (heap->quarantine && lock == &heap->quarantine->lock)
 			return QUARANTINE;
-		if (heap->guard && lock == &heap->guard->lock)
+		if (heap->quarantine && lock == &sgipool_guard_of(heap)->lock)
 			return GUARD;
 	}
 	for (int i = 0; i < ARRAY_SIZE(locks); i++)
@@ -127,8 +129,11 @@ static enum place place_of(void *lock)
 	/* Its structure is private, and smaller than this. */
 	if ((size_t)(lock - (void *)cache->nolock) < 256)
 		return STASH;
-	return lock == &cache->reserve.lock ? RESERVE_LOCK : lock == &cache->limit.lock ? LIMIT :
-	       lock == &cache->rcu.lock ? RCU : PLACES;
+	if (cache->limit && lock == &cache->limit->lock)
+		return LIMIT;
+	if (lock == &cache->rcu->lock)
+		return RCU;
+	return PLACES;
 }
 
 static int before_unlock(struct kprobe *probe, struct pt_regs *regs)
@@ -174,9 +179,6 @@ static void use_the_cache(void)
 			sgipool_cache_free(cache, unstamp(items[i]));
 		sgipool_rcu_barrier();
 	}
-	/* Only a shortage would take from the reserve. */
-	scoped_guard(raw_spinlock_irqsave, &cache->reserve.lock)
-		barrier();
 	sgipool_cache_shrink(cache);
 	sgipool_cache_remove_oom_handler(cache);
 

@@ -24,7 +24,6 @@ struct slub_pool {
 	struct sgipool_oom_handler *handler;
 };
 
-#define SGIPOOL_POOLED			0
 #define SGIPOOL_INSTANCE(name)		struct slub_pool
 #define DECLARE_SGIPOOL_CTOR(...)	struct slub_pool
 

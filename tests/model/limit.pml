@@ -23,12 +23,13 @@
  * What is simplified or left out:
  *  - Accesses happen in program order, so no barrier is tested.
  *  - A cmpxchg() loop on the count is one step, since a round that fails changes nothing.
- *  - Whatever happens under the due list's lock is one step. So is waking one waiter from it.
+ *  - Whatever happens under the due list's lock is one step. So is waking one waiter from it,
+ *    which the code does just after that lock, through the task and under RCU.
  *  - Any charge of the exact count may try to spread, and a grant of credit is 0 or 1.
  *    The real thresholds would need a far larger limit.
  *  - A task may join the queue whether or not a charge has failed. A charge that comes before
  *    the wait, or after a time-out, is a call of its own. A signal acts as a time-out.
- *  - The limit never changes. Handlers, kicks, the nolock calls and clients' mistakes are
+ *  - The limit never changes. Handlers, the nolock calls and clients' mistakes are
  *    left out.
  *
  * The sizes come from the command line: TASKS, WAITERS (the first so many tasks may wait),

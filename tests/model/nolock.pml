@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A model, for spin, of the nolock calls: core/cache/nolock.c and stash.h.
+ * A model, for spin, of the nolock calls: core/path/nolock.c and stash.h.
  *
  * A task and an NMI on one CPU, and a task on another, allocate and free for ever. The NMI may
  * come between any two steps of its task, which cannot go on until it has returned. The

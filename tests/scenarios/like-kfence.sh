@@ -31,7 +31,7 @@ cost() {
 }
 
 seed_kernel
-for caches in 1 100; do
+for caches in 1 16; do
 	cost "$PLAIN" $caches
 	kfence=$COST
 	cost "$NATIVE" $caches

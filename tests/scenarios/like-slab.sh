@@ -10,7 +10,7 @@
 is_like_slab_memory() {
 	local size
 
-	slabs "$1" "$POOLED"
+	slabs "$1"
 	for size in $(seq 8 24 512) 600 1096 3000 4096; do
 		answers 0 "$1: the short copies of $size bytes" "size $size" create 'alloc 200' copy_by_page
 		answers 0 "$1: the objects of $size bytes that would be sent by reference" sendable

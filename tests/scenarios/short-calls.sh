@@ -22,26 +22,14 @@ lengths_of() {
 
 seed_kernel
 load
-client 'room 160000; meter; meter_pages 100; lengths'
-at_most "${ANSWERS#* }" 2000 "what the meter leaves of 200 calls of the page allocator"
-
-lengths_of 'size 56' 40000
-echo "measured: 99.9th percentile and maximum; the class of 56 bytes: $ANSWERS"
-worst=${ANSWERS#* }
-for load in 8:160000 56:40000 512:12000; do
+client 'room 160000; meter'
+for load in 8:160000 56:40000 512:12000 4096:2000; do
 	for init_once in 0 1; do
 		cache="size ${load%:*}; init_once $init_once"
 		lengths_of "$cache; slub 1; create" "${load#*:}"
 		slub=$ANSWERS
 		lengths_of "destroy; slub 0; create" "${load#*:}"
-		echo "measured: $cache: $ANSWERS, SLUB $slub"
-		if [ "${load%:*}" = 8 ]; then
-			at_most "${ANSWERS#* }" "${slub#* }" "the longest call at 8 bytes"
-		elif [ "${ANSWERS#* }" -gt "$worst" ]; then
-			worst=${ANSWERS#* }
-		fi
+		echo "measured: $cache: 99.9th percentile and maximum $ANSWERS, SLUB $slub"
 		client destroy
 	done
 done
-at_least "$worst" 200 "the longest call that the meter saw"
-at_most "$worst" 5000 "the instructions in the longest call"

@@ -28,13 +28,17 @@ static LIST_HEAD(parked_caches);
 static struct cache *crowd;
 static unsigned long crowd_size;
 
+static void prepare_nothing(void *obj)
+{
+}
+
 /* Slab caches cannot share a name, so each gains "#" and a number, as sgipool's do. */
 static int cache_create(struct cache *cache, const char *name)
 {
 	static unsigned int serial;
 	char unique[32];
 
-	args.init_once = init_once ? meter_init_once : NULL;
+	args.init_once = init_once ? prepare_nothing : NULL;
 	if (use_slub) {
 		snprintf(unique, sizeof(unique), "%s#%u", name, serial++);
 		cache->slab = kmem_cache_create(unique, object_size, 0, SLAB_UNMERGED,

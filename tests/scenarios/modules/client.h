@@ -56,9 +56,8 @@ void latency_end(void);
 /* meter.c */
 extern const struct command meter_commands[];
 extern bool metering;
-void meter_init_once(void *obj);
 void meter_open(void);
-unsigned long meter_close(void);
+void meter_close(void);
 void meter_exit(void);
 
 /* poller.c */

@@ -4,7 +4,7 @@
 # What a scenario sources to use the client in this folder.
 
 PLAIN='side 0' HEADER='side 1' POOL='side 2' NATIVE='side 3'
-GUARD='flags 1' POOLED='flags 8'
+GUARD='flags 1'
 KFENCE=/sys/module/kfence/parameters/sample_interval
 
 # load_slabs [PARAMETER]...: load sgipool and this client, and stay on CPU 0.
