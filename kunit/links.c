@@ -179,7 +179,7 @@ static void a_reset_destructs_no_object_twice_after_two_damages(struct kunit *te
 	*link_of(objs[20]) = 0;
 	*link_of(objs[30]) = 0;
 	destructed_twice = 0;
-	EXPECT_REPORT(test, sgipool_reset(items), "items", "corrupt list");
+	KUNIT_EXPECT_EQ(test, count_reports(test, sgipool_reset(items), "corrupt list"), 2);
 	KUNIT_EXPECT_EQ(test, destructed_twice, 0);
 	KUNIT_EXPECT_EQ(test, sgipool_cache_live(sgipool_cache_of(items)), 0);
 }

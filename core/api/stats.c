@@ -23,12 +23,12 @@ static u64 stats_allocs(struct sgipool_cache *cache)
 	/* A class counts what it has pages for. */
 	if (sgipool_is_front(cache))
 		return allocs;
+	/* Some of a drop-in client's slab objects come straight from the rack, which counts all. */
+	if (cache->backing.adopted)
+		return allocs + sgipool_rack_allocs(cache->backing.rack);
 	sgipool_fallbacks_add(&sums, cache);
 	for (int reason = 0; reason < SGIPOOL_NR_REASONS; reason++)
 		allocs += sums.of[reason];
-	/* A drop-in client's slab objects come straight from the rack. */
-	if (cache->backing.adopted)
-		allocs += sgipool_rack_allocs(cache->backing.rack);
 	return allocs;
 }
 

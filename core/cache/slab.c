@@ -33,8 +33,8 @@ static void *slab_stand_in(struct sgipool_cache *cache, gfp_t gfp, int nid, unsi
 	return obj;
 }
 
-void *sgipool_slab_alloc_rarely(struct sgipool_cache *cache, gfp_t gfp, int nid,
-				unsigned long caller)
+/* Slab memory for any cache but the front end and its classes. */
+void *sgipool_slab_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, unsigned long caller)
 {
 	/* The slab allocator does not zero an object that has a constructor. */
 	bool zero = (gfp & __GFP_ZERO) && cache->args.init_once;

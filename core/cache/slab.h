@@ -47,8 +47,7 @@ void sgipool_backing_exit(struct sgipool_cache *cache, bool leaked);
 	for ((each) = NULL; ((each) = sgipool_next_rack(cache, each));)
 
 /* slab.c */
-void *sgipool_slab_alloc_rarely(struct sgipool_cache *cache, gfp_t gfp, int nid,
-				unsigned long caller);
+void *sgipool_slab_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid, unsigned long caller);
 void *sgipool_kmalloc_aligned(size_t size, size_t align, gfp_t gfp, int nid, unsigned long caller);
 void sgipool_slab_free(void *p);
 struct sgipool_cache *sgipool_slab_owner(const void *p);
@@ -62,17 +61,17 @@ static __always_inline bool sgipool_needs_slab(unsigned long mode, gfp_t gfp)
 /* Why that is so, for a class or any other cache with a size. */
 static __always_inline enum sgipool_reason sgipool_slab_reason(gfp_t gfp)
 {
+	if (!(gfp & ~__SGIPOOL_GFP_POOLED) && unlikely(sgipool_bypass))
+		return SGIPOOL_FOR_BYPASS;
+	if (!(gfp & ~__SGIPOOL_GFP_POOLED))
+		return SGIPOOL_FOR_BACKING;
 	if (unlikely(gfp & __GFP_DMA))
 		return SGIPOOL_FOR_DMA;
 	if (gfp & __GFP_ACCOUNT)
 		return SGIPOOL_FOR_ACCOUNT;
 	if (gfp & __GFP_THISNODE)
 		return SGIPOOL_FOR_THISNODE;
-	if (gfp & ~__SGIPOOL_GFP_POOLED)
-		return SGIPOOL_FOR_FLAGS;
-	if (sgipool_bypass)
-		return SGIPOOL_FOR_BYPASS;
-	return SGIPOOL_FOR_BACKING;
+	return SGIPOOL_FOR_FLAGS;
 }
 
 static __always_inline void sgipool_count_fallback(struct sgipool_cache *cache,
@@ -103,16 +102,13 @@ static __always_inline void *sgipool_kmalloc(size_t size, gfp_t gfp, int nid, un
 						       caller));
 }
 
-/* Any other cache's. */
-static __always_inline void *sgipool_slab_alloc(struct sgipool_cache *cache, gfp_t gfp, int nid,
-						unsigned long caller)
+/* The rack that serves a request just as it is, or NULL if only sgipool_slab_alloc() can. */
+static __always_inline struct sgipool_rack *sgipool_rack_for(struct sgipool_cache *cache, gfp_t gfp)
 {
-	struct sgipool_rack *rack = READ_ONCE(cache->backing.rack);
-
-	if (unlikely(!rack || (gfp & (__GFP_DMA | __GFP_THISNODE)) ||
-		     ((gfp & __GFP_ZERO) && cache->args.init_once)))
-		return sgipool_slab_alloc_rarely(cache, gfp, nid, caller);
-	return sgipool_alloc_hooks(sgipool_rack_alloc(rack, gfp, nid));
+	if (unlikely(gfp & (__GFP_DMA | __GFP_THISNODE | __GFP_ZERO)) &&
+	    ((gfp & (__GFP_DMA | __GFP_THISNODE)) || cache->args.init_once))
+		return NULL;
+	return READ_ONCE(cache->backing.rack);
 }
 
 #endif /* _SGIPOOL_CACHE_SLAB_H */

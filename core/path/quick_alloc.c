@@ -20,31 +20,41 @@ static __always_inline bool quick_pop_limited(struct sgipool_cache *cache, void 
 	return charged;
 }
 
+static noinline __cold void *quick_no_memory(struct sgipool_cache *cache)
+{
+	if (cache->backing.counted)
+		sgipool_discharge(cache, 1);
+	atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	return NULL;
+}
+
 static __always_inline void *quick_count_slab(struct sgipool_cache *cache, void *obj,
 					      enum sgipool_reason reason)
 {
-	if (likely(obj))
-		sgipool_count_fallback(cache, reason);
-	else
-		atomic_long_inc(&cache->failures[SGIPOOL_NO_MEMORY]);
+	if (unlikely(!obj))
+		return quick_no_memory(cache);
+	sgipool_count_fallback(cache, reason);
 	return obj;
 }
 
 /* The mode has no limit, so counting the object is all there is to admitting it. */
-static noinline void *quick_slab_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
-					size_t size, unsigned long caller)
+static noinline notrace void *quick_slab_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+						size_t size, unsigned long caller)
 {
+	struct sgipool_rack *rack = sgipool_rack_for(cache, gfp);
 	void *obj;
 
-	if (cache->backing.counted)
+	if (likely(cache->backing.counted))
 		sgipool_live_add(cache, 0, 1);
+	if (likely(rack)) {
+		obj = sgipool_alloc_hooks(sgipool_rack_alloc_pinned(rack, rack->slab, gfp, nid, 0));
+		return quick_count_slab(cache, obj, sgipool_slab_reason(gfp));
+	}
 	preempt_enable();
 	if (size)
 		obj = sgipool_kmalloc_aligned(size, cache->args.align, gfp, nid, caller);
 	else
 		obj = sgipool_slab_alloc(cache, gfp, nid, caller);
-	if (unlikely(!obj) && cache->backing.counted)
-		sgipool_discharge(cache, 1);
 	return quick_count_slab(cache, obj, sgipool_slab_reason(gfp));
 }
 
@@ -74,16 +84,16 @@ static noinline void *quick_limited_pinned(struct sgipool_cache *cache, gfp_t gf
 }
 
 /* @size is as for sgipool_alloc_pinned(). */
-void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
-				unsigned long caller)
+notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					size_t size, unsigned long caller)
 {
 	unsigned long mode = sgipool_mode(cache);
 
 	lockdep_assert_preemption_disabled();
+	if (sgipool_mode_may_pass_on(mode) && sgipool_needs_slab(mode, gfp))
+		return quick_slab_pinned(cache, gfp, nid, size, caller);
 	if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode) && sgipool_list_suits(gfp, nid))
 		return quick_limited_pinned(cache, gfp, nid, caller);
-	if (sgipool_needs_slab(mode, gfp) && sgipool_mode_may_pass_on(mode))
-		return quick_slab_pinned(cache, gfp, nid, size, caller);
 	preempt_enable();
 	return quick_give_up(cache, gfp, nid, size, caller);
 }

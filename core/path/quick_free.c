@@ -50,20 +50,15 @@ static __always_inline bool quick_slab_pinned(struct sgipool_cache *cache, struc
 	if (!rack || sgipool_slab_cache(page) != rack->slab ||
 	    !sgipool_mode_may_pass_on(sgipool_mode(cache)))
 		return false;
-	if (rack->counted)
+	if (likely(rack->counted))
 		sgipool_live_add(cache, 0, -1);
-	if (rack->capacity) {
-		sgipool_rack_free_pinned(rack, page, obj, true);
-	} else {
-		preempt_enable();
-		sgipool_kfree(obj);
-	}
+	sgipool_rack_free_pinned(rack, page, obj, true);
 	return true;
 }
 
 /* For any pointer that the inline path has declined. If that is NULL, @named may be too. */
-void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, const size_t *size,
-			      unsigned long caller)
+notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, const size_t *size,
+				      unsigned long caller)
 {
 	struct page *page;
 

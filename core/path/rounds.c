@@ -172,10 +172,11 @@ static void rcu_await_readers(struct sgipool_cache *cache)
 			return;
 		}
 		/* A task at the limit should not wait for the next look too. */
-		if (sgipool_limit_has_waiters(cache))
+		if (sgipool_limit_has_waiters(cache)) {
 			cond_synchronize_rcu(started);
-		else
-			schedule_timeout_idle(1);
+			return;
+		}
+		schedule_timeout_idle(1);
 	}
 }
 

@@ -197,11 +197,9 @@ static __always_inline void *sgipool_rack_alloc_pinned(struct sgipool_rack *rack
 	return sgipool_rack_pop_pinned(rack, slab, gfp, nid, size);
 }
 
-/* A kmem_cache_alloc() for a caller that has the rack, and keeps its own count of allocations. */
+/* A kmem_cache_alloc() for a caller that has the rack. */
 static __always_inline void *sgipool_rack_alloc(struct sgipool_rack *rack, gfp_t gfp, int nid)
 {
-	if (gfp & rack->passed_gfp)
-		return sgipool_slab_call(rack->slab, gfp, nid, 0);
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
 	return sgipool_rack_alloc_pinned(rack, rack->slab, gfp, nid, 0);
