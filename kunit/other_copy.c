@@ -61,7 +61,8 @@ static void expect_no_change(struct kunit *test, struct sgipool_cache *cache)
 static void every_call_refuses_it(struct kunit *test)
 {
 	struct sgipool_cache *cache =
-		subject(test, sizeof(struct item), ARGS(.flags = SGIPOOL_NOLOCK | SGIPOOL_RESETTABLE));
+		subject(test, sizeof(struct item),
+			ARGS(.flags = SGIPOOL_NOLOCK | SGIPOOL_RESETTABLE));
 	const void **identity = (const void **)cache, *own = *identity;
 	struct item *item;
 

@@ -89,7 +89,8 @@ static void large_objects_are_whole_and_apart(struct kunit *test)
 static void clearing_stays_within_the_object(struct kunit *test)
 {
 	need_pool_pages(test);
-	for (size_t size = 1; size <= SGIPOOL_MAX_POOLED_SIZE; size += size < 300 ? STEP / 8 : 379) {
+	for (size_t size = 1; size <= SGIPOOL_MAX_POOLED_SIZE;
+	     size += size < 300 ? STEP / 8 : 379) {
 		struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size, NULL);
 		void **objs = alloc_many(test, must(test, cache), 3);
 

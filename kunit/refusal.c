@@ -38,7 +38,7 @@ static void a_reserve_larger_than_memory(struct kunit *test)
 	static const char cause[] = "no memory for the reserve";
 
 	for (size_t size = 4096; size <= 8192; size *= 2) {
-		unsigned long too_many = (totalram_pages() + 2) * (PAGE_SIZE / 4096) / (size / 4096);
+		unsigned long too_many = (totalram_pages() + 1) * DIV_ROUND_UP(PAGE_SIZE, size);
 
 		expect_cause(test, size, ARGS(.reserve = too_many), cause);
 		expect_cause(test, size, ARGS(.reserve = ULONG_MAX), cause);

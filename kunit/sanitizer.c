@@ -87,7 +87,8 @@ static void a_hidden_cache_is_named(struct kunit *test)
 		kunit_skip(test, "needs KASAN");
 	subject(test, 40, ARGS(.flags = SGIPOOL_RESETTABLE));
 	sgipool_kunit_cache_create(test, "ordinary", 40, NULL);
-	KUNIT_EXPECT_EQ(test, count_lines(since, "sgipool: " SUBJECT, WORDS("KASAN cannot see")), 1);
+	KUNIT_EXPECT_EQ(test, count_lines(since, "sgipool: " SUBJECT, WORDS("KASAN cannot see")),
+			1);
 	KUNIT_EXPECT_EQ(test, count_lines(since, "sgipool: ordinary", WORDS("KASAN cannot see")),
 			!bypass_mode);
 }

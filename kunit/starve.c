@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Callers that wait: for a reserve, as with a mempool, and at a limit for objects that await RCU. */
+/* Callers that wait: for a reserve, as with a mempool, and at a limit for RCU frees. */
 
 #include "support/errand.h"
 

@@ -36,7 +36,8 @@ static const char *cache_check_args(const char *name, size_t size,
 		return "SGIPOOL_NOLOCK and SGIPOOL_RESETTABLE allow no slab_flags";
 	if (sgipool_is_pool_only(args) && (args->flags & SGIPOOL_SLAB))
 		return "SGIPOOL_NOLOCK and SGIPOOL_RESETTABLE exclude SGIPOOL_SLAB";
-	if (sgipool_is_pool_only(args) && max_t(size_t, size, args->align) > SGIPOOL_MAX_POOLED_SIZE)
+	if (sgipool_is_pool_only(args) &&
+	    max_t(size_t, size, args->align) > SGIPOOL_MAX_POOLED_SIZE)
 		return "SGIPOOL_NOLOCK and SGIPOOL_RESETTABLE allow 4096 bytes at most";
 	return NULL;
 }
@@ -253,8 +254,9 @@ static void cache_report_leak(struct sgipool_cache *cache, enum sgipool_mistake 
 	bool told = false;
 
 	if (mistake == SGIPOOL_LEAK_AT_UNLOAD && !sgipool_is_front(cache))
-		told = sgipool_report(mistake, cache->name, "%lu live object%s, never destroyed by %s",
-				      live, plural, cache->module);
+		told = sgipool_report(mistake, cache->name,
+				      "%lu live object%s, never destroyed by %s", live, plural,
+				      cache->module);
 	else if (live)
 		told = sgipool_report(mistake, cache->name, "%lu live object%s", live, plural);
 	if (told && cache->heaps[SGIPOOL_GUARDED])

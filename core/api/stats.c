@@ -62,7 +62,8 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	/* Short of walking the lists, we know that each object pins one block at most. */
 	empty = max_t(long, empty, stats.pages - ((stats.pool_live + set_aside) << order));
 	stats.releasable = (u64)empty * PAGE_SIZE;
-	stats.saved = (stats_slab_pages(cache, stats.pool_live) - (s64)stats.pages) * (s64)PAGE_SIZE;
+	stats.saved = stats_slab_pages(cache, stats.pool_live) - (s64)stats.pages;
+	stats.saved *= (s64)PAGE_SIZE;
 	return stats;
 }
 

@@ -104,7 +104,10 @@ void sgipool_forget_callers(void)
 	struct sgipool_cache *cache;
 
 	guard(mutex)(&sgipool_registry_lock);
-	list_for_each_entry(cache, &sgipool_registry, link)
-		if (cache->heaps[SGIPOOL_GUARDED])
-			sgipool_holders_forget_callers(sgipool_guard_of(cache->heaps[SGIPOOL_GUARDED]));
+	list_for_each_entry(cache, &sgipool_registry, link) {
+		struct sgipool_heap *heap = cache->heaps[SGIPOOL_GUARDED];
+
+		if (heap)
+			sgipool_holders_forget_callers(sgipool_guard_of(heap));
+	}
 }

@@ -23,7 +23,8 @@ EXPORT_SYMBOL_GPL(__sgipool_overflow);
 void *__sgipool_array_alloc(size_t n, size_t size, size_t align, size_t prefix, gfp_t gfp)
 {
 	size_t bytes = size_add(size_mul(n, size), prefix);
-	struct sgipool_request req = SGIPOOL_REQUEST(sgipool_cache_for(bytes), bytes, gfp, _RET_IP_);
+	struct sgipool_request req =
+		SGIPOOL_REQUEST(sgipool_cache_for(bytes), bytes, gfp, _RET_IP_);
 	void *p;
 
 	if (!n)

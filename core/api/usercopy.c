@@ -25,8 +25,8 @@ static noinline void usercopy_check(const void *p, unsigned long n, bool to_user
 	if (likely(n <= room))
 		return;
 	if (sgipool_report(SGIPOOL_BAD_COPY, heap->name,
-			   "%lu bytes %s %p, where %zu may be copied", n, to_user ? "from" : "to", p,
-			   room))
+			   "%lu bytes %s %p, where %zu may be copied", n, to_user ? "from" : "to",
+			   p, room))
 		sgipool_guard_print_history(p);
 	/* The kernel stops this as it would the real copy, unless it was told to check none. */
 	__check_object_size(NULL, n, to_user);

@@ -41,8 +41,8 @@ int sgipool_add_heap(struct sgipool_cache *cache, const struct sgipool_layout *l
 		return 0;
 	}
 	heap->tidy = cache->heaps[SGIPOOL_PLAIN]->tidy;
+	guard(mutex)(&sgipool_registry_lock);
 	/* A holder of the lock may rely on what it has seen. Pairs with sgipool_for_each_heap(). */
-	scoped_guard(mutex, &sgipool_registry_lock)
-		smp_store_release(&cache->heaps[SGIPOOL_GUARDED], heap);
+	smp_store_release(&cache->heaps[SGIPOOL_GUARDED], heap);
 	return 0;
 }

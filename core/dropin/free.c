@@ -90,7 +90,8 @@ REPLACEMENT(void, kfree_sensitive, const void *p)
 	} else if (!sgipool_must_see_free(p)) {
 		sgipool_trace_passed_free(p, false);
 		kfree_sensitive(p);
-	} else if (sgipool_identify(p) == SGIPOOL_IN_POOL || sgipool_identify(p) == SGIPOOL_IN_SLAB) {
+	} else if (sgipool_identify(p) == SGIPOOL_IN_POOL ||
+		   sgipool_identify(p) == SGIPOOL_IN_SLAB) {
 		dropin_free_sensitive(p, sgipool_usable_size(p), _RET_IP_);
 	} else {
 		/* It is an orphan or another copy's, which this reports. */

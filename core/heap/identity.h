@@ -46,9 +46,10 @@ static __always_inline unsigned int sgipool_page_mark(const struct page *page)
 /* Whether @page is a pool page of this copy. It must not be joining or leaving a heap. */
 static __always_inline bool sgipool_is_pool_page(const struct page *page)
 {
+	if (sgipool_page_mark(page) != SGIPOOL_POOL_MARK)
+		return false;
 	/* Evacuation changes the owner, but to another of the same copy. */
-	return sgipool_page_mark(page) == SGIPOOL_POOL_MARK &&
-	       likely(__sgipool_owner(data_race(page->private))->identity == __sgipool_identity);
+	return likely(__sgipool_owner(data_race(page->private))->identity == __sgipool_identity);
 }
 
 /* identity.c */

@@ -146,7 +146,10 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
 	return obj;
 }
 
-/* As with a mempool, a caller that can wait for the reserve neither kills nor takes the kernel's. */
+/*
+ * As with a mempool, a caller that can wait for the reserve does not start the OOM killer, and
+ * leaves the kernel's emergency memory alone.
+ */
 static gfp_t alloc_last_gfp(const struct sgipool_request *req)
 {
 	if (!req->cache->reserve || !sgipool_reserve_is_last_resort(req))

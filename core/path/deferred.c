@@ -27,7 +27,8 @@ static void *deferred_next(void *entry)
 	if (next == __SGIPOOL_END)
 		return next;
 	if (!IS_ALIGNED((unsigned long)next, __SGIPOOL_GRAIN) || !virt_addr_valid(next) ||
-	    !sgipool_is_pool_page(virt_to_page(next)) || sgipool_heap_of(next)->cache != heap->cache)
+	    !sgipool_is_pool_page(virt_to_page(next)) ||
+	    sgipool_heap_of(next)->cache != heap->cache)
 		return NULL;
 	return next;
 }

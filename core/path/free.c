@@ -18,8 +18,8 @@ static struct sgipool_cache *free_pool_owner(struct sgipool_cache *named, void *
 	if (likely(named == heap->cache || named == sgipool_front))
 		return heap->cache;
 	is_start = sgipool_object_start(heap, obj) == obj;
-	if (sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to %s; %s", obj, heap->name,
-			   is_start ? "freed there" : "ignored"))
+	if (sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to %s; %s", obj,
+			   heap->name, is_start ? "freed there" : "ignored"))
 		sgipool_guard_print_history(obj);
 	if (!is_start)
 		return NULL;
@@ -46,7 +46,8 @@ static struct sgipool_cache *free_slab_owner(struct sgipool_cache *named, void *
 
 	/* Once a cache has used kmalloc(), any such memory that is large enough could be its. */
 	if (!owner && !sgipool_is_front(named)) {
-		stood_in = READ_ONCE(named->backing.used_kmalloc) && ksize(obj) >= named->entry.size;
+		stood_in = READ_ONCE(named->backing.used_kmalloc) &&
+			   ksize(obj) >= named->entry.size;
 		if (!stood_in)
 			sgipool_report(SGIPOOL_WRONG_CACHE, named->name,
 				       "%p belongs to the slab allocator", obj);

@@ -141,7 +141,8 @@ bool sgipool_charge_shared(struct sgipool_limit *limit, unsigned long n)
 
 	if (room == -EAGAIN)
 		return limit_charge_spare(limit, n);
-	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && !limit->exact && !READ_ONCE(limit->wanted))
+	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && !limit->exact &&
+	    !READ_ONCE(limit->wanted))
 		limit_spread(limit);
 	return room >= 0;
 }
@@ -245,8 +246,8 @@ void sgipool_limit_wait(struct sgipool_limit *limit, struct sgipool_waiter *wait
 	}
 	for (;;) {
 		set_current_state(state);
-		if (READ_ONCE(waiter->granted) || READ_ONCE(limit->wakeups) != wakeups || !timeout ||
-		    signal_pending_state(state, current))
+		if (READ_ONCE(waiter->granted) || READ_ONCE(limit->wakeups) != wakeups ||
+		    !timeout || signal_pending_state(state, current))
 			break;
 		timeout = schedule_timeout(timeout);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A cache's limit. An object is admitted before it is handed out, and discharged once it is free. */
+/* A cache's limit. An object is admitted before it is handed out, and discharged at its free. */
 #ifndef _SGIPOOL_PATH_LIMIT_H
 #define _SGIPOOL_PATH_LIMIT_H
 

@@ -75,7 +75,8 @@ void *sgipool_nolock_take(struct sgipool_nolock *nolock, unsigned long mode)
 	struct sgipool_cache *cache = nolock->cache;
 	void *entry;
 
-	if (!(mode & SGIPOOL_MODE_GUARD) && sgipool_heap_take(cache->heaps[SGIPOOL_PLAIN], &entry, 1))
+	if (!(mode & SGIPOOL_MODE_GUARD) &&
+	    sgipool_heap_take(cache->heaps[SGIPOOL_PLAIN], &entry, 1))
 		return entry;
 	entry = sgipool_stash_take(&nolock->stash);
 	if (entry) {
@@ -231,7 +232,7 @@ static bool nolock_catch_up(struct sgipool_nolock *nolock, gfp_t gfp, unsigned l
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
 	if (READ_ONCE(nolock->made_room)) {
-		/* Pairs with the same in sgipool_nolock_discharge(): we see the room, or it sets this again. */
+		/* Pairs with sgipool_nolock_discharge(): we see the room, or it sets this anew. */
 		smp_store_mb(nolock->made_room, false);
 		sgipool_uncharge_shared(cache->limit, 0);
 	}

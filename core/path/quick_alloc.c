@@ -13,7 +13,8 @@ static __always_inline bool quick_pop_limited(struct sgipool_cache *cache, void 
 
 	if (!__sgipool_enter(&list->gate, &owner))
 		return false;
-	charged = __sgipool_second(list, list->link_offset, &next) && sgipool_charge(cache->limit, 1);
+	charged = __sgipool_second(list, list->link_offset, &next) &&
+		  sgipool_charge(cache->limit, 1);
 	if (charged)
 		*obj = __sgipool_unlink(list, list->link_offset, next);
 	__sgipool_open(&list->gate, owner);
@@ -92,7 +93,8 @@ notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, 
 	lockdep_assert_preemption_disabled();
 	if (sgipool_mode_may_pass_on(mode) && sgipool_needs_slab(mode, gfp))
 		return quick_slab_pinned(cache, gfp, nid, size, caller);
-	if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode) && sgipool_list_suits(gfp, nid))
+	if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode) &&
+	    sgipool_list_suits(gfp, nid))
 		return quick_limited_pinned(cache, gfp, nid, caller);
 	preempt_enable();
 	return quick_give_up(cache, gfp, nid, size, caller);

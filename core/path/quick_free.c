@@ -63,7 +63,8 @@ notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, cons
 	struct page *page;
 
 	lockdep_assert_preemption_disabled();
-	if (__sgipool_may_be_pooled(p) && sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
+	if (__sgipool_may_be_pooled(p) &&
+	    sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
 		quick_pool_pinned(named, p, size, caller);
 		return;
 	}

@@ -19,7 +19,7 @@ bool sgipool_reserve_is_headed_by(struct sgipool_cache *cache, const void *entry
 bool sgipool_reserve_is_last_resort(const struct sgipool_request *req);
 bool sgipool_reserve_wait(struct sgipool_request *req, unsigned long n);
 
-/* An object that was set aside for everybody need not be in the right zone, or on the right node. */
+/* An object that was set aside for everybody may be in the wrong zone, or on the wrong node. */
 static inline bool sgipool_reserve_serves(const struct sgipool_cache *cache, gfp_t gfp)
 {
 	return cache->reserve && !(gfp & (__GFP_DMA | __GFP_DMA32 | __GFP_THISNODE));

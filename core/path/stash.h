@@ -6,7 +6,8 @@
  *
  * Two counters hand out the full and the empty slots. Whoever has taken one from a counter will
  * find such a slot, and so never waits for the call that it has interrupted. Each exchange of a
- * slot is a full barrier, so no counter runs ahead of the slots. tests/model/nolock.pml checks this.
+ * slot is a full barrier, so no counter runs ahead of the slots.
+ * tests/model/nolock.pml checks this.
  */
 #ifndef _SGIPOOL_PATH_STASH_H
 #define _SGIPOOL_PATH_STASH_H

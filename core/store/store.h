@@ -97,7 +97,8 @@ static inline bool sgipool_may_call_allocator(void)
 
 static inline bool sgipool_free_may_allocate(void)
 {
-	return sgipool_may_call_allocator() && !(SGIPOOL_ANY_PAGE_MAY_WAKE_KSWAPD && irqs_disabled());
+	return sgipool_may_call_allocator() &&
+	       !(SGIPOOL_ANY_PAGE_MAY_WAKE_KSWAPD && irqs_disabled());
 }
 
 /*

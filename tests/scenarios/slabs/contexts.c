@@ -71,7 +71,8 @@ static int create_at_online(unsigned int cpu)
 /* Creates the cache in a CPU's online callback. */
 static long create_in_hotplug(unsigned long unused)
 {
-	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "slabs:online", create_at_online, NULL);
+	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "slabs:online", create_at_online,
+					  NULL);
 
 	if (state < 0)
 		return state;
@@ -88,7 +89,8 @@ static long create_at_next_online(unsigned long on)
 		cpuhp_remove_state_nocalls(state);
 		return !cache;
 	}
-	state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "slabs:online", create_at_online, NULL);
+	state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "slabs:online", create_at_online,
+					  NULL);
 	return min(state, 0);
 }
 

@@ -77,7 +77,7 @@ static long missed_damage(unsigned long bytes)
 	struct rnd_state random;
 	long missed = 0;
 
-	bytes = min(bytes, (unsigned long)sizeof(long));
+	bytes = min_t(unsigned long, bytes, sizeof(long));
 	prandom_seed_state(&random, bytes);
 	for (int i = 0; i < TRIALS; i++) {
 		void *obj = objs[i % live], *next = objs[(i + 1) % live];
