@@ -29,7 +29,7 @@
  *	deferred list	a nolock free could not finish, and left it to the background
  *	RCU list	it awaits a grace period, and counts as live until then
  *
- * A free slab object is in a magazine or a reserve, or back with the slab allocator.
+ * A freed slab object is in a magazine, a reserve or an RCU list, or back in its slab.
  *
  * Giving memory back
  * ------------------
@@ -49,8 +49,9 @@
  * pop or a push, its callers get a gate that never opens. So a running client can be
  * guarded, sampled or traced, and a plain cache's inline code pays for no feature.
  *
- * The quick path refills and spills, clears, and spends a limit's credit. For all else there
- * is a spine, one for allocation and one for free, which calls each feature at a named step.
+ * The quick path is a pop or a push with clearing and a limit's credit, or a plain call for
+ * slab memory. For all else, refills and spills too, there is a spine: one for allocation and
+ * one for free. It calls each feature at a named step.
  * The page, never a size or a cache that the caller names, says whose an object is, so a
  * mistaken free cannot mix two caches.
  *
@@ -80,20 +81,22 @@
  * Lock order
  * ----------
  *	1. the kernel's lock for module parameters
- *	2. setlimit_lock, or a nolock cache's @pause
- *	3. sgipool_registry_lock, or adding_lock
+ *	2. setlimit_lock, adding_lock, or a nolock cache's @pause, which is only tried under 3
+ *	3. sgipool_registry_lock
  *	4. stores_lock, or table_lock
  *	5. a store's @drain_lock; a plain heap's before its cache's guarded one's
  *	6. a gate
- *	7. a feature's lock: a limit's, a reserve's, a stash's, RCU's, handler_lock, busy_lock
+ *	7. one feature's lock: limit, reserve, nolock, RCU, handler, guard, ledger or sampling
  *	8. mode_lock
- *	9. any one other: a depot's, the pages', a quarantine's, active_lock, due_lock
+ *	9. any one other: a depot's, the pages', a quarantine's, a deferred list's,
+ *	   active_lock or due_lock
  *
- * From 5 on they are raw spinlocks, so reclaim never waits for a preempted task. Under them,
- * nothing calls a kernel allocator or a client, and nothing wakes a task.
+ * From 5 on they are held with preemption off, so reclaim never waits for a preempted task.
+ * Under them, nothing calls a kernel allocator or a client, and nothing wakes a task.
  *
  * Glossary
  * --------
+ *	admit		to count an object as live and charge it to a limit; discharge undoes it
  *	adopt		to put a cache of ours in front of a drop-in client's kmem_cache
  *	ageing		the periodic return of memory that has gone unused
  *	batch		a list that moves between tiers as one pointer
@@ -101,7 +104,7 @@
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
  *	copy		sgipool.ko, or the sgipool that is compiled into one host module
  *	credit		a CPU's share of the room under a limit
- *	entry		an object as its heap has it: for a guarded one, with its record
+ *	entry		a free object as its heap has it: a guarded one begins with its record
  *	evacuate	to keep a sparse block's freed objects from being reused
  *	front end	sgipool_alloc() and its like: the classes, and kmalloc() above them
  *	gate		the word that says whose a CPU's list is, or that it is in use
@@ -112,9 +115,10 @@
  *	orphan		a block that a destroyed cache left behind with a leak in it
  *	owner		one heap's share of one node, which its pages there point to
  *	park		to shut a gate from another CPU, until its own CPU next needs it
+ *	pinned		of a function: it finds preemption off, and turns it on
  *	rack		the magazines in front of one kmem_cache
  *	refill, spill	a batch coming to a CPU's list, and leaving it
- *	shed		to give a rack's objects back during a mass free
+ *	shed		to give a depot's objects back, a few in each call of a mass free
  *	store		a heap or a rack
  *	stray		a pool object that reaches the kernel's own kfree()
  */

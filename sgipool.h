@@ -448,6 +448,8 @@ static inline unsigned int sgipool_cache_size(const struct sgipool_cache *cache)
  * sgipool_cache_live() - count a cache's live objects
  * @cache: The cache.
  *
+ * An allocation counts from when it begins, even while it waits for memory.
+ *
  * Context: May sleep.
  * Return: The count, which is exact while nobody allocates or frees.
  */

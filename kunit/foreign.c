@@ -73,10 +73,24 @@ static void its_own_requests_are_not_foreign(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, subject_cell(test, "live"), 0);
 }
 
+/* A cache that has used kmalloc() cannot tell such memory from its own, and counts the free. */
+static void it_hides_no_leak(struct kunit *test)
+{
+	struct sgipool_cache *cache;
+
+	need_fast_paths(test);
+	cache = must(test, sgipool_cache_create(SUBJECT, 64, NULL));
+	must(test, sgipool_cache_alloc(cache, GFP_KERNEL));
+	sgipool_cache_free(cache, must(test, sgipool_cache_alloc(cache, GFP_KERNEL | __GFP_DMA)));
+	sgipool_cache_free(cache, must(test, kmalloc(64, GFP_KERNEL)));
+	EXPECT_REPORT(test, sgipool_cache_destroy(cache), "leak", SUBJECT, "1 live object");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(it_never_enters_the_reserve),
 	KUNIT_CASE(it_makes_no_room_under_a_limit),
 	KUNIT_CASE(its_own_requests_are_not_foreign),
+	KUNIT_CASE(it_hides_no_leak),
 	{}
 };
 

@@ -201,6 +201,22 @@ static void reserve_serves_charged_requests(struct kunit *test)
 	}
 }
 
+/* Its waiters would otherwise get nothing from a cache that has only charged users. */
+static void any_free_refills_the_reserve(struct kunit *test)
+{
+	struct sgipool_cache *cache = subject(test, 64, ARGS(.reserve = 10));
+	void **objs = zeroed(test, MOST, sizeof(*objs)), *charged[5];
+	size_t n;
+
+	prepare_shortage(test, NO_PAGES | NO_SLAB);
+	KUNIT_ASSERT_EQ(test, take_all(cache, GFP_KERNEL_ACCOUNT, charged, 5), 5);
+	n = take_all_in_a_shortage(cache, GFP_ATOMIC, objs, MOST);
+	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "reserve"), 0);
+	free_many(cache, charged, 5);
+	KUNIT_EXPECT_EQ(test, list_length(test, SUBJECT, "reserve"), 5);
+	free_many(cache, objs, n);
+}
+
 static void reserve_covers_other_slab_requests(struct kunit *test)
 {
 	struct sgipool_cache *cache = subject(test, 64, ARGS(.reserve = 1));
@@ -245,6 +261,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(reserve_outlasts_any_shortage),
 	KUNIT_CASE(reserve_holds_after_partial_frees),
 	KUNIT_CASE(reserve_serves_charged_requests),
+	KUNIT_CASE(any_free_refills_the_reserve),
 	KUNIT_CASE(reserve_covers_other_slab_requests),
 	KUNIT_CASE(shrink_keeps_only_the_reserve),
 	KUNIT_CASE(shrink_repacks_a_scattered_reserve),

@@ -38,7 +38,7 @@ void sgipool_forget_callers(void);
 /* stats.c */
 struct sgipool_stats {
 	unsigned long live;
-	unsigned long pool_live;	/* the part of @live that is on pool pages */
+	unsigned long pool_live;	/* the live objects that the heaps themselves know of */
 	unsigned long free;
 	unsigned long pages;
 	u64 allocs;

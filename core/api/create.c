@@ -272,6 +272,8 @@ static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 	if (stats.live > stats.pool_live && cache->backing.counted && cache->backing.rack &&
 	    !cache->backing.used_kmalloc && sgipool_backing_shrink(cache))
 		stats.live = stats.pool_live;
+	/* A free of foreign memory may have been counted, and must not hide a leak. */
+	stats.live = max(stats.live, stats.pool_live);
 	cache_report_leak(cache, mistake, stats.live);
 	sgipool_backing_exit(cache, stats.live > stats.pool_live);
 	return stats.live;

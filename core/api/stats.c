@@ -58,11 +58,12 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 	if (!stats.pages)
 		return stats;
 	/* Sums taken while objects move can be off either way. */
-	stats.pool_live = clamp_t(long, taken - set_aside, 0, stats.live);
+	stats.pool_live = max(taken - set_aside, 0L);
 	/* Short of walking the lists, we know that each object pins one block at most. */
-	empty = max_t(long, empty, stats.pages - ((stats.pool_live + set_aside) << order));
+	taken = min(stats.pool_live, stats.live);
+	empty = max_t(long, empty, stats.pages - ((taken + set_aside) << order));
 	stats.releasable = (u64)empty * PAGE_SIZE;
-	stats.saved = stats_slab_pages(cache, stats.pool_live) - (s64)stats.pages;
+	stats.saved = stats_slab_pages(cache, taken) - (s64)stats.pages;
 	stats.saved *= (s64)PAGE_SIZE;
 	return stats;
 }

@@ -6,6 +6,7 @@
  *	live.c		how many of its objects are live
  *	heaps.c		its pool pages
  *	backing.c	its kmem_caches, which slab.c allocates from
+ *	fallback.c	how often it has used those, and why
  *	registry.c	the list of caches, and what keeps each in existence
  *
  * Each feature above this layer has a pointer here, to state that only its own files know.

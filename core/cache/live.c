@@ -41,6 +41,6 @@ u64 sgipool_pool_allocs(struct sgipool_cache *cache)
 	sgipool_for_each_heap(heap, cache)
 		allocs += sgipool_heap_allocs(heap);
 	for_each_possible_cpu(cpu)
-		allocs += sgipool_peek(per_cpu_ptr(cache->counts, cpu)->allocs);
+		allocs += local64_read(&per_cpu_ptr(cache->counts, cpu)->allocs);
 	return allocs;
 }

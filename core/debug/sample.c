@@ -59,7 +59,8 @@ static unsigned long sample_period(void)
 	if (READ_ONCE(sgipool_samples_like_kfence))
 		samples = 1;
 	ms = (u64)READ_ONCE(sgipool_sample_ms) * max(nr_were_busy, samples);
-	return msecs_to_jiffies(min_t(u64, div_u64(ms, samples), INT_MAX));
+	/* Work without a delay would wake a worker under busy_lock. */
+	return msecs_to_jiffies(clamp_t(u64, div_u64(ms, samples), 1, INT_MAX));
 }
 
 static noinline void sample_enlist(struct sgipool_sampler *sampler)

@@ -146,13 +146,14 @@ unsigned int sgipool_cpu_length(struct sgipool_heap *heap, int id, int nid)
 
 /*
  * The pops less the pushes that the inline and quick paths have ever made. It is exact while
- * those are idle, whatever the heap itself is doing. Only for a task.
+ * those are idle, whatever the heap itself is doing. An interrupt could wait here for ever.
  */
 long sgipool_heap_popped(struct sgipool_heap *heap)
 {
 	long sum = 0;
 	int id;
 
+	sgipool_assert(in_task());
 	for_each_possible_cpu(id) {
 		struct sgipool_meter *meter = per_cpu_ptr(heap->meters, id);
 		struct sgipool_cpu *cpu = per_cpu_ptr(heap->cpus, id);

@@ -2,8 +2,8 @@
 /*
  * The spine of an allocation, which is the last function here, and its steps.
  *
- * Each source gives an entry: a plain pool object, a guarded one's record, or a slab object. Only
- * sgipool_prepare() makes the first two into what the caller asked for.
+ * A heap or a stash gives an entry: a plain pool object, a guarded one's record, or a reserve's
+ * slab object. sgipool_prepare() makes that into what the caller asked for.
  */
 #include "../cache/slab.h"
 #include "handler.h"
@@ -88,7 +88,7 @@ static void *alloc_sparing_reserve(const struct sgipool_request *req, unsigned l
 		return obj;
 	obj = sgipool_prepare(req, sgipool_reserve_take(req->cache));
 	if (obj)
-		__sgipool_count(req->cache->counts->allocs, 1);
+		sgipool_count_allocs(req->cache, 1);
 	return obj;
 }
 
@@ -152,7 +152,7 @@ static void *alloc_with_handler(struct sgipool_request *req, unsigned long mode)
  */
 static gfp_t alloc_last_gfp(const struct sgipool_request *req)
 {
-	if (!req->cache->reserve || !sgipool_reserve_is_last_resort(req))
+	if (!sgipool_reserve_is_last_resort(req))
 		return req->gfp;
 	if (req->gfp & __GFP_MEMALLOC)
 		return sgipool_gfp_noretry(req->gfp);

@@ -26,14 +26,10 @@ static struct sgipool_cache *free_pool_owner(struct sgipool_cache *named, void *
 	return heap->cache;
 }
 
-/*
- * The cache whose own kmem_cache a slab object is from. Any other slab memory needs none of the
- * steps that follow, so this frees it, and returns NULL.
- */
+/* The cache in which a slab object counts as live, or NULL. */
 static struct sgipool_cache *free_slab_owner(struct sgipool_cache *named, void *obj)
 {
 	struct sgipool_cache *owner = sgipool_slab_owner(obj);
-	bool stood_in = false;
 
 	/* If a slab does not tell us its cache, we must believe the caller. */
 	if (!sgipool_slab_layout.known && READ_ONCE(named->backing.rack))
@@ -43,18 +39,13 @@ static struct sgipool_cache *free_slab_owner(struct sgipool_cache *named, void *
 			       obj, owner->name);
 	if (owner && owner->backing.counted)
 		return owner;
+	if (owner || sgipool_is_front(named))
+		return NULL;
 
 	/* Once a cache has used kmalloc(), any such memory that is large enough could be its. */
-	if (!owner && !sgipool_is_front(named)) {
-		stood_in = READ_ONCE(named->backing.used_kmalloc) &&
-			   ksize(obj) >= named->entry.size;
-		if (!stood_in)
-			sgipool_report(SGIPOOL_WRONG_CACHE, named->name,
-				       "%p belongs to the slab allocator", obj);
-	}
-	sgipool_slab_free(obj);
-	if (stood_in)
-		sgipool_discharge(named, 1);
+	if (READ_ONCE(named->backing.used_kmalloc) && ksize(obj) >= named->entry.size)
+		return named;
+	sgipool_report(SGIPOOL_WRONG_CACHE, named->name, "%p belongs to the slab allocator", obj);
 	return NULL;
 }
 
@@ -71,11 +62,15 @@ void *sgipool_retire(struct sgipool_cache *cache, void *obj, const size_t *size,
 	return sgipool_clear(obj, cache->wipe_size);
 }
 
-/* The same for a slab object. The slab allocator would do it, but a reserve may keep this one. */
+/* Memory from kmalloc() may be somebody else's, and have neither the alignment nor the state. */
+static bool free_suits_reserve(struct sgipool_cache *cache, void *obj)
+{
+	return !sgipool_slab_layout.known || sgipool_slab_owner(obj) == cache;
+}
+
+/* Checks and wipes a slab object. The slab allocator would, but a reserve may keep this one. */
 static void *free_retire_slab(struct sgipool_cache *cache, void *obj)
 {
-	if (!cache->reserve)
-		return obj;
 	debug_check_no_locks_freed(obj, cache->entry.size);
 	if (sgipool_reserve_is_headed_by(cache, obj)) {
 		sgipool_report_double_free(cache->name, obj);
@@ -114,6 +109,37 @@ void sgipool_put_back(struct sgipool_cache *cache, void *entry)
 		sgipool_heap_free(entry);
 }
 
+/* Returns the cache that @obj is no longer live in, or NULL. */
+static struct sgipool_cache *free_pool_object(struct sgipool_cache *named, void *obj,
+					      const size_t *size, unsigned long caller)
+{
+	struct sgipool_cache *cache = free_pool_owner(named, obj);
+	void *entry;
+
+	if (!cache)
+		return NULL;
+	entry = sgipool_retire(cache, obj, size, caller, false);
+	if (!entry)
+		return NULL;
+	sgipool_put_back(cache, entry);
+	return cache;
+}
+
+/* The same for slab memory. */
+static struct sgipool_cache *free_slab_object(struct sgipool_cache *named, void *obj)
+{
+	struct sgipool_cache *cache = free_slab_owner(named, obj);
+
+	if (cache && cache->reserve && free_suits_reserve(cache, obj)) {
+		if (!free_retire_slab(cache, obj))
+			return NULL;
+		if (free_to_reserve(cache, obj))
+			return cache;
+	}
+	sgipool_slab_free(obj);
+	return cache;
+}
+
 /* Frees any pointer but NULL. */
 noinline void sgipool_slow_free(struct sgipool_cache *named, void *p, const size_t *size,
 				unsigned long caller)
@@ -133,22 +159,9 @@ noinline void sgipool_slow_free(struct sgipool_cache *named, void *p, const size
 
 	memory = sgipool_identify_for(named, p);
 	if (memory == SGIPOOL_IN_POOL)
-		cache = free_pool_owner(named, p);
+		cache = free_pool_object(named, p, size, caller);
 	else if (memory == SGIPOOL_IN_SLAB)
-		cache = free_slab_owner(named, p);
-	if (!cache)
-		return;
-
-	if (memory == SGIPOOL_IN_POOL)
-		p = sgipool_retire(cache, p, size, caller, false);
-	else
-		p = free_retire_slab(cache, p);
-	if (!p)
-		return;
-
-	if (memory == SGIPOOL_IN_POOL)
-		sgipool_put_back(cache, p);
-	else if (!free_to_reserve(cache, p))
-		sgipool_slab_free(p);
-	sgipool_discharge(cache, 1);
+		cache = free_slab_object(named, p);
+	if (cache)
+		sgipool_discharge(cache, 1);
 }

@@ -75,12 +75,13 @@ void *sgipool_nolock_take(struct sgipool_nolock *nolock, unsigned long mode)
 	struct sgipool_cache *cache = nolock->cache;
 	void *entry;
 
+	lockdep_assert_preemption_disabled();
 	if (!(mode & SGIPOOL_MODE_GUARD) &&
 	    sgipool_heap_take(cache->heaps[SGIPOOL_PLAIN], &entry, 1))
 		return entry;
 	entry = sgipool_stash_take(&nolock->stash);
 	if (entry) {
-		__sgipool_count(cache->counts->allocs, 1);
+		sgipool_count_allocs(cache, 1);
 		if (sgipool_heap_of(entry) != sgipool_heap_for(cache, mode))
 			WRITE_ONCE(nolock->stale, true);
 	}
@@ -99,6 +100,7 @@ void sgipool_nolock_put(struct sgipool_nolock *nolock, unsigned long mode, void 
 	/* Only the background can take a sample out of the profile. */
 	bool sample = sgipool_heap_of(entry)->quarantine && sgipool_guard_is_sample(entry);
 
+	lockdep_assert_preemption_disabled();
 	if (!sample && sgipool_stash_put(&nolock->stash, entry))
 		return;
 	/* And only it can serve the reserve's waiters. */
@@ -151,7 +153,7 @@ void *sgipool_nolock_reuse(struct sgipool_cache *cache, unsigned long mode, int 
 		nolock_finish_free(cache, obj);
 		return NULL;
 	}
-	__sgipool_count(cache->counts->allocs, 1);
+	sgipool_count_allocs(cache, 1);
 	return obj;
 }
 
@@ -168,11 +170,14 @@ static void *nolock_fetch(struct sgipool_cache *cache, gfp_t gfp)
 		sgipool_holders_add_blanks(sgipool_guard_of(heap), gfp);
 	obj = sgipool_heap_alloc(heap, gfp, NUMA_NO_NODE);
 	if (obj)
-		__sgipool_count(cache->counts->allocs, -1);
+		sgipool_count_allocs(cache, -1);
 	return obj;
 }
 
-/* Returns whether the stash kept a free entry. */
+/*
+ * Returns whether the stash kept a free entry. The lock keeps the background to one unfinished put
+ * at a time, which is what the stash has a spare object for.
+ */
 bool sgipool_nolock_stash(struct sgipool_cache *cache, void *obj)
 {
 	bool kept = false;

@@ -46,7 +46,7 @@ static noinline notrace void *quick_slab_pinned(struct sgipool_cache *cache, gfp
 	void *obj;
 
 	if (likely(cache->backing.counted))
-		sgipool_live_add(cache, 0, 1);
+		sgipool_live_add_here(cache, 1);
 	if (likely(rack)) {
 		obj = sgipool_alloc_hooks(sgipool_rack_alloc_pinned(rack, rack->slab, gfp, nid, 0));
 		return quick_count_slab(cache, obj, sgipool_slab_reason(gfp));

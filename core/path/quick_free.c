@@ -10,6 +10,8 @@ static __always_inline bool quick_push(struct sgipool_cache *cache, unsigned lon
 	unsigned long owner = __sgipool_owner_of(obj);
 	bool fits;
 
+	if (cache->wipe_size && sgipool_heads_a_list(obj))
+		return false;
 	if (!__sgipool_enter_for(&list->gate, owner))
 		return false;
 	fits = list->head != obj && list->room;
@@ -41,19 +43,15 @@ static noinline void quick_pool_pinned(struct sgipool_cache *named, void *obj, c
 		sgipool_slow_free(named, obj, size, caller);
 }
 
-/* Returns whether it has freed @obj, an object of the cache's own kmem_cache, and unpinned. */
-static __always_inline bool quick_slab_pinned(struct sgipool_cache *cache, struct page *page,
-					      void *obj)
+/* The rack of @cache's own kmem_cache, if the slab that begins with @page is of that. */
+static __always_inline struct sgipool_rack *quick_own_rack(struct sgipool_cache *cache,
+							   struct page *page)
 {
 	struct sgipool_rack *rack = READ_ONCE(cache->backing.rack);
 
-	if (!rack || sgipool_slab_cache(page) != rack->slab ||
-	    !sgipool_mode_may_pass_on(sgipool_mode(cache)))
-		return false;
-	if (likely(rack->counted))
-		sgipool_live_add(cache, 0, -1);
-	sgipool_rack_free_pinned(rack, page, obj, true);
-	return true;
+	if (!rack || sgipool_slab_cache(page) != rack->slab)
+		return NULL;
+	return rack;
 }
 
 /* For any pointer that the inline path has declined. If that is NULL, @named may be too. */
@@ -68,8 +66,17 @@ notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, cons
 		quick_pool_pinned(named, p, size, caller);
 		return;
 	}
-	if (sgipool_in_slab(p, &page) && quick_slab_pinned(named, page, p))
-		return;
+	if (sgipool_in_slab(p, &page)) {
+		struct sgipool_rack *rack = quick_own_rack(named, page);
+		unsigned long mode = sgipool_mode(named);
+
+		if (rack && sgipool_mode_may_pass_on(mode)) {
+			if (likely(rack->counted))
+				sgipool_live_add(named, mode, -1);
+			sgipool_rack_free_pinned(rack, page, p, true);
+			return;
+		}
+	}
 	preempt_enable();
 	if (!ZERO_OR_NULL_PTR(p))
 		sgipool_slow_free(named, p, size, caller);

@@ -20,7 +20,7 @@ struct sgipool_reserve {
 	struct sgipool_stash stash;
 	atomic_t room;
 	bool used;			/* set once */
-	raw_spinlock_t lock;		/* protects @waiters */
+	raw_spinlock_t lock;		/* protects @waiters, and keeps the stash without holes */
 	struct list_head waiters;
 };
 
@@ -56,8 +56,10 @@ bool sgipool_reserve_is_headed_by(struct sgipool_cache *cache, const void *entry
 
 void *sgipool_reserve_take(struct sgipool_cache *cache)
 {
-	void *entry = sgipool_stash_take(&cache->reserve->stash);
+	void *entry = NULL;
 
+	scoped_guard(raw_spinlock_irqsave, &cache->reserve->lock)
+		entry = sgipool_stash_take(&cache->reserve->stash);
 	if (!entry)
 		return NULL;
 	WRITE_ONCE(cache->reserve->used, true);
@@ -66,22 +68,20 @@ void *sgipool_reserve_take(struct sgipool_cache *cache)
 	return entry;
 }
 
-/* Wakes the first waiter for whom the reserve has enough. */
+/* Serves the first waiter for whom the reserve has enough. sgipool_wake_due() must follow. */
 static void reserve_serve(struct sgipool_reserve *reserve)
 {
 	struct sgipool_waiter *waiter;
 
-	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
-		list_for_each_entry(waiter, &reserve->waiters, link) {
-			if (waiter->count > atomic_read(&reserve->stash.length))
-				continue;
-			list_del_init(&waiter->link);
-			WRITE_ONCE(waiter->granted, true);
-			sgipool_wake_later(waiter);
-			break;
-		}
+	lockdep_assert_held(&reserve->lock);
+	list_for_each_entry(waiter, &reserve->waiters, link) {
+		if (waiter->count > atomic_read(&reserve->stash.length))
+			continue;
+		list_del_init(&waiter->link);
+		WRITE_ONCE(waiter->granted, true);
+		sgipool_wake_later(waiter);
+		return;
 	}
-	sgipool_wake_due();
 }
 
 /* Returns whether the reserve kept a free @entry. */
@@ -89,12 +89,14 @@ bool sgipool_reserve_put(struct sgipool_cache *cache, void *entry)
 {
 	struct sgipool_reserve *reserve = cache->reserve;
 
-	if (!reserve || !sgipool_stash_put(&reserve->stash, entry))
+	if (!reserve)
 		return false;
-	/* Pairs with the barrier in reserve_sleep(): we see the waiter, or it sees the entry. */
-	smp_mb__after_atomic();
-	if (sgipool_peek(reserve->waiters.next) != &reserve->waiters)
+	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
+		if (!sgipool_stash_put(&reserve->stash, entry))
+			return false;
 		reserve_serve(reserve);
+	}
+	sgipool_wake_due();
 	return true;
 }
 
@@ -116,7 +118,7 @@ static void reserve_sleep(struct sgipool_reserve *reserve, unsigned long n, unsi
 	waiter.task = current;
 	scoped_guard(raw_spinlock_irqsave, &reserve->lock)
 		list_add_tail(&waiter.link, &reserve->waiters);
-	set_current_state(state); /* its barrier pairs with sgipool_reserve_put()'s */
+	set_current_state(state);
 	if (!READ_ONCE(waiter.granted) && atomic_read(&reserve->stash.length) < n)
 		io_schedule_timeout(RETRY_PERIOD);
 	__set_current_state(TASK_RUNNING);

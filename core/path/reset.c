@@ -36,7 +36,12 @@ static bool reset_knows_the_live(struct sgipool_cache *cache, struct sgipool_hea
 				 int count)
 {
 	unsigned long seem_live = 0;
+	long lost = 0;
 
+	for (int i = 0; i < count; i++)
+		lost += atomic_long_read(&heaps[i]->lost);
+	if (!lost)
+		return true;
 	for (int i = 0; i < count; i++)
 		sgipool_sweep_live(heaps[i], reset_count, &seem_live);
 	if (seem_live <= sgipool_live(cache))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A stash: objects that are set aside in an array, which any context may use since it has no
- * lock. A reserve is one, and the nolock calls have another. It may hold slab objects, which have
+ * lock. The nolock calls have one. A reserve is another, and adds a lock. It may hold slab objects, which have
  * no link.
  *
  * Two counters hand out the full and the empty slots. Whoever has taken one from a counter will

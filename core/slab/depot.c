@@ -25,9 +25,9 @@ struct inflow {
 
 static struct inflow *inflows;
 
-/* Needs the lock. */
 static void depot_count(struct sgipool_rack_node *node, int magazines, int objects)
 {
+	lockdep_assert_held(&node->lock);
 	WRITE_ONCE(node->length, node->length + magazines);
 	WRITE_ONCE(node->objects, node->objects + objects);
 	node->unused = min(node->unused, node->length);
@@ -140,9 +140,10 @@ bool sgipool_rack_depot_add_empty(struct sgipool_rack_node *node, gfp_t gfp)
 	return true;
 }
 
-/* Needs the lock, and a magazine with objects. */
+/* Needs a magazine with objects. */
 static struct sgipool_magazine *depot_oldest(struct sgipool_rack_node *node)
 {
+	lockdep_assert_held(&node->lock);
 	return list_last_entry(&node->stocked, struct sgipool_magazine, link);
 }
 

@@ -28,6 +28,7 @@ static __always_inline struct sgipool_rack *sgipool_rack_find(const struct kmem_
 {
 	struct sgipool_rack *rack = READ_ONCE(*sgipool_rack_bucket(slab));
 
+	lockdep_assert_preemption_disabled();
 	/* These loads depend on each other, which pairs with the release in rack_link(). */
 	while (unlikely(rack->slab != slab)) {
 		if (rack == &sgipool_no_rack)
