@@ -50,7 +50,10 @@
 #define SGIPOOL_TYPESAFE_BY_RCU	BIT(1)
 /* A shrinker of the client's frees these objects, as with SLAB_RECLAIM_ACCOUNT. */
 #define SGIPOOL_RECLAIMABLE	BIT(2)
-/* Every object is a slab object, which any code may free and a device may use. */
+/*
+ * Every object is a slab object, which any code may free and a device may use. Only a free by
+ * sgipool's calls lowers the live count, makes room under a limit, or refills a reserve.
+ */
 #define SGIPOOL_SLAB		BIT(3)
 /* Allow sgipool_cache_alloc_nolock() and sgipool_cache_free_nolock(). */
 #define SGIPOOL_NOLOCK		BIT(4)

@@ -59,6 +59,24 @@ static void the_slab_flag_gives_slab_objects(struct kunit *test)
 	}
 }
 
+static void a_free_by_other_code_is_no_leak(struct kunit *test)
+{
+	static const gfp_t flags[] = { GFP_KERNEL, GFP_KERNEL | __GFP_DMA };
+	struct sgipool_cache *cache;
+
+	if (!IS_ENABLED(CONFIG_SLUB_DEBUG))
+		kunit_skip(test, "only CONFIG_SLUB_DEBUG tells that a kmem_cache is empty");
+	cache = must(test, sgipool_cache_create(SUBJECT, 64, ON_SLAB()));
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		kfree(must(test, sgipool_cache_alloc(cache, flags[i])));
+	if (SGIPOOL_SLAB_AWAITS_KFREE_RCU) {
+		struct { struct rcu_head head; } *obj = sgipool_cache_alloc(cache, GFP_KERNEL);
+
+		kfree_rcu(obj, head);
+	}
+	KUNIT_EXPECT_EQ(test, count_reports(test, sgipool_cache_destroy(cache), "leak"), 0);
+}
+
 static void large_objects_are_whole_and_apart(struct kunit *test)
 {
 	const size_t n = MANY(1200);
@@ -229,6 +247,7 @@ static void type_safe_objects_keep_their_state_and_their_type(struct kunit *test
 static struct kunit_case cases[] = {
 	KUNIT_CASE(the_flag_decides_the_backing),
 	KUNIT_CASE(the_slab_flag_gives_slab_objects),
+	KUNIT_CASE(a_free_by_other_code_is_no_leak),
 	KUNIT_CASE(large_objects_are_whole_and_apart),
 	KUNIT_CASE(clearing_stays_within_the_object),
 	KUNIT_CASE_SLOW(every_size_is_as_dense_as_a_slab),

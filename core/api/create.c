@@ -270,7 +270,7 @@ static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 
 	/* A slab object that other code has freed still counts. An empty kmem_cache has no leak. */
 	if (stats.live > stats.pool_live && cache->backing.counted && cache->backing.rack &&
-	    !cache->backing.used_kmalloc && sgipool_backing_shrink(cache))
+	    !cache->backing.used_kmalloc && sgipool_backing_runs_empty(cache))
 		stats.live = stats.pool_live;
 	/* A free of foreign memory may have been counted, and must not hide a leak. */
 	stats.live = max(stats.live, stats.pool_live);

@@ -189,7 +189,8 @@ static slab_flags_t backing_flags(struct sgipool_cache *cache)
  */
 const char *sgipool_backing_init(struct sgipool_cache *cache, bool strict)
 {
-	bool for_all = strict || sgipool_is_typesafe(cache) || cache->backing.debugged;
+	bool for_all = strict || sgipool_is_typesafe(cache) || cache->backing.debugged ||
+		       (cache->args.flags & SGIPOOL_SLAB);
 	slab_flags_t flags;
 
 	if (sgipool_is_pool_only(&cache->args) || (cache->heaps[SGIPOOL_PLAIN] && !for_all))
@@ -216,6 +217,18 @@ bool sgipool_backing_shrink(struct sgipool_cache *cache)
 		in_use |= kmem_cache_shrink(rack->slab);
 	}
 	return !in_use && IS_ENABLED(CONFIG_SLUB_DEBUG);
+}
+
+/* The same, once the frees are over that other code has left to kfree_rcu(). */
+bool sgipool_backing_runs_empty(struct sgipool_cache *cache)
+{
+	if (sgipool_backing_shrink(cache))
+		return true;
+	/* Each destroy waits for those, and not every kernel exports a call for that alone. */
+	if (SGIPOOL_SLAB_AWAITS_KFREE_RCU && sgipool_may_lock_hotplug())
+		backing_accepts(0);
+	sgipool_racks_barrier();
+	return sgipool_backing_shrink(cache);
 }
 
 /* The kmem_caches stay if they are a client's, or have @leaked objects that may be in use. */

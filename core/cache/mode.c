@@ -89,8 +89,8 @@ static void mode_store(struct sgipool_cache *cache, unsigned long bits, bool on)
 /* For @bits whose feature serialises its own changes. */
 void sgipool_mode_set(struct sgipool_cache *cache, unsigned long bits, bool on)
 {
-	guard(raw_spinlock_irqsave)(&mode_lock);
-	mode_store(cache, bits, on);
+	scoped_guard(raw_spinlock_irqsave, &mode_lock)
+		mode_store(cache, bits, on);
 }
 
 /*

@@ -41,6 +41,7 @@ struct sgipool_rack *sgipool_next_rack(const struct sgipool_cache *cache,
 void sgipool_backing_order(struct sgipool_cache *cache);
 const char *sgipool_backing_init(struct sgipool_cache *cache, bool strict);
 bool sgipool_backing_shrink(struct sgipool_cache *cache);
+bool sgipool_backing_runs_empty(struct sgipool_cache *cache);
 void sgipool_backing_exit(struct sgipool_cache *cache, bool leaked);
 
 #define sgipool_for_each_rack(each, cache) \

@@ -326,10 +326,12 @@ long sgipool_heap_popped(struct sgipool_heap *heap);
 /* refill.c */
 size_t sgipool_heap_take(struct sgipool_heap *heap, void **objs, size_t most);
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
+void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid);
 
 /* spill.c */
 size_t sgipool_heap_give(struct sgipool_heap *heap, void **objs, size_t most);
 void sgipool_heap_free(void *obj);
+bool sgipool_heap_give_remote(struct sgipool_heap *heap, void *obj);
 
 /* quarantine.c */
 void *sgipool_quarantine_swap(struct sgipool_heap *heap, void *obj);

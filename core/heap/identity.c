@@ -17,6 +17,7 @@ EXPORT_SYMBOL_GPL(__sgipool_identity);
 
 /* For any context. */
 void sgipool_inspection_begin(void)
+	__acquires(RCU)
 {
 	rcu_read_lock();
 	atomic_inc(&inspections);
@@ -25,6 +26,7 @@ void sgipool_inspection_begin(void)
 }
 
 void sgipool_inspection_end(void)
+	__releases(RCU)
 {
 	/* Pairs with the acquire in sgipool_is_inspecting(): our reads come before its free. */
 	atomic_dec_return_release(&inspections);

@@ -149,6 +149,16 @@ static void *refill(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int 
 	return obj;
 }
 
+/* A pop for another node, which never refills. The caller counts the object as live. */
+void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
+{
+	int home = sgipool_home(nid);
+
+	if (home == sgipool_home(NUMA_NO_NODE))
+		return NULL;
+	return refill_pop_remote(heap, home);
+}
+
 static void *refill_alloc_remote(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
 	void *obj = refill_pop_remote(heap, nid);

@@ -124,6 +124,27 @@ static bool spill_push_remote(struct sgipool_remote *remote, struct sgipool_node
 	return shed;
 }
 
+/* A push for another node, which never spills. It declines what may be a double free. */
+bool sgipool_heap_give_remote(struct sgipool_heap *heap, void *obj)
+{
+	struct sgipool_node *node = sgipool_node_of(obj), *owner;
+	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
+	struct sgipool_remote *remote;
+	bool fits;
+
+	if (!cpu)
+		return false;
+	remote = cpu_remote(heap, node->nid);
+	fits = node != owner && owner->nid == numa_node_id() && node->heap == heap &&
+	       __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner) &&
+	       remote->nid == node->nid && remote->length && remote->length < heap->batch &&
+	       remote->head != obj;
+	if (fits)
+		spill_push_remote(remote, node, obj);
+	cpu_leave(cpu, owner);
+	return fits;
+}
+
 /* @node's object has met another owner. If @node is home, it becomes the owner where it can. */
 static noinline struct sgipool_node *spill_go_home(struct sgipool_cpu *cpu,
 						   struct sgipool_node *owner,

@@ -190,13 +190,13 @@ static void *alloc_one(struct sgipool_request *req, unsigned long mode)
 	return obj;
 }
 
-/* A bulk takes what is on this CPU's list in one go. */
+/* Takes what is on this CPU's list, in one go. */
 static size_t alloc_run(const struct sgipool_request *req, unsigned long mode, size_t n,
 			void **objs)
 {
 	size_t clear = sgipool_bytes_to_clear(req->cache, req->gfp);
 
-	if (sgipool_needs_slab(mode, req->gfp) ||
+	if (sgipool_needs_slab(mode, req->gfp) || req->nid != NUMA_NO_NODE ||
 	    (mode & (SGIPOOL_MODE_GUARD | SGIPOOL_MODE_SAMPLE)))
 		return 0;
 	n = sgipool_heap_take(req->cache->heaps[SGIPOOL_PLAIN], objs, n);
@@ -227,8 +227,7 @@ static bool alloc_all(struct sgipool_request *req, size_t n, void **objs)
 	while (got < n) {
 		unsigned long mode = sgipool_mode(req->cache);
 
-		if (n > 1)
-			got += alloc_run(req, mode, n - got, objs + got);
+		got += alloc_run(req, mode, n - got, objs + got);
 		if (got == n)
 			break;
 		objs[got] = alloc_one(req, mode);

@@ -39,7 +39,7 @@ static void *deferred_unlink(struct sgipool_deferred *list, bool *damaged)
 	void *entry, *next;
 
 	/* With one taker at a time, an entry cannot leave the list and come back meanwhile. */
-	guard(raw_spinlock_irqsave)(&list->lock);
+	lockdep_assert_held(&list->lock);
 	entry = READ_ONCE(list->head);
 	do {
 		if (__sgipool_is_end(entry))
@@ -55,12 +55,13 @@ static void *deferred_unlink(struct sgipool_deferred *list, bool *damaged)
 void *sgipool_deferred_take(struct sgipool_deferred *list)
 {
 	struct sgipool_heap *heap;
-	bool damaged;
-	void *entry;
+	bool damaged = false;
+	void *entry = NULL;
 
 	if (sgipool_deferred_is_empty(list))
 		return NULL;
-	entry = deferred_unlink(list, &damaged);
+	scoped_guard(raw_spinlock_irqsave, &list->lock)
+		entry = deferred_unlink(list, &damaged);
 	if (!entry)
 		return NULL;
 	heap = sgipool_heap_of(entry);

@@ -35,12 +35,12 @@ static bool limit_is_spread(struct sgipool_limit *limit)
 	return atomic_long_read(&limit->charged) == SGIPOOL_SPREAD;
 }
 
-static noinline void limit_spread(struct sgipool_limit *limit)
+static void limit_spread(struct sgipool_limit *limit)
 {
 	long charged;
 	int cpu;
 
-	guard(raw_spinlock_irqsave)(&limit->lock);
+	lockdep_assert_held(&limit->lock);
 	if (limit->wanted || limit_is_spread(limit) || limit->most == SGIPOOL_UNLIMITED)
 		return;
 	charged = atomic_long_xchg(&limit->charged, SGIPOOL_SPREAD);
@@ -119,11 +119,11 @@ long sgipool_limit_room(struct sgipool_limit *limit)
 	return READ_ONCE(limit->most) - charged;
 }
 
-static noinline bool limit_charge_spare(struct sgipool_limit *limit, unsigned long n)
+static bool limit_charge_spare(struct sgipool_limit *limit, unsigned long n)
 {
 	unsigned long grant;
 
-	guard(raw_spinlock_irqsave)(&limit->lock);
+	lockdep_assert_held(&limit->lock);
 	if (!limit_is_spread(limit) || limit->spare < n) {
 		limit_gather(limit);
 		return limit_count(limit, n) >= 0;
@@ -134,16 +134,31 @@ static noinline bool limit_charge_spare(struct sgipool_limit *limit, unsigned lo
 	return true;
 }
 
+static noinline bool limit_charge_locked(struct sgipool_limit *limit, long n)
+{
+	bool charged = false;
+
+	scoped_guard(raw_spinlock_irqsave, &limit->lock)
+		charged = limit_charge_spare(limit, n);
+	return charged;
+}
+
+static noinline void limit_try_spread(struct sgipool_limit *limit)
+{
+	scoped_guard(raw_spinlock_irqsave, &limit->lock)
+		limit_spread(limit);
+}
+
 /* For objects that this CPU has no credit for. */
-bool sgipool_charge_shared(struct sgipool_limit *limit, unsigned long n)
+bool sgipool_charge_shared(struct sgipool_limit *limit, long n)
 {
 	long room = limit_count(limit, n);
 
 	if (room == -EAGAIN)
-		return limit_charge_spare(limit, n);
+		return limit_charge_locked(limit, n);
 	if (room >= WORTH_SPREADING * (long)nr_cpu_ids && !limit->exact &&
 	    !READ_ONCE(limit->wanted))
-		limit_spread(limit);
+		limit_try_spread(limit);
 	return room >= 0;
 }
 
@@ -274,9 +289,10 @@ bool sgipool_limit_leave(struct sgipool_limit *limit, struct sgipool_waiter *wai
 void sgipool_limit_begin(struct sgipool_limit *limit)
 {
 	/* A waiter of an earlier limit may still be admitted, but only under the lock. */
-	guard(raw_spinlock_irqsave)(&limit->lock);
-	atomic_long_set(&limit->charged, 0);
-	sgipool_mode_set(limit->cache, SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_SWITCH, true);
+	scoped_guard(raw_spinlock_irqsave, &limit->lock) {
+		atomic_long_set(&limit->charged, 0);
+		sgipool_mode_set(limit->cache, SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_SWITCH, true);
+	}
 }
 
 /* Sets the limit, or with 0 lifts it. So many live objects are @uncharged so far. */

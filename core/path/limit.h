@@ -29,7 +29,7 @@ void sgipool_limit_exit(struct sgipool_cache *cache);
 void sgipool_limit_begin(struct sgipool_limit *limit);
 void sgipool_limit_change(struct sgipool_limit *limit, unsigned long to, long uncharged);
 long sgipool_limit_room(struct sgipool_limit *limit);
-bool sgipool_charge_shared(struct sgipool_limit *limit, unsigned long n);
+bool sgipool_charge_shared(struct sgipool_limit *limit, long n);
 void sgipool_uncharge_shared(struct sgipool_limit *limit, unsigned long n);
 bool sgipool_discharge_quietly(struct sgipool_cache *cache);
 void sgipool_limit_wake_all(struct sgipool_cache *cache);
@@ -45,6 +45,11 @@ static inline bool sgipool_limit_has_waiters(struct sgipool_cache *cache)
 }
 
 /* A CPU's credit is 0 while the room is not spread, and else 1 more than the room that it has. */
+static __always_inline bool sgipool_has_credit(struct sgipool_limit *limit)
+{
+	return atomic_long_read(raw_cpu_ptr(limit->credit)) > 1;
+}
+
 static __always_inline bool sgipool_take_credit(struct sgipool_limit *limit, long n)
 {
 	atomic_long_t *credit = raw_cpu_ptr(limit->credit);
@@ -59,12 +64,17 @@ static __always_inline bool sgipool_charge(struct sgipool_limit *limit, unsigned
 	return sgipool_take_credit(limit, n) || sgipool_charge_shared(limit, n);
 }
 
-static __always_inline void sgipool_uncharge(struct sgipool_limit *limit, unsigned long n)
+static __always_inline bool sgipool_give_credit(struct sgipool_limit *limit, long n)
 {
 	atomic_long_t *credit = raw_cpu_ptr(limit->credit);
 	long old = atomic_long_read(credit);
 
-	if (unlikely(!old || !atomic_long_try_cmpxchg(credit, &old, old + n)))
+	return likely(old) && atomic_long_try_cmpxchg(credit, &old, old + n);
+}
+
+static __always_inline void sgipool_uncharge(struct sgipool_limit *limit, unsigned long n)
+{
+	if (!sgipool_give_credit(limit, n))
 		sgipool_uncharge_shared(limit, n);
 }
 

@@ -1,24 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rest of an allocation's quick path: a limit, and slab memory. */
+/* The rest of an allocation's quick path: a limit, another node, and slab memory. */
 #include "limit.h"
 #include "quick.h"
 
 /* The charge comes inside the gate: one that we had to undo could have failed another CPU. */
-static __always_inline bool quick_pop_limited(struct sgipool_cache *cache, void **obj)
+static __always_inline void *quick_pop_limited(struct sgipool_cache *cache,
+					       bool (*charge)(struct sgipool_limit *limit, long n))
 {
 	struct __sgipool_list *list = raw_cpu_ptr(cache->lists);
 	unsigned long owner;
-	bool charged;
-	void *next;
+	void *next, *obj = NULL;
 
 	if (!__sgipool_enter(&list->gate, &owner))
-		return false;
-	charged = __sgipool_second(list, list->link_offset, &next) &&
-		  sgipool_charge(cache->limit, 1);
-	if (charged)
-		*obj = __sgipool_unlink(list, list->link_offset, next);
+		return NULL;
+	if (__sgipool_second(list, list->link_offset, &next) && charge(cache->limit, 1))
+		obj = __sgipool_unlink(list, list->link_offset, next);
 	__sgipool_open(&list->gate, owner);
-	return charged;
+	return obj;
 }
 
 static noinline __cold void *quick_no_memory(struct sgipool_cache *cache)
@@ -70,18 +68,35 @@ static noinline void *quick_give_up(struct sgipool_cache *cache, gfp_t gfp, int 
 	return sgipool_slow_alloc_one(&req);
 }
 
-static noinline void *quick_limited_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
-					   unsigned long caller)
+/* Ends a pop, which may have found no @obj. */
+static __always_inline void *quick_end_pinned(struct sgipool_cache *cache, void *obj, gfp_t gfp,
+					      int nid, size_t size, unsigned long caller)
 {
-	bool popped;
-	void *obj;
+	preempt_enable();
+	if (unlikely(!obj))
+		return quick_give_up(cache, gfp, nid, size, caller);
+	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+}
+
+static noinline notrace void *quick_shared_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+						  unsigned long caller)
+{
+	void *obj = NULL;
 
 	/* Only the spine knows who must queue behind the waiters. */
-	popped = !READ_ONCE(cache->limit->wanted) && quick_pop_limited(cache, &obj);
-	preempt_enable();
-	if (!popped)
-		return quick_give_up(cache, gfp, nid, 0, caller);
-	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
+	if (!READ_ONCE(cache->limit->wanted))
+		obj = quick_pop_limited(cache, sgipool_charge_shared);
+	return quick_end_pinned(cache, obj, gfp, nid, 0, caller);
+}
+
+static noinline void *quick_remote_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					  size_t size, unsigned long caller)
+{
+	void *obj = sgipool_heap_take_remote(cache->heaps[SGIPOOL_PLAIN], nid);
+
+	if (obj)
+		sgipool_live_add_here(cache, 1);
+	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
 }
 
 /* @size is as for sgipool_alloc_pinned(). */
@@ -89,15 +104,21 @@ notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, 
 					size_t size, unsigned long caller)
 {
 	unsigned long mode = sgipool_mode(cache);
+	void *obj = NULL;
 
 	lockdep_assert_preemption_disabled();
-	if (sgipool_mode_may_pass_on(mode) && sgipool_needs_slab(mode, gfp))
-		return quick_slab_pinned(cache, gfp, nid, size, caller);
-	if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode) &&
-	    sgipool_list_suits(gfp, nid))
-		return quick_limited_pinned(cache, gfp, nid, caller);
-	preempt_enable();
-	return quick_give_up(cache, gfp, nid, size, caller);
+	if (sgipool_needs_slab(mode, gfp)) {
+		if (sgipool_mode_may_pass_on(mode))
+			return quick_slab_pinned(cache, gfp, nid, size, caller);
+	} else if (sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) {
+		if (nid != NUMA_NO_NODE)
+			return quick_remote_pinned(cache, gfp, nid, size, caller);
+	} else if (sgipool_mode_may_pop(mode) && sgipool_list_suits(gfp, nid)) {
+		if (!sgipool_has_credit(cache->limit))
+			return quick_shared_pinned(cache, gfp, nid, caller);
+		obj = quick_pop_limited(cache, sgipool_take_credit);
+	}
+	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
 }
 
 /* For a size above the classes. */

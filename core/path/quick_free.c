@@ -1,46 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rest of a free's quick path: a limit, init_on_free, slab memory, and many objects at once. */
+/* The rest of a free's quick path: a limit, init_on_free, another node, slab memory, and bulks. */
 #include "limit.h"
 #include "quick.h"
 
 /* The wipe comes after the look for a double free, since it would erase a free object's link. */
-static __always_inline bool quick_push(struct sgipool_cache *cache, unsigned long mode, void *obj)
+static __always_inline bool quick_push(struct sgipool_cache *cache, void *obj, size_t wipe)
 {
 	struct __sgipool_list *list = raw_cpu_ptr(cache->lists);
 	unsigned long owner = __sgipool_owner_of(obj);
 	bool fits;
 
-	if (cache->wipe_size && sgipool_heads_a_list(obj))
-		return false;
 	if (!__sgipool_enter_for(&list->gate, owner))
 		return false;
 	fits = list->head != obj && list->room;
 	if (fits) {
 		list->room--;
-		__sgipool_relink(list, sgipool_clear(obj, cache->wipe_size), list->link_offset);
+		__sgipool_relink(list, sgipool_clear(obj, wipe), list->link_offset);
 	}
 	__sgipool_open(&list->gate, owner);
-	if (fits && (mode & SGIPOOL_MODE_LIMIT))
-		sgipool_uncharge(cache->limit, 1);
 	return fits;
 }
 
-/* Without a limit or a wipe, the inline path has tried already. */
+static noinline notrace void quick_uncharge_pinned(struct sgipool_limit *limit)
+{
+	sgipool_uncharge_shared(limit, 1);
+	preempt_enable();
+}
+
+/* Ends a free whose object has been pushed. */
+static __always_inline void quick_end_pinned(struct sgipool_cache *cache, unsigned long mode)
+{
+	if ((mode & SGIPOOL_MODE_LIMIT) && !sgipool_give_credit(cache->limit, 1))
+		quick_uncharge_pinned(cache->limit);
+	else
+		preempt_enable();
+}
+
+/* Returns whether a pool object is now on one of this CPU's lists of @cache. */
+static bool quick_place(struct sgipool_cache *cache, unsigned long mode, void *obj)
+{
+	if (cache->wipe_size)
+		return !sgipool_heads_a_list(obj) && quick_push(cache, obj, cache->wipe_size);
+	if ((mode & SGIPOOL_MODE_LIMIT) && quick_push(cache, obj, 0))
+		return true;
+	if (nr_node_ids == 1 || !sgipool_heap_give_remote(cache->heaps[SGIPOOL_PLAIN], obj))
+		return false;
+	sgipool_live_add_here(cache, -1);
+	return true;
+}
+
 static noinline void quick_pool_pinned(struct sgipool_cache *named, void *obj, const size_t *size,
 				       unsigned long caller)
 {
 	struct sgipool_cache *cache = named;
 	unsigned long mode;
-	bool pushed = false;
 
-	if (named == sgipool_front && sgipool_is_pool_page(__sgipool_page(obj)))
-		cache = sgipool_heap_of(obj)->cache;
-	mode = sgipool_mode(cache);
-	if (sgipool_mode_may_push(mode) && ((mode & SGIPOOL_MODE_LIMIT) || cache->wipe_size))
-		pushed = quick_push(cache, mode, obj);
+	if (sgipool_is_pool_page(__sgipool_page(obj))) {
+		if (named == sgipool_front)
+			cache = sgipool_heap_of(obj)->cache;
+		mode = sgipool_mode(cache);
+		if (sgipool_mode_may_push(mode) && quick_place(cache, mode, obj)) {
+			quick_end_pinned(cache, mode);
+			return;
+		}
+	}
 	preempt_enable();
-	if (!pushed)
-		sgipool_slow_free(named, obj, size, caller);
+	sgipool_slow_free(named, obj, size, caller);
 }
 
 /* The rack of @cache's own kmem_cache, if the slab that begins with @page is of that. */
@@ -63,7 +88,14 @@ notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, cons
 	lockdep_assert_preemption_disabled();
 	if (__sgipool_may_be_pooled(p) &&
 	    sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
-		quick_pool_pinned(named, p, size, caller);
+		unsigned long mode = sgipool_mode(named);
+
+		/* A limit is the commonest reason to be here. */
+		if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_push(mode) &&
+		    !named->wipe_size && quick_push(named, p, 0))
+			quick_end_pinned(named, mode);
+		else
+			quick_pool_pinned(named, p, size, caller);
 		return;
 	}
 	if (sgipool_in_slab(p, &page)) {

@@ -14,14 +14,17 @@ static LIST_HEAD(due_waiters);
 
 static struct task_struct *wake_next_task(void)
 {
+	struct task_struct *task = NULL;
 	struct sgipool_waiter *waiter;
 
-	guard(raw_spinlock_irqsave)(&due_lock);
-	waiter = list_first_entry_or_null(&due_waiters, struct sgipool_waiter, due);
-	if (!waiter)
-		return NULL;
-	list_del_init(&waiter->due);
-	return waiter->task;
+	scoped_guard(raw_spinlock_irqsave, &due_lock) {
+		waiter = list_first_entry_or_null(&due_waiters, struct sgipool_waiter, due);
+		if (waiter) {
+			list_del_init(&waiter->due);
+			task = waiter->task;
+		}
+	}
+	return task;
 }
 
 static void wake_all_due(struct irq_work *unused)
@@ -39,8 +42,8 @@ static struct irq_work waker = IRQ_WORK_INIT_HARD(wake_all_due);
 /* For a holder of the queue's lock. sgipool_wake_due() must follow, outside that. */
 void sgipool_wake_later(struct sgipool_waiter *waiter)
 {
-	guard(raw_spinlock_irqsave)(&due_lock);
-	list_move_tail(&waiter->due, &due_waiters);
+	scoped_guard(raw_spinlock_irqsave, &due_lock)
+		list_move_tail(&waiter->due, &due_waiters);
 }
 
 void sgipool_wake_due(void)
@@ -53,8 +56,8 @@ void sgipool_wake_due(void)
 /* For a waiter that has left its queue, and is about to go out of scope. */
 void sgipool_wake_cancel(struct sgipool_waiter *waiter)
 {
-	guard(raw_spinlock_irqsave)(&due_lock);
-	list_del(&waiter->due);
+	scoped_guard(raw_spinlock_irqsave, &due_lock)
+		list_del(&waiter->due);
 }
 
 void sgipool_wake_stop(void)

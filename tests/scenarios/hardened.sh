@@ -35,6 +35,9 @@ for side in "$PLAIN" "$POOL"; do
 	slabs free destroy
 done
 echo 1 >/proc/sys/kernel/panic_on_oops
+# An oops turns tracing off, and other scenarios share this guest.
+[ -e /sys/kernel/tracing/trace ] || mount -t tracefs trace /sys/kernel/tracing
+echo 1 >/sys/kernel/tracing/tracing_on
 
 slabs 'flags 0'
 for size in 8 64 200; do
