@@ -56,7 +56,7 @@ struct sgipool_cache *sgipool_slab_owner(const void *p);
 /* Whether no pool object can satisfy a request. */
 static __always_inline bool sgipool_needs_slab(unsigned long mode, gfp_t gfp)
 {
-	return (gfp & ~__SGIPOOL_GFP_POOLED) || (mode & SGIPOOL_MODE_SLAB);
+	return (mode & SGIPOOL_MODE_SLAB) || (gfp & ~__SGIPOOL_GFP_POOLED);
 }
 
 /* Why that is so, for a class or any other cache with a size. */

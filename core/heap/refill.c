@@ -75,25 +75,51 @@ static bool refill_install(struct sgipool_node *node, const struct sgipool_batch
 	return fits;
 }
 
-/* Pops from this CPU's remote list, if that has objects of node @nid. */
+/* Pops from a @remote list that has objects. Returns NULL if it is damaged. */
+static __always_inline void *remote_pop(struct sgipool_heap *heap, struct sgipool_cpu *cpu,
+					struct sgipool_remote *remote)
+{
+	void *obj = remote->head, *next = sgipool_next(heap, obj);
+
+	cpu_assert_entered(cpu);
+	if (unlikely(!next || __sgipool_is_end(next) != (remote->length == 1)))
+		return NULL;
+	__sgipool_link(obj, heap->layout.link_offset)->link = 0;
+	*remote = (struct sgipool_remote){ next, remote->length - 1, .nid = remote->nid };
+	cpu->list.allocs++;
+	return obj;
+}
+
+/* The quick path's pop for another node. The caller counts the object as live. */
+void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
+{
+	struct sgipool_remote *remote = cpu_remote(heap, nid);
+	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
+	unsigned long gate;
+	void *obj = NULL;
+
+	if (!__sgipool_enter(&cpu->list.gate, &gate))
+		return NULL;
+	if (remote->nid == nid && remote->length)
+		obj = remote_pop(heap, cpu, remote);
+	__sgipool_open(&cpu->list.gate, gate);
+	return obj;
+}
+
+/* The same for the spine, which also unparks the gate, and gives up a damaged list. */
 static void *refill_pop_remote(struct sgipool_heap *heap, int nid)
 {
 	struct sgipool_node *owner;
 	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
 	struct sgipool_remote *remote;
-	void *obj = NULL, *next;
+	void *obj = NULL;
 
 	if (!cpu)
 		return NULL;
 	remote = cpu_remote(heap, nid);
 	if (cpu_remote_serves(heap, remote, nid) && remote->length) {
-		next = sgipool_next(heap, remote->head);
-		if (likely(next && __sgipool_is_end(next) == (remote->length == 1))) {
-			obj = remote->head;
-			__sgipool_link(obj, heap->layout.link_offset)->link = 0;
-			*remote = (struct sgipool_remote){ next, remote->length - 1, .nid = nid };
-			cpu->list.allocs++;
-		} else {
+		obj = remote_pop(heap, cpu, remote);
+		if (!obj) {
 			sgipool_give_up(heap, remote->head, remote->length);
 			sgipool_report_damage(heap);
 			*remote = (struct sgipool_remote){};
@@ -147,16 +173,6 @@ static void *refill(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int 
 		atomic64_inc(&node->allocs);
 	}
 	return obj;
-}
-
-/* A pop for another node, which never refills. The caller counts the object as live. */
-void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
-{
-	int home = sgipool_home(nid);
-
-	if (home == sgipool_home(NUMA_NO_NODE))
-		return NULL;
-	return refill_pop_remote(heap, home);
 }
 
 static void *refill_alloc_remote(struct sgipool_heap *heap, gfp_t gfp, int nid)

@@ -105,7 +105,14 @@ static bool spill_push(struct sgipool_cpu *cpu, struct sgipool_node *node, void 
 	return shed;
 }
 
-/* The same for a remote list that is empty, or @node's already. */
+static __always_inline void remote_push(struct sgipool_remote *remote, struct sgipool_node *node,
+					void *obj)
+{
+	sgipool_set_next(node->heap, obj, remote->head);
+	*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
+}
+
+/* As spill_push(), for a remote list that is empty, or @node's already. */
 static bool spill_push_remote(struct sgipool_remote *remote, struct sgipool_node *node, void *obj)
 {
 	bool shed = false;
@@ -119,29 +126,28 @@ static bool spill_push_remote(struct sgipool_remote *remote, struct sgipool_node
 	}
 	if (!remote->length)
 		remote->head = __SGIPOOL_END;
-	sgipool_set_next(node->heap, obj, remote->head);
-	*remote = (struct sgipool_remote){ obj, remote->length + 1, .nid = node->nid };
+	remote_push(remote, node, obj);
 	return shed;
 }
 
-/* A push for another node, which never spills. It declines what may be a double free. */
+/* The quick path's push for another node. It declines what may be a double free. */
 bool sgipool_heap_give_remote(struct sgipool_heap *heap, void *obj)
 {
-	struct sgipool_node *node = sgipool_node_of(obj), *owner;
-	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
-	struct sgipool_remote *remote;
+	struct sgipool_node *node = sgipool_node_of(obj);
+	struct sgipool_remote *remote = cpu_remote(heap, node->nid);
+	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
+	unsigned long gate;
 	bool fits;
 
-	if (!cpu)
+	if (node->heap != heap || __sgipool_owner_of(obj) != sgipool_owner_word(&node->owner) ||
+	    !__sgipool_enter(&cpu->list.gate, &gate))
 		return false;
-	remote = cpu_remote(heap, node->nid);
-	fits = node != owner && owner->nid == numa_node_id() && node->heap == heap &&
-	       __sgipool_owner_of(obj) == sgipool_owner_word(&node->owner) &&
-	       remote->nid == node->nid && remote->length && remote->length < heap->batch &&
-	       remote->head != obj;
+	/* Only the spine brings a CPU's own list back to its home node. */
+	fits = cpu->nid == numa_node_id() && cpu->nid != node->nid && remote->nid == node->nid &&
+	       remote->length && remote->length < heap->batch && remote->head != obj;
 	if (fits)
-		spill_push_remote(remote, node, obj);
-	cpu_leave(cpu, owner);
+		remote_push(remote, node, obj);
+	__sgipool_open(&cpu->list.gate, gate);
 	return fits;
 }
 

@@ -13,6 +13,8 @@
 #include "../cache/slab.h"
 #include "spine.h"
 
+void *sgipool_alloc_limited_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+				   unsigned long caller);
 void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid, size_t size,
 				unsigned long caller);
 void *sgipool_alloc_large(size_t size, gfp_t gfp, int nid, unsigned long caller);
@@ -43,10 +45,16 @@ static __always_inline bool sgipool_quick_pop(struct sgipool_cache *cache, void 
 static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
 						  size_t size, bool plain)
 {
+	bool suits = plain || sgipool_list_suits(gfp, nid);
 	void *obj;
 
-	if (!(plain || sgipool_list_suits(gfp, nid)) || unlikely(!sgipool_quick_pop(cache, &obj)))
+	if (!suits || unlikely(!sgipool_quick_pop(cache, &obj))) {
+		unsigned long mode = sgipool_mode(cache);
+
+		if (suits && (mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_pop(mode))
+			return sgipool_alloc_limited_pinned(cache, gfp, nid, _RET_IP_);
 		return sgipool_alloc_rest_pinned(cache, gfp, nid, size, _RET_IP_);
+	}
 	preempt_enable();
 	if (plain)
 		return sgipool_clear(obj, cache->clear_size);

@@ -99,26 +99,31 @@ static noinline void *quick_remote_pinned(struct sgipool_cache *cache, gfp_t gfp
 	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
 }
 
+/* For a cache whose mode has a limit, and allows a pop. This CPU's list suits the request. */
+notrace void *sgipool_alloc_limited_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
+					   unsigned long caller)
+{
+	if (!sgipool_has_credit(cache->limit))
+		return quick_shared_pinned(cache, gfp, nid, caller);
+	return quick_end_pinned(cache, quick_pop_limited(cache, sgipool_take_credit), gfp, nid, 0,
+				caller);
+}
+
 /* @size is as for sgipool_alloc_pinned(). */
 notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
 					size_t size, unsigned long caller)
 {
 	unsigned long mode = sgipool_mode(cache);
-	void *obj = NULL;
 
 	lockdep_assert_preemption_disabled();
 	if (sgipool_needs_slab(mode, gfp)) {
 		if (sgipool_mode_may_pass_on(mode))
 			return quick_slab_pinned(cache, gfp, nid, size, caller);
-	} else if (sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) {
-		if (nid != NUMA_NO_NODE)
-			return quick_remote_pinned(cache, gfp, nid, size, caller);
-	} else if (sgipool_mode_may_pop(mode) && sgipool_list_suits(gfp, nid)) {
-		if (!sgipool_has_credit(cache->limit))
-			return quick_shared_pinned(cache, gfp, nid, caller);
-		obj = quick_pop_limited(cache, sgipool_take_credit);
+	} else if (nid != NUMA_NO_NODE && sgipool_mode_may_pop(mode) &&
+		   !(mode & SGIPOOL_MODE_LIMIT)) {
+		return quick_remote_pinned(cache, gfp, nid, size, caller);
 	}
-	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
+	return quick_end_pinned(cache, NULL, gfp, nid, size, caller);
 }
 
 /* For a size above the classes. */

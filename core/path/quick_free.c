@@ -4,10 +4,10 @@
 #include "quick.h"
 
 /* The wipe comes after the look for a double free, since it would erase a free object's link. */
-static __always_inline bool quick_push(struct sgipool_cache *cache, void *obj, size_t wipe)
+static __always_inline bool quick_push(struct sgipool_cache *cache, void *obj,
+				       unsigned long owner, size_t wipe)
 {
 	struct __sgipool_list *list = raw_cpu_ptr(cache->lists);
-	unsigned long owner = __sgipool_owner_of(obj);
 	bool fits;
 
 	if (!__sgipool_enter_for(&list->gate, owner))
@@ -39,9 +39,12 @@ static __always_inline void quick_end_pinned(struct sgipool_cache *cache, unsign
 /* Returns whether a pool object is now on one of this CPU's lists of @cache. */
 static bool quick_place(struct sgipool_cache *cache, unsigned long mode, void *obj)
 {
+	unsigned long owner = __sgipool_owner_of(obj);
+
 	if (cache->wipe_size)
-		return !sgipool_heads_a_list(obj) && quick_push(cache, obj, cache->wipe_size);
-	if ((mode & SGIPOOL_MODE_LIMIT) && quick_push(cache, obj, 0))
+		return !sgipool_heads_a_list(obj) &&
+		       quick_push(cache, obj, owner, cache->wipe_size);
+	if ((mode & SGIPOOL_MODE_LIMIT) && quick_push(cache, obj, owner, 0))
 		return true;
 	if (nr_node_ids == 1 || !sgipool_heap_give_remote(cache->heaps[SGIPOOL_PLAIN], obj))
 		return false;
@@ -88,11 +91,11 @@ notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, cons
 	lockdep_assert_preemption_disabled();
 	if (__sgipool_may_be_pooled(p) &&
 	    sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
-		unsigned long mode = sgipool_mode(named);
+		unsigned long owner = __sgipool_owner_of(p), mode = sgipool_mode(named);
 
 		/* A limit is the commonest reason to be here. */
 		if ((mode & SGIPOOL_MODE_LIMIT) && sgipool_mode_may_push(mode) &&
-		    !named->wipe_size && quick_push(named, p, 0))
+		    !named->wipe_size && quick_push(named, p, owner, 0))
 			quick_end_pinned(named, mode);
 		else
 			quick_pool_pinned(named, p, size, caller);

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# No allocation or free of one object takes more than 5,000 of sgipool's own instructions.
-# The exception is shuffling a page of 512 objects, which must cost less than it does SLUB.
-# modules/meter.c says what counts.
+# At each size, 999 of 1,000 calls take at most 10,000 instructions, with all that they reach.
+# The longest call of all is no longer than SLUB's.
 # kernels: stock-6.12
-# skip: ppc64el: the bound is for 4 KiB pages, since one call links all of a new page's objects
+# skip: ppc64el: the promise is for 4 KiB pages, since one call links all of a new page's objects
 # guest: --icount
 
 # lengths_of SOURCE COUNT: set ANSWERS to the 99.9th percentile and the maximum.
@@ -23,6 +22,7 @@ lengths_of() {
 seed_kernel
 load
 client 'room 160000; meter'
+longest=0 slub_longest=0
 for load in 8:160000 56:40000 512:12000 4096:2000; do
 	for init_once in 0 1; do
 		cache="size ${load%:*}; init_once $init_once"
@@ -30,6 +30,11 @@ for load in 8:160000 56:40000 512:12000 4096:2000; do
 		slub=$ANSWERS
 		lengths_of "destroy; slub 0; create" "${load#*:}"
 		echo "measured: $cache: 99.9th percentile and maximum $ANSWERS, SLUB $slub"
+		at_least "${ANSWERS% *}" 200 "$cache: the 99.9th percentile that the meter saw"
+		at_most "${ANSWERS% *}" 10000 "$cache: the 99.9th percentile"
+		[ "${ANSWERS#* }" -le "$longest" ] || longest=${ANSWERS#* }
+		[ "${slub#* }" -le "$slub_longest" ] || slub_longest=${slub#* }
 		client destroy
 	done
 done
+at_most "$longest" "$slub_longest" "the longest call"
