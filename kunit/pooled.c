@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Blocks of several pages, large and type-safe objects, and SGIPOOL_SLAB. */
 
+#include <linux/version.h>
+
 #include "support/support.h"
 
 #define TYPESAFE	SGIPOOL_TYPESAFE_BY_RCU
@@ -69,7 +71,8 @@ static void a_free_by_other_code_is_no_leak(struct kunit *test)
 	cache = must(test, sgipool_cache_create(SUBJECT, 64, ON_SLAB()));
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		kfree(must(test, sgipool_cache_alloc(cache, flags[i])));
-	if (SGIPOOL_SLAB_AWAITS_KFREE_RCU) {
+	/* Before that, nobody can wait for kfree_rcu(). */
+	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)) {
 		struct { struct rcu_head head; } *obj = sgipool_cache_alloc(cache, GFP_KERNEL);
 
 		kfree_rcu(obj, head);
