@@ -86,7 +86,7 @@ static inline void *cpu_swap_list(struct sgipool_heap *heap, struct sgipool_cpu 
 static __always_inline struct sgipool_remote *cpu_remote(struct sgipool_heap *heap,
 							 unsigned int nid)
 {
-	sgipool_assert(heap->remotes);
+	sgipool_assert(nid % SGIPOOL_REMOTE_LISTS < sgipool_remote_lists());
 	return raw_cpu_ptr(heap->remotes) + nid % SGIPOOL_REMOTE_LISTS;
 }
 

@@ -119,8 +119,8 @@ notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, 
 	if (sgipool_needs_slab(mode, gfp)) {
 		if (sgipool_mode_may_pass_on(mode))
 			return quick_slab_pinned(cache, gfp, nid, size, caller);
-	} else if (nid != NUMA_NO_NODE && nr_node_ids > 1 && sgipool_mode_may_pop(mode) &&
-		   !(mode & SGIPOOL_MODE_LIMIT)) {
+	} else if ((unsigned int)nid < nr_node_ids && nid != numa_node_id() &&
+		   sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) {
 		return quick_remote_pinned(cache, gfp, nid, size, caller);
 	}
 	return quick_end_pinned(cache, NULL, gfp, nid, size, caller);
