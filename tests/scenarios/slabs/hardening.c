@@ -131,7 +131,7 @@ static void pairs_in_turn(struct kmem_cache **caches, unsigned long count)
 	}
 }
 
-/* count_pairs CACHES: with -icount, answers the machine's instructions during a million pairs. */
+/* count_pairs CACHES: with -icount, answers the machine's instructions during 4 million pairs. */
 static long count_pairs(unsigned long count)
 {
 	static struct kmem_cache *caches[MAX_CACHES];
@@ -147,7 +147,9 @@ static long count_pairs(unsigned long count)
 	}
 	pairs_in_turn(caches, count);
 	start = get_cycles();
-	pairs_in_turn(caches, count);
+	/* With many caches a period is long, and the count must span several. */
+	for (int i = 0; i < 4; i++)
+		pairs_in_turn(caches, count);
 	start = get_cycles() - start;
 	while (count)
 		side->destroy(caches[--count]);
