@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mistakes that also make the kernel itself complain, and so have no place in KUnit. */
+#include <linux/sort.h>
 #include <linux/mutex.h>
 
 #include "sgipool.h"
@@ -17,16 +18,26 @@ static noinline int by_kfree(unsigned int unused)
 	return 0;
 }
 
+static int by_address(const void *a, const void *b)
+{
+	unsigned long first = *(const unsigned long *)a, second = *(const unsigned long *)b;
+
+	return (first > second) - (first < second);
+}
+
 /* Runs @mistake on the first object of a page, and logs what became of the second. */
 static int try_on_a_page(const char *name, size_t (*mistake)(void *obj))
 {
 	struct sgipool_cache *own = sgipool_cache_create(name, SIZE, NULL);
-	void *objs[2];
+	static void *objs[PAGE_SIZE / SIZE];
 	size_t result;
 
-	if (!own || !sgipool_cache_alloc_bulk(own, GFP_KERNEL, 2, objs) ||
-	    objs[1] != objs[0] + SIZE)
+	if (!own || !sgipool_cache_alloc_bulk(own, GFP_KERNEL, ARRAY_SIZE(objs), objs))
 		return -ENOMEM;
+	/* A new page's objects come in random order. */
+	sort(objs, ARRAY_SIZE(objs), sizeof(*objs), by_address, NULL);
+	if (offset_in_page(objs[0]) || objs[1] != objs[0] + SIZE)
+		return -EINVAL;
 	memset(objs[0], 1, 2 * SIZE);
 	result = mistake(objs[0]);
 	pr_info("%s: %zu, the neighbour is %s\n", name, result,

@@ -64,7 +64,8 @@ module_exit(ways_exit);
 static int __init ways_init(void)
 {
 	plain = sgipool_cache_create("plain %s", sizeof(struct item), NULL);
-	large = sgipool_cache_create("large", 1000, NULL);
+	large = sgipool_cache_create("large", 1000,
+				     &(struct sgipool_cache_args){ .flags = SGIPOOL_SLAB });
 	limited = sgipool_cache_create("limited", 8, &(struct sgipool_cache_args){ .limit = 2 });
 	if (plain && large && limited && !sgipool_create(items))
 		return 0;
