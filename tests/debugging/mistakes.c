@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mistakes that also make the kernel itself complain, and so have no place in KUnit. */
-#include <linux/sort.h>
 #include <linux/mutex.h>
+#include <linux/sort.h>
 
 #include "sgipool.h"
 #include "command.h"

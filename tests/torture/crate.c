@@ -135,6 +135,7 @@ static void check_refusal(struct target *target, gfp_t gfp)
 static void check_new(struct target *target, void *obj, size_t size, gfp_t gfp)
 {
 	size_t align = max(target->args.align, 8U);
+	gfp_t for_slab = __GFP_THISNODE | __GFP_DMA;
 
 	if (!target->size && sgipool_owns(obj))
 		align = 1UL << __ffs(round_up(size, 8));
@@ -144,7 +145,10 @@ static void check_new(struct target *target, void *obj, size_t size, gfp_t gfp)
 		complain(target->name, "an object has less than the %zu bytes asked for", size);
 	if ((gfp & __GFP_ZERO) && memchr_inv(obj, 0, size))
 		complain(target->name, "an object of %zu bytes was not zeroed", size);
-	if ((gfp & (__GFP_ACCOUNT | __GFP_THISNODE | __GFP_DMA)) && sgipool_owns(obj))
+	/* A reserve serves a charged request too. */
+	if (!target->args.reserve)
+		for_slab |= __GFP_ACCOUNT;
+	if ((gfp & for_slab) && sgipool_owns(obj))
 		complain(target->name, "a pool object was given for %pGg", &gfp);
 	check_once(target, obj);
 }
