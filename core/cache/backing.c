@@ -225,7 +225,7 @@ bool sgipool_backing_runs_empty(struct sgipool_cache *cache)
 	if (sgipool_backing_shrink(cache))
 		return true;
 	/* Each destroy waits for those, and not every kernel exports a call for that alone. */
-	if (SGIPOOL_SLAB_AWAITS_KFREE_RCU && sgipool_may_lock_hotplug())
+	if (SGIPOOL_SLAB_AWAITS_KFREE_RCU)
 		backing_accepts(0);
 	sgipool_racks_barrier();
 	return sgipool_backing_shrink(cache);
