@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Blocks of several pages, large and type-safe objects, and SGIPOOL_SLAB. */
 
-#include <linux/version.h>
-
 #include "support/support.h"
 
 #define TYPESAFE	SGIPOOL_TYPESAFE_BY_RCU
 #define MARK		0x5a
 /* KASAN makes creating and destroying a cache slow. */
 #define STEP		(IS_ENABLED(CONFIG_KASAN) ? 408 : 8)
+
+/* kmem_cache_destroy() came to wait for kfree_rcu() with this macro. */
+#ifdef kmem_cache_create
+#define CAN_AWAIT_KFREE_RCU	true
+#else
+#define CAN_AWAIT_KFREE_RCU	false
+#endif
 
 static const size_t sizes[] = { 456, 520, 1096, 2056, 3000, 4095, 4096 };
 
@@ -71,8 +76,7 @@ static void a_free_by_other_code_is_no_leak(struct kunit *test)
 	cache = must(test, sgipool_cache_create(SUBJECT, 64, ON_SLAB()));
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
 		kfree(must(test, sgipool_cache_alloc(cache, flags[i])));
-	/* Before that, nobody can wait for kfree_rcu(). */
-	if (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)) {
+	if (CAN_AWAIT_KFREE_RCU) {
 		struct { struct rcu_head head; } *obj = sgipool_cache_alloc(cache, GFP_KERNEL);
 
 		kfree_rcu(obj, head);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A stash: objects that are set aside in an array, which any context may use since it has no
- * lock. The nolock calls have one. A reserve is another, and adds a lock. It may hold slab objects, which have
- * no link.
+ * lock. The nolock calls have one. A reserve is another, and adds a lock. A stash may hold slab
+ * objects, which have no link.
  *
  * Two counters hand out the full and the empty slots. Whoever has taken one from a counter will
  * find such a slot, and so never waits for the call that it has interrupted. Each exchange of a
