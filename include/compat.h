@@ -60,6 +60,13 @@
 #define __sgipool_count(counter, n)	this_cpu_add(counter, n)
 #endif
 
+/* UML makes smp_load_acquire() a full fence, though its host is an x86, which needs none. */
+#if defined(CONFIG_UML) && defined(CONFIG_X86_64)
+#define sgipool_load_acquire(p)	({ unsigned long __value = READ_ONCE(*(p)); barrier(); __value; })
+#else
+#define sgipool_load_acquire(p)	smp_load_acquire(p) /* its user names the release */
+#endif
+
 typedef unsigned long sgipool_shrink_fn(struct shrinker *shrinker, struct shrink_control *control);
 
 /* sgipool_shrinker_create() registers a NUMA-aware shrinker, or returns NULL. */

@@ -42,7 +42,7 @@ void sgipool_mode_stop(void);
 static __always_inline unsigned long sgipool_mode(const struct sgipool_cache *cache)
 {
 	/* Pairs with smp_store_release() in mode_store(): the state behind each bit exists. */
-	return smp_load_acquire(&cache->mode);
+	return sgipool_load_acquire(&cache->mode);
 }
 
 /* Whether a call may pop from its CPU's list without the spine. It must still heed a limit. */
