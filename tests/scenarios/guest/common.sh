@@ -21,7 +21,7 @@ load_client() {
 unload() {
 	local module
 
-	for module in saboteur rival deferred client sgipool; do
+	for module in load hog saboteur rival deferred client sgipool; do
 		[ ! -d /sys/module/$module ] || rmmod $module
 	done
 }
