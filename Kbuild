@@ -13,14 +13,14 @@ endif
 if-debug = $(if $(SGIPOOL_DEBUG),$(1))
 
 report := report
-store := active gate store reclaim
+store := budget active gate store reclaim
 heap := identity link clear block page depot cpu refill spill quarantine reclaim sweep heap \
 	$(call if-debug,validate)
 slab := layout name options watchers depot rcu cpu reclaim rack kmalloc
 cache := mode live fallback registry heaps backing slab
 debug := ledger holders guard check sample trace inject watch stray checkers
-path := wake stash reserve limit setlimit handler free quick_free rounds rcu evict deferred nolock \
-	alloc quick_alloc reset
+path := wake stash reserve limit handler free quick_free crew rounds rcu evict \
+	deferred nolock alloc quick_alloc setlimit reset
 api := switch stats create oom calls nolock realloc typed watch dump usercopy table debugfs \
 	$(call if-debug,testing)
 dropin := create cache kmalloc free rcu realloc

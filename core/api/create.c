@@ -283,6 +283,7 @@ static bool cache_check_leaks(struct sgipool_cache *cache, enum sgipool_mistake 
 static bool cache_destroy(struct sgipool_cache *cache, enum sgipool_mistake leak)
 {
 	sgipool_cache_remove_oom_handler(cache);
+	sgipool_rcu_hurry(cache);
 	sgipool_unregister(cache);
 	sgipool_sample_forget(cache);
 	/* Slab memory that was freed by RCU without naming its cache waits in the front end. */

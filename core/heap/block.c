@@ -14,13 +14,48 @@
  */
 #define BLOCK_BIAS	(INT_MIN / 2)
 
-/* Fills in the orders and the numbers of objects for a plain heap with @layout's stride. */
+/* The slab allocator's boot options of these names. */
+int sgipool_slab_max_order = IS_ENABLED(CONFIG_SLUB_TINY) ? 1 : PAGE_ALLOC_COSTLY_ORDER;
+int sgipool_slab_min_objects;
+
+/* How many objects the slab allocator wants in a slab. More CPUs contend more for its locks. */
+static unsigned int slab_objects(void)
+{
+	unsigned int cpus = num_present_cpus();
+
+	if (sgipool_slab_min_objects > 0)
+		return sgipool_slab_min_objects;
+	if (cpus == 1)
+		cpus = nr_cpu_ids;
+	return 4 * (fls(cpus) + 1);
+}
+
+/*
+ * The order that the slab allocator gives objects of @size on this machine: the first that holds
+ * enough of them and wastes a sixteenth at most, or failing that, an eighth, and so on.
+ */
+static unsigned int slab_order(unsigned int size)
+{
+	int last = clamp(sgipool_slab_max_order, 0, SGIPOOL_MAX_ORDER);
+	int first = min(get_order(size_mul(slab_objects(), size)), last);
+
+	for (unsigned int part = 16; part > 1; part /= 2)
+		for (int order = first; order <= last; order++)
+			if ((PAGE_SIZE << order) % size <= (PAGE_SIZE << order) / part)
+				return order;
+	return get_order(size);
+}
+
+/*
+ * Fills in the orders and the numbers of objects for a plain heap with @layout's stride. A larger
+ * block than a slab would be harder to come by, and each live object would keep more memory.
+ */
 void sgipool_layout_choose_order(struct sgipool_layout *layout)
 {
-	unsigned int order, largest = 0, best = 0;
+	unsigned int order, largest = 0, best = 0, slab = slab_order(layout->stride);
 
 	layout->min_order = get_order(layout->stride);
-	for (order = 0; order <= SGIPOOL_MAX_ORDER; order++) {
+	for (order = 0; order <= slab; order++) {
 		layout->objects[order] = (PAGE_SIZE << order) / layout->stride;
 		layout->order = order;
 		if (layout->objects[order] > ULONG_MAX >> block_length_shift(layout))
@@ -48,62 +83,45 @@ void *sgipool_object_start(const struct sgipool_heap *heap, const void *p)
 	return (void *)p - offset % layout->pitch;
 }
 
-/* Pages that a zone can give without trouble, since they are free or hold cached files. */
-static long zone_spare_pages(struct zone *zone)
+/* The block will serve every caller, so it never comes from the emergency reserves. */
+struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int order)
 {
-	long spare = zone_page_state(zone, NR_FREE_PAGES) - high_wmark_pages(zone) -
-		     zone_page_state(zone, NR_FREE_CMA_PAGES) +
-		     zone_page_state(zone, NR_ZONE_ACTIVE_FILE) +
-		     zone_page_state(zone, NR_ZONE_INACTIVE_FILE);
-
-	return max(spare, 0L);
-}
-
-/* MemAvailable in pages, but without highmem and movable memory, which can hold no object. */
-unsigned long sgipool_pages_available(void)
-{
-	long pages = global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
-		     global_node_page_state(NR_KERNEL_MISC_RECLAIMABLE);
-	int nid;
-
-	for_each_online_node(nid)
-		for (int i = 0; i <= ZONE_NORMAL; i++)
-			pages += zone_spare_pages(&NODE_DATA(nid)->node_zones[i]);
-	return min(pages, si_mem_available());
-}
-
-/*
- * Only the smallest order may reclaim, use the atomic reserves, or leave node @nid. The block
- * will serve every caller, so it never comes from the emergency reserves.
- */
-struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
-{
-	const struct sgipool_layout *layout = &heap->layout;
-	gfp_t stay = 0;
 	struct page *block;
 
 	gfp |= __GFP_COMP | __GFP_NOMEMALLOC | __GFP_NOWARN;
-	if (layout->reclaimable)
+	if (heap->layout.reclaimable)
 		gfp |= __GFP_RECLAIMABLE;
-	if (nid != NUMA_NO_NODE && sgipool_task_may_use(nid))
-		stay = __GFP_THISNODE;
 	sgipool_check_preemptible();
-	for (int order = layout->order; order >= layout->min_order; order--) {
-		gfp_t now = gfp;
+	/* Only the first of these follows the task's memory policy. */
+	if (nid == NUMA_NO_NODE)
+		block = alloc_pages(gfp, order);
+	else
+		block = alloc_pages_node(nid, gfp, order);
+	if (block)
+		block_set_word(block, order);
+	return block;
+}
 
-		if (order > layout->min_order)
-			now = (sgipool_gfp_nowait(gfp) & ~__GFP_RECLAIM) | stay;
-		/* Only the first of these follows the task's memory policy. */
-		if (nid == NUMA_NO_NODE)
-			block = alloc_pages(now, order);
-		else
-			block = alloc_pages_node(nid, now, order);
-		if (block) {
-			block_set_word(block, order);
-			return block;
-		}
-	}
-	return NULL;
+/*
+ * A block of the heap's order, or else of its smallest, for which nobody has to wait. As with a
+ * slab, the first try wakes kswapd only for a caller that could not reclaim for the second.
+ */
+struct page *sgipool_block_at_hand(struct sgipool_heap *heap, gfp_t gfp, int nid)
+{
+	const struct sgipool_layout *layout = &heap->layout;
+	gfp_t first = sgipool_gfp_nowait(gfp);
+	struct page *block = NULL;
+
+	if (gfpflags_allow_blocking(gfp))
+		first &= ~__GFP_KSWAPD_RECLAIM;
+	/* A caller that has named another node would rather have a small block there. */
+	if (nid != NUMA_NO_NODE && nid != sgipool_home(NUMA_NO_NODE))
+		first |= __GFP_THISNODE;
+	if (layout->order > layout->min_order)
+		block = sgipool_block_alloc(heap, first, nid, layout->order);
+	if (!block)
+		block = sgipool_block_alloc(heap, sgipool_gfp_nowait(gfp), nid, layout->min_order);
+	return block;
 }
 
 /* Returns a block that was never formatted. */
@@ -172,8 +190,6 @@ static void block_free_rcu(struct rcu_head *head)
  */
 void sgipool_block_release(struct sgipool_heap *heap, struct page *block)
 {
-	sgipool_assert(block_list(&heap->layout, block).length ==
-		       block_objects(&heap->layout, block));
 	if (!block_unmark(heap, block, false))
 		return;
 	sgipool_check_preemptible();

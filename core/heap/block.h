@@ -123,7 +123,8 @@ static inline void block_set_owner(struct page *block, unsigned long owner)
 		WRITE_ONCE(page->private, owner);
 }
 
-struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid);
+struct page *sgipool_block_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int order);
+struct page *sgipool_block_at_hand(struct sgipool_heap *heap, gfp_t gfp, int nid);
 void sgipool_block_discard(struct page *block);
 void sgipool_block_format(struct sgipool_node *node, struct page *block);
 void sgipool_block_release(struct sgipool_heap *heap, struct page *block);

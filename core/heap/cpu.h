@@ -8,7 +8,7 @@
  * unless a refill had to go further. An interrupt may not change the owner: it could land after
  * a task has read the gate and before it has shut it, and the task would put the old owner back.
  *
- * Objects that the CPU frees to another node, or asks for from one, gather on a remote list. Each
+ * Objects that the CPU frees to another node, or takes from one, gather on a remote list. Each
  * serves one node at a time, and trades whole batches with that node's depot.
  */
 #ifndef _SGIPOOL_HEAP_CPU_H

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The middle tier: a bounded stack of full batches for each node. A batch comes
- * and goes as one pointer. What the depot cannot hold or supply, the pages do.
+ * The middle tier: a stack of full batches for each node, within that node's budget. A batch
+ * comes and goes as one pointer. What the depot cannot hold or supply, the pages do.
  *
  * A list is slow to follow through lines that another CPU wrote last, since each
  * cache miss must end before the next can start. So while batches are seen to change
@@ -47,6 +47,16 @@ static struct sgipool_slot *depot_slot(struct sgipool_depot *depot, unsigned int
 	return &depot->ring[(depot->oldest + index) % SGIPOOL_DEPOT_SLOTS];
 }
 
+/* Makes the stack @change batches higher. */
+static void depot_count(struct sgipool_node *node, int change)
+{
+	long bytes = node->heap->batch * node->heap->layout.pitch;
+
+	lockdep_assert_held(&node->depot.lock);
+	WRITE_ONCE(node->depot.length, node->depot.length + change);
+	sgipool_budget_spend(node->nid, change * bytes);
+}
+
 /*
  * A depot that has refused as many objects as it holds is seeing a mass free, not a
  * burst. Each of its objects might then pin a page, so it takes no more, and the caller
@@ -56,7 +66,7 @@ bool sgipool_depot_refused(struct sgipool_node *node, unsigned int objects)
 {
 	unsigned int refused = READ_ONCE(node->depot.refused);
 
-	if (refused >= node->heap->depot_batches * node->heap->batch)
+	if (refused >= max(READ_ONCE(node->depot.length), 1U) * node->heap->batch)
 		return true;
 	if (objects)
 		WRITE_ONCE(node->depot.refused, refused + objects);
@@ -70,7 +80,7 @@ bool sgipool_depot_push(struct sgipool_node *node, void *head)
 	struct sgipool_slot slot;
 
 	if (READ_ONCE(depot->length) == node->heap->depot_batches || !READ_ONCE(depot->ring) ||
-	    sgipool_depot_refused(node, 0))
+	    sgipool_depot_refused(node, 0) || !sgipool_budget_has_room(node->nid))
 		return false;
 	slot = (struct sgipool_slot){ .starts = { head } };
 	if (READ_ONCE(depot->cross_cpu))
@@ -80,7 +90,7 @@ bool sgipool_depot_push(struct sgipool_node *node, void *head)
 		if (!depot->ring || depot->length == node->heap->depot_batches)
 			return false;
 		*depot_slot(depot, depot->length) = slot;
-		WRITE_ONCE(depot->length, depot->length + 1);
+		depot_count(node, 1);
 		depot->sender = smp_processor_id();
 	}
 	return true;
@@ -100,7 +110,7 @@ static bool depot_pop(struct sgipool_node *node, struct sgipool_batch *batch)
 
 	raw_spin_lock_irqsave(&depot->lock, flags);
 	if (depot->length) {
-		WRITE_ONCE(depot->length, depot->length - 1);
+		depot_count(node, -1);
 		slot = *depot_slot(depot, depot->length);
 	}
 	depot->unused = min(depot->unused, depot->length);
@@ -132,7 +142,7 @@ bool sgipool_depot_evict(struct sgipool_node *node, bool only_unused)
 	if (depot->unused || (depot->length && !only_unused)) {
 		head = depot_slot(depot, 0)->starts[0];
 		depot->oldest++;
-		WRITE_ONCE(depot->length, depot->length - 1);
+		depot_count(node, -1);
 		depot->unused -= !!depot->unused;
 	} else {
 		depot->unused = depot->length;
@@ -220,16 +230,14 @@ static struct sgipool_node *depot_find_batch(struct sgipool_heap *heap, gfp_t gf
 	if (nid != NUMA_NO_NODE && node_take(heap->nodes[nid], want, batch))
 		return heap->nodes[nid];
 
+	block = sgipool_block_at_hand(heap, gfp, nid);
+	if (block)
+		return depot_find_by_block(heap, block, gfp, want, batch);
 	/* Another node's objects come before reclaim. */
-	if (nr_online_nodes > 1) {
-		block = sgipool_block_alloc(heap, sgipool_gfp_nowait(gfp), nid);
-		if (block)
-			return depot_find_by_block(heap, block, gfp, want, batch);
-		node = depot_find_anywhere(heap, want, batch);
-		if (node)
-			return node;
-	}
-	block = sgipool_block_alloc(heap, gfp, nid);
+	node = depot_find_anywhere(heap, want, batch);
+	if (node || !(gfp & (__GFP_DIRECT_RECLAIM | __SGIPOOL_GFP_URGENT)))
+		return node;
+	block = sgipool_block_alloc(heap, gfp, nid, heap->layout.min_order);
 	if (block)
 		return depot_find_by_block(heap, block, gfp, want, batch);
 	/* Reclaim may have drained other CPUs' lists without emptying a block. */

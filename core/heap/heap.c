@@ -30,6 +30,7 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 	node->heap = heap;
 	node->pages.inbox = __SGIPOOL_END;
 	node->nid = nid;
+	node->stand_in = nid;
 	raw_spin_lock_init(&node->depot.lock);
 	raw_spin_lock_init(&node->pages.lock);
 	for (int fill = 0; fill < SGIPOOL_NR_FILLS; fill++)
@@ -68,8 +69,8 @@ struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout, co
 	}
 	for_each_possible_cpu(id)
 		sgipool_cpu_init(heap, id);
-	sgipool_store_init(&heap->store, &sgipool_heap_ops, &heap->cpus->list.gate);
-	return heap;
+	if (!sgipool_store_init(&heap->store, &sgipool_heap_ops, &heap->cpus->list.gate))
+		return heap;
 free:
 	heap_free(heap);
 	return NULL;
@@ -93,10 +94,9 @@ void sgipool_heap_destroy(struct sgipool_heap *heap)
 	sgipool_store_close(&heap->store);
 	sgipool_heap_gather(heap);
 	if (heap_has_only_lost(heap))
-		sgipool_sweep_free(heap);
-	for_each_node(nid)
-		sgipool_pages_release(heap->nodes[nid], ULONG_MAX);
-	sgipool_store_remove(&heap->store);
+		sgipool_sweep_free(heap, 0);
+	sgipool_heap_release(heap);
+	sgipool_store_exit(&heap->store);
 	for_each_node(nid)
 		sgipool_pages_abandon(heap->nodes[nid]);
 	if (sgipool_is_inspecting())
@@ -111,7 +111,7 @@ struct sgipool_heap_stats sgipool_heap_count(struct sgipool_heap *heap)
 	int id;
 
 	lockdep_assert_held(&heap->store.drain_lock);
-	for_each_possible_cpu(id)
+	sgipool_for_each_cpu(id, &heap->store)
 		stats.free += sgipool_cpu_length(heap, id, NUMA_NO_NODE);
 	for_each_node(id) {
 		struct sgipool_node *node = heap->nodes[id];

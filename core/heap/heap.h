@@ -38,9 +38,6 @@
 /* The largest block. As for the slab allocator, higher orders are too often unavailable. */
 #define SGIPOOL_MAX_ORDER	PAGE_ALLOC_COSTLY_ORDER
 
-/* Empty pages that a node keeps until the next ageing, to spare the page allocator. */
-#define SGIPOOL_EMPTY_PAGES	(SZ_2M >> PAGE_SHIFT)
-
 /* A bound on one call's work. 32-bit code takes more instructions for each step. */
 #define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 3 / 4)
 
@@ -51,6 +48,9 @@
 #define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(80)
 #define SGIPOOL_COST_OF_REFILING	4
 #define SGIPOOL_COST_OF_RELEASING	3
+
+/* How long a node counts as full after a refill has had to go to another. */
+#define SGIPOOL_FULL_FOR	(HZ / 10)
 
 /* The most blocks that one step marks for evacuation. Each changes lists. */
 #define SGIPOOL_EVACUATE_PAGES	24U
@@ -116,7 +116,7 @@ enum sgipool_fill {
 	SGIPOOL_DENSE,
 	SGIPOOL_SPARSE,			/* at least half free */
 	SGIPOOL_EVACUATING,		/* sparse, and meant to become empty: see page.c */
-	SGIPOOL_EMPTY,
+	SGIPOOL_EMPTY,			/* on its way to the page allocator */
 	SGIPOOL_FULL,
 	SGIPOOL_NR_FILLS
 };
@@ -145,6 +145,8 @@ struct sgipool_node {
 	struct sgipool_owner evacuator;	/* what its evacuating pages point to instead */
 	struct sgipool_heap *heap;
 	int nid;
+	int stand_in;			/* these two are hints: see refill_source() */
+	unsigned long full_at;
 	struct sgipool_pages pages ____cacheline_aligned_in_smp;
 	struct sgipool_depot depot;	/* a line of its own would double the allocation */
 	atomic64_t allocs;		/* those that bypassed a CPU's list */
@@ -230,6 +232,12 @@ static inline bool sgipool_node_owns(const struct sgipool_node *node, const void
 	       owner == sgipool_owner_word(&node->evacuator);
 }
 
+static inline bool sgipool_node_is_full(const struct sgipool_node *node)
+{
+	return READ_ONCE(node->stand_in) != node->nid &&
+	       jiffies - READ_ONCE(node->full_at) <= SGIPOOL_FULL_FOR;
+}
+
 static inline struct sgipool_heap *sgipool_heap_from(struct sgipool_store *store)
 {
 	return container_of(store, struct sgipool_heap, store);
@@ -289,9 +297,9 @@ static inline void sgipool_report_damage(struct sgipool_heap *heap)
 }
 
 /* block.c */
+extern int sgipool_slab_max_order, sgipool_slab_min_objects;
 void sgipool_layout_choose_order(struct sgipool_layout *layout);
 void *sgipool_object_start(const struct sgipool_heap *heap, const void *p);
-unsigned long sgipool_pages_available(void);
 
 /* page.c */
 bool sgipool_pages_take(struct sgipool_node *node, unsigned int want, struct sgipool_batch *batch);
@@ -304,6 +312,7 @@ bool sgipool_pages_are_fragmented(struct sgipool_node *node);
 bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
 unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block);
+unsigned int sgipool_pages_drop(struct sgipool_node *node, struct page *block);
 void sgipool_pages_abandon(struct sgipool_node *node);
 
 /* depot.c */
@@ -340,13 +349,13 @@ void sgipool_quarantine_drain(struct sgipool_heap *heap, bool only_aged);
 
 /* reclaim.c */
 extern const struct sgipool_store_ops sgipool_heap_ops;
+unsigned long sgipool_heap_release(struct sgipool_heap *heap);
 void sgipool_heap_gather(struct sgipool_heap *heap);
 
 /* sweep.c */
 typedef void (*sgipool_visitor_t)(struct sgipool_heap *heap, void *entry, void *data);
 void sgipool_sweep_live(struct sgipool_heap *heap, sgipool_visitor_t visit, void *data);
-unsigned long sgipool_sweep_free(struct sgipool_heap *heap);
-void sgipool_sweep_trim(struct sgipool_heap *heap);
+unsigned long sgipool_sweep_free(struct sgipool_heap *heap, long keep);
 
 /* heap.c */
 struct sgipool_heap_stats {

@@ -6,6 +6,9 @@
  * in use for ever. To compact such blocks, we evacuate them: they get the node's second
  * owner, which is in no gate. Their frees then miss the inline path and come back
  * here, until the block is empty or a refill needs it.
+ *
+ * A heap keeps no empty block. The call that empties one releases it as soon as it holds no lock,
+ * and the page allocator's per-CPU lists then offer it to every cache and to everybody else.
  */
 #include "block.h"
 
@@ -40,23 +43,18 @@ static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int 
 	return &lists[SGIPOOL_SPARSE];
 }
 
-/*
- * Changes the node's counts of pages. In /proc/meminfo they show as slab, and as
- * reclaimable if they are empty or their heap is reclaimable.
- */
+/* Changes the node's counts of pages. In /proc/meminfo they show as slab. */
 static void pages_account(struct sgipool_node *node, long count, long empty)
 {
-	long reclaimable = node->heap->layout.reclaimable ? count : empty;
+	enum node_stat_item item = NR_SLAB_UNRECLAIMABLE_B;
 
 	lockdep_assert_held(&node->pages.lock);
 	WRITE_ONCE(node->pages.count, node->pages.count + count);
 	WRITE_ONCE(node->pages.empty, node->pages.empty + empty);
-	if (reclaimable)
-		mod_node_page_state(NODE_DATA(node->nid), NR_SLAB_RECLAIMABLE_B,
-				    reclaimable * (long)PAGE_SIZE);
-	if (count != reclaimable)
-		mod_node_page_state(NODE_DATA(node->nid), NR_SLAB_UNRECLAIMABLE_B,
-				    (count - reclaimable) * (long)PAGE_SIZE);
+	if (node->heap->layout.reclaimable)
+		item = NR_SLAB_RECLAIMABLE_B;
+	if (count)
+		mod_node_page_state(NODE_DATA(node->nid), item, count * (long)PAGE_SIZE);
 }
 
 /* Files a block under its new number of @free objects, which ends any evacuation. */
@@ -174,21 +172,21 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp
 			struct sgipool_batch *batch)
 {
 	struct sgipool_heap *heap = node->heap;
-	unsigned int blocks = 0, pages = 0, objects = 0, left;
+	unsigned int order = block_order(block), each = block_objects(&heap->layout, block);
+	unsigned int blocks = 0, objects = 0, left;
 	LIST_HEAD(fresh);
 
-	gfp = sgipool_gfp_nowait(gfp) | __GFP_THISNODE;
+	/* The first block has woken kswapd, if that was due. */
+	gfp = (sgipool_gfp_nowait(gfp) & ~__GFP_KSWAPD_RECLAIM) | __GFP_THISNODE;
 	/* Objects are left over only if there is a single block. */
 	batch->length = 0;
 	do {
 		sgipool_block_format(node, block);
 		left = pages_take_block(heap, block, want, batch);
 		list_add(&block->lru, &fresh);
-		pages += BIT(block_order(block));
-		objects += block_objects(&heap->layout, block);
-	} while (++blocks < GROW_BLOCKS &&
-		 objects + sgipool_per_block(&heap->layout) <= min(want, GROW_OBJECTS) &&
-		 (block = sgipool_block_alloc(heap, gfp, node->nid)));
+		objects += each;
+	} while (++blocks < GROW_BLOCKS && objects + each <= min(want, GROW_OBJECTS) &&
+		 (block = sgipool_block_alloc(heap, gfp, node->nid, order)));
 	if (batch->length)
 		sgipool_set_next(heap, batch->tail, __SGIPOOL_END);
 
@@ -196,8 +194,9 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp
 		list_splice(&fresh, pages_list_for(node, left, objects));
 		WRITE_ONCE(node->pages.free, node->pages.free + left);
 		WRITE_ONCE(node->pages.objects, node->pages.objects + objects);
-		pages_account(node, pages, 0);
+		pages_account(node, blocks << order, 0);
 	}
+	sgipool_age_later(&heap->store);
 }
 
 /* @single is a constant: each block is one page. Returns the number of objects moved. */
@@ -413,6 +412,23 @@ unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block)
 		pages_account(node, 0, BIT(block_order(block)));
 	}
 	return live;
+}
+
+/* The same, but it releases the block, and so need not link its objects. */
+unsigned int sgipool_pages_drop(struct sgipool_node *node, struct page *block)
+{
+	unsigned int objects = block_objects(&node->heap->layout, block);
+	unsigned int free = block_list(&node->heap->layout, block).length;
+
+	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+		pages_refile(node, block, objects, objects);
+		list_del(&block->lru);
+		WRITE_ONCE(node->pages.free, node->pages.free - free);
+		WRITE_ONCE(node->pages.objects, node->pages.objects - objects);
+		pages_account(node, -BIT(block_order(block)), 0);
+	}
+	sgipool_block_release(node->heap, block);
+	return objects - free;
 }
 
 void sgipool_pages_abandon(struct sgipool_node *node)

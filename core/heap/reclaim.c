@@ -5,12 +5,16 @@
  */
 #include "heap.h"
 
+/* Pages that are released between two offers of the CPU. */
+#define RELEASE_PAGES	64
+
 static bool reclaim_batch(struct sgipool_node *node, bool only_unused)
 {
 	bool evicted = false;
 
 	scoped_guard(raw_spinlock, &node->heap->store.drain_lock)
 		evicted = sgipool_depot_evict(node, only_unused);
+	cond_resched();
 	return evicted;
 }
 
@@ -29,8 +33,27 @@ static void reclaim_inbox(struct sgipool_node *node)
 /* Empties the inbox, and releases all empty pages. Returns how many. */
 static unsigned long reclaim_node(struct sgipool_node *node)
 {
+	unsigned long released = 0, now = 1, empty;
+
 	reclaim_inbox(node);
-	return sgipool_pages_release(node, ULONG_MAX);
+	empty = READ_ONCE(node->pages.empty);
+	while (now && released < empty) {
+		now = sgipool_pages_release(node, RELEASE_PAGES);
+		released += now;
+		cond_resched();
+	}
+	return released;
+}
+
+/* The same for each node. */
+unsigned long sgipool_heap_release(struct sgipool_heap *heap)
+{
+	unsigned long pages = 0;
+	int nid;
+
+	for_each_node(nid)
+		pages += reclaim_node(heap->nodes[nid]);
+	return pages;
 }
 
 /* Drains the quarantine and the depots, and returns how many pages went back. */
@@ -57,14 +80,10 @@ static unsigned long reclaim_tidy(struct sgipool_heap *heap)
 {
 	/* Pairs with the release of whoever sets it. */
 	void (*tidy)(struct sgipool_heap *heap) = smp_load_acquire(&heap->tidy);
-	unsigned long pages = 0;
-	int nid;
 
 	if (tidy)
 		tidy(heap);
-	for_each_node(nid)
-		pages += reclaim_node(heap->nodes[nid]);
-	return pages;
+	return sgipool_heap_release(heap);
 }
 
 static bool reclaim_age(struct sgipool_store *store, bool more)
@@ -72,13 +91,14 @@ static bool reclaim_age(struct sgipool_store *store, bool more)
 	struct sgipool_heap *heap = sgipool_heap_from(store);
 	int id;
 
-	for_each_online_cpu(id) {
+	sgipool_for_each_cpu(id, store) {
 		int nid = sgipool_peek(per_cpu_ptr(heap->cpus, id)->nid);
 
 		/* A list in use may never get to its last objects, each of which can pin a page. */
 		if (sgipool_drainable(store, id, nid) > 2 * SGIPOOL_FIRST_REFILL &&
 		    sgipool_pages_are_fragmented(heap->nodes[nid]))
 			sgipool_drain_by_ipi(store, id, NUMA_NO_NODE);
+		cond_resched();
 	}
 	reclaim_shared_lists(heap, true);
 	for_each_node(id) {
@@ -111,6 +131,18 @@ static bool reclaim_is_idle(struct sgipool_store *store)
 	return !sgipool_quarantine_length(heap);
 }
 
+/* The slab allocator keeps as much for each CPU. */
+static bool reclaim_is_tiny(struct sgipool_store *store)
+{
+	struct sgipool_heap *heap = sgipool_heap_from(store);
+	unsigned long pages = 0;
+	int nid;
+
+	for_each_node(nid)
+		pages += READ_ONCE(heap->nodes[nid]->pages.count);
+	return pages && pages <= BIT(heap->layout.order) && !heap->quarantine;
+}
+
 /* Each object on a list may be all that pins its block. */
 static unsigned long reclaim_count(struct sgipool_store *store, int nid)
 {
@@ -123,7 +155,7 @@ static unsigned long reclaim_count(struct sgipool_store *store, int nid)
 		return 0;
 	listed = READ_ONCE(node->depot.length) * heap->batch + READ_ONCE(node->pages.inbox_length) +
 		 sgipool_quarantine_length(heap);
-	for_each_online_cpu(cpu)
+	sgipool_for_each_cpu(cpu, store)
 		listed += sgipool_drainable(store, cpu, nid);
 	pages = div64_ul((u64)(listed + READ_ONCE(node->pages.free)) * READ_ONCE(node->pages.count),
 			 objects);
@@ -134,24 +166,33 @@ static unsigned long reclaim_count(struct sgipool_store *store, int nid)
 /* Tells the task that is reclaiming about @pages, and returns their bytes. */
 static unsigned long reclaim_credit(unsigned long pages)
 {
-	sgipool_credit_reclaim(pages);
+	if (in_task())
+		sgipool_credit_reclaim(pages);
 	return pages * PAGE_SIZE;
 }
 
-/* Takes empty pages, or else a batch of the depot. */
+/* Takes empty pages, or else a batch's worth of the inbox or the depot. */
 static struct sgipool_yield reclaim_trim(struct sgipool_store *store, int nid, unsigned long bytes)
 {
 	struct sgipool_heap *heap = sgipool_heap_from(store);
 	struct sgipool_node *node = heap->nodes[nid];
-	struct sgipool_yield yield = {};
+	unsigned long sorted = 0, pages;
 
-	yield.freed = reclaim_credit(sgipool_pages_release(node, DIV_ROUND_UP(bytes, PAGE_SIZE)));
-	if (!yield.freed && reclaim_batch(node, false)) {
-		yield.freed = reclaim_credit(reclaim_node(node));
-		yield.scanned = heap->batch * heap->layout.pitch;
+	/* We may have interrupted the lock's holder. */
+	if (!READ_ONCE(node->pages.empty) && !READ_ONCE(node->pages.inbox_length) &&
+	    READ_ONCE(node->depot.length) && raw_spin_trylock(&store->drain_lock)) {
+		sgipool_depot_evict(node, false);
+		raw_spin_unlock(&store->drain_lock);
 	}
-	yield.scanned = max(yield.scanned, yield.freed);
-	return yield;
+	while (sorted < heap->batch && READ_ONCE(node->pages.inbox_length))
+		sorted += max(sgipool_pages_sort(node, NULL, SGIPOOL_SORT_BUDGET), 1U);
+
+	pages = sgipool_pages_release(node, max(DIV_ROUND_UP(bytes, PAGE_SIZE),
+						sorted << heap->layout.order));
+	return (struct sgipool_yield){
+		.scanned = max(sorted * heap->layout.pitch, pages * PAGE_SIZE),
+		.freed = reclaim_credit(pages),
+	};
 }
 
 static unsigned long reclaim_flush(struct sgipool_store *store, int nid)
@@ -182,6 +223,7 @@ const struct sgipool_store_ops sgipool_heap_ops = {
 	.rehome = sgipool_cpu_rehome,
 	.age = reclaim_age,
 	.is_idle = reclaim_is_idle,
+	.is_tiny = reclaim_is_tiny,
 	.count = reclaim_count,
 	.trim = reclaim_trim,
 	.flush = reclaim_flush,
@@ -193,13 +235,13 @@ void sgipool_heap_gather(struct sgipool_heap *heap)
 {
 	int id;
 
-	for_each_possible_cpu(id)
+	sgipool_for_each_cpu(id, &heap->store)
 		if (sgipool_cpu_length(heap, id, NUMA_NO_NODE))
 			sgipool_drain_unused(&heap->store, id);
 	sgipool_quarantine_drain(heap, false);
 	for_each_node(id) {
 		while (reclaim_batch(heap->nodes[id], false))
-			cond_resched();
+			;
 		reclaim_inbox(heap->nodes[id]);
 	}
 }

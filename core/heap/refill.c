@@ -42,11 +42,11 @@ static void *refill_pop(struct sgipool_heap *heap, int home, unsigned int *want)
 		sgipool_give_up(heap, cpu->list.head, heap->batch - cpu->list.room);
 		sgipool_report_damage(heap);
 		cpu_swap_list(heap, cpu, __SGIPOOL_END, 0);
-	} else if (owner->nid == home || in_task()) {
+	} else {
 		*want = min(SGIPOOL_FIRST_REFILL << cpu->refills, heap->batch);
 		cpu->refills += *want < heap->batch;
-	} else {
-		cpu->wants_home = true;
+		if (owner->nid != home && !in_task() && !sgipool_node_is_full(heap->nodes[home]))
+			cpu->wants_home = true;
 	}
 	cpu_leave(cpu, owner);
 	return obj;
@@ -106,8 +106,8 @@ void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
 	return obj;
 }
 
-/* The same for the spine, which also unparks the gate, and gives up a damaged list. */
-static void *refill_pop_remote(struct sgipool_heap *heap, int nid)
+/* The same for the spine, which also unparks the gate. An empty list may raise *@want. */
+static void *refill_pop_remote(struct sgipool_heap *heap, int nid, unsigned int *want)
 {
 	struct sgipool_node *owner;
 	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
@@ -124,6 +124,8 @@ static void *refill_pop_remote(struct sgipool_heap *heap, int nid)
 			sgipool_report_damage(heap);
 			*remote = (struct sgipool_remote){};
 		}
+	} else if (!remote->length) {
+		*want = max(heap->batch / 4, SGIPOOL_FIRST_REFILL);
 	}
 	cpu_leave(cpu, owner);
 	return obj;
@@ -140,13 +142,42 @@ static bool refill_install_remote(struct sgipool_node *node, const struct sgipoo
 	if (!cpu)
 		return false;
 	remote = cpu_remote(node->heap, node->nid);
-	fits = !remote->length;
+	/* Nobody would look there for the objects of a list that is at home. */
+	fits = !remote->length && (node != owner || node->nid != sgipool_home(NUMA_NO_NODE));
 	if (fits) {
 		*remote = (struct sgipool_remote){ batch->head, batch->length, .nid = node->nid };
 		cpu->list.allocs++;
 	}
 	cpu_leave(cpu, owner);
 	return fits;
+}
+
+/* Whether this CPU's remote list has objects of @nid. Only a hint. */
+static bool refill_has_remote(struct sgipool_heap *heap, int nid)
+{
+	struct sgipool_remote *remote = cpu_remote(heap, nid);
+
+	return sgipool_peek(remote->nid) == nid && sgipool_peek(remote->length);
+}
+
+/*
+ * The node to take objects from for @nid. If that has neither free objects nor pages, it is the one
+ * that the page allocator has just offered in its place. So calls do not each ask for a page.
+ */
+static int refill_source(struct sgipool_heap *heap, int nid)
+{
+	for (int i = 1; i < nr_online_nodes; i++) {
+		struct sgipool_node *node = heap->nodes[nid];
+		int stand_in = READ_ONCE(node->stand_in);
+
+		if (!sgipool_node_is_full(node) || !sgipool_task_may_use(stand_in))
+			break;
+		if (READ_ONCE(node->depot.length) || READ_ONCE(node->pages.inbox_length) ||
+		    READ_ONCE(node->pages.free) || refill_has_remote(heap, nid))
+			break;
+		nid = stand_in;
+	}
+	return nid;
 }
 
 /* Gets a batch near @nid, keeps its first object, and offers the rest to one of the CPU's lists. */
@@ -164,10 +195,13 @@ static void *refill(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int 
 		obj = sgipool_batch_pop(heap, &batch);
 	} while (!obj);
 
-	if (remote)
-		installed = node->nid == nid && refill_install_remote(node, &batch);
-	else
-		installed = refill_install(node, &batch);
+	if (nid != NUMA_NO_NODE && node->nid != nid && sgipool_task_may_use(nid)) {
+		WRITE_ONCE(heap->nodes[nid]->stand_in, node->nid);
+		WRITE_ONCE(heap->nodes[nid]->full_at, jiffies);
+	}
+	installed = !remote && refill_install(node, &batch);
+	if (!installed && heap->remotes)
+		installed = refill_install_remote(node, &batch);
 	if (!installed) {
 		sgipool_pages_defer(node, batch.head, batch.length);
 		atomic64_inc(&node->allocs);
@@ -177,28 +211,40 @@ static void *refill(struct sgipool_heap *heap, gfp_t gfp, int nid, unsigned int 
 
 static void *refill_alloc_remote(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
-	void *obj = refill_pop_remote(heap, nid);
+	unsigned int want = 1;
+	void *obj = refill_pop_remote(heap, nid, &want);
 
 	if (obj)
 		return obj;
-	/* The list may be serving a third node. */
-	if (sgipool_peek(cpu_remote(heap, nid)->length))
-		return refill(heap, gfp, nid, 1, true);
-	return refill(heap, gfp, nid, max(heap->batch / 4, SGIPOOL_FIRST_REFILL), true);
+	return refill(heap, gfp, nid, want, true);
+}
+
+/* Whether an empty CPU list is to stay so, since it is not @nid's. Only a task can change that. */
+static bool refill_takes_remote(struct sgipool_heap *heap, int nid)
+{
+	if (sgipool_peek(raw_cpu_ptr(heap->cpus)->nid) == nid)
+		return false;
+	return !in_task() || refill_has_remote(heap, nid);
 }
 
 void *sgipool_heap_alloc(struct sgipool_heap *heap, gfp_t gfp, int nid)
 {
-	int home = sgipool_home(nid);
+	int home = sgipool_home(NUMA_NO_NODE), source;
 	unsigned int want = 1;
 	void *obj;
 
-	if (nid != NUMA_NO_NODE && home != sgipool_home(NUMA_NO_NODE))
-		return refill_alloc_remote(heap, gfp, home);
+	if (nid != NUMA_NO_NODE && sgipool_home(nid) != home) {
+		source = refill_source(heap, sgipool_home(nid));
+		if (source != home)
+			return refill_alloc_remote(heap, gfp, source);
+	}
 	obj = refill_pop(heap, home, &want);
 	if (obj)
 		return obj;
 	if (nid == NUMA_NO_NODE && sgipool_task_has_policy(home))
-		home = NUMA_NO_NODE;
-	return refill(heap, gfp, home, want, false);
+		return refill(heap, gfp, NUMA_NO_NODE, want, false);
+	source = refill_source(heap, home);
+	if (refill_takes_remote(heap, source))
+		return refill_alloc_remote(heap, gfp, source);
+	return refill(heap, gfp, source, want, false);
 }

@@ -156,7 +156,7 @@ static noinline struct sgipool_node *spill_go_home(struct sgipool_cpu *cpu,
 						   struct sgipool_node *owner,
 						   struct sgipool_node *node)
 {
-	if (node->nid != sgipool_home(NUMA_NO_NODE))
+	if (node->nid != sgipool_home(NUMA_NO_NODE) || sgipool_node_is_full(node))
 		return owner;
 	if (!in_task())
 		cpu->wants_home = true;
@@ -202,7 +202,6 @@ void sgipool_heap_free(void *obj)
 	bool listed = false, shed = false;
 	struct sgipool_remote *remote;
 	unsigned int evacuate = 0;
-	long excess, most = 2;
 
 	if (cpu) {
 		if (unlikely(node != owner) && owner->nid != numa_node_id())
@@ -224,10 +223,7 @@ void sgipool_heap_free(void *obj)
 	if (!listed)
 		sgipool_pages_put_one(obj);
 
-	excess = READ_ONCE(node->pages.empty) - SGIPOOL_EMPTY_PAGES;
-	if (shed)
-		most = spill_release_limit(heap->layout.order);
-	if (excess > 0)
-		sgipool_pages_release(node, min(excess, most));
+	if (READ_ONCE(node->pages.empty))
+		sgipool_pages_release(node, spill_release_limit(heap->layout.order));
 	sgipool_pages_evacuate(node, evacuate);
 }

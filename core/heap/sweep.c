@@ -71,8 +71,11 @@ void sgipool_sweep_live(struct sgipool_heap *heap, sgipool_visitor_t visit, void
 	}
 }
 
-/* Makes every block empty, and releases none. Returns how many entries were live. */
-unsigned long sgipool_sweep_free(struct sgipool_heap *heap)
+/*
+ * Frees every entry, and returns how many were live. Blocks for @keep entries stay, empty, and the
+ * others are released.
+ */
+unsigned long sgipool_sweep_free(struct sgipool_heap *heap, long keep)
 {
 	struct page *block, *next;
 	unsigned long freed = 0;
@@ -85,29 +88,15 @@ unsigned long sgipool_sweep_free(struct sgipool_heap *heap)
 			if (fill == SGIPOOL_EMPTY)
 				continue;
 			list_for_each_entry_safe(block, next, &node->pages.lists[fill], lru) {
-				freed += sgipool_pages_empty(node, block);
+				if (keep > 0) {
+					keep -= block_objects(&heap->layout, block);
+					freed += sgipool_pages_empty(node, block);
+				} else {
+					freed += sgipool_pages_drop(node, block);
+				}
 				cond_resched();
 			}
 		}
 	}
 	return freed - atomic_long_xchg(&heap->lost, 0);
-}
-
-/*
- * Releases the empty pages that a node does not keep after a free. A heap with a quarantine
- * leaves all of them to ageing, so that a late free can be checked meanwhile.
- */
-void sgipool_sweep_trim(struct sgipool_heap *heap)
-{
-	int nid;
-
-	for_each_node(nid) {
-		struct sgipool_node *node = heap->nodes[nid];
-
-		while (!heap->quarantine && node->pages.empty > SGIPOOL_EMPTY_PAGES) {
-			sgipool_pages_release(node, min(node->pages.empty - SGIPOOL_EMPTY_PAGES,
-							(unsigned long)SGIPOOL_EMPTY_PAGES));
-			cond_resched();
-		}
-	}
 }

@@ -13,6 +13,9 @@
 #include "reserve.h"
 #include "spine.h"
 
+/* Pages that are given back count as free only once they overflow the CPU's list of pages. */
+#define RECLAIM_TRIES	64
+
 /* Clears an entry, or turns it into a guarded object. It takes NULL too. */
 void *sgipool_prepare(const struct sgipool_request *req, void *entry)
 {
@@ -105,6 +108,12 @@ static void *alloc_insisting(const struct sgipool_request *req, struct sgipool_h
 	}
 }
 
+/* Has idle memory given back, if the caller may wake a task. Returns whether there was any. */
+static bool alloc_reclaim(gfp_t gfp)
+{
+	return (gfp & __GFP_KSWAPD_RECLAIM) && sgipool_reclaim_here();
+}
+
 /* One try at every source, each as hard as @gfp says. */
 static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode, gfp_t gfp)
 {
@@ -128,6 +137,8 @@ static void *alloc_attempt(const struct sgipool_request *req, unsigned long mode
 	if (gfp & __GFP_MEMALLOC)
 		modest &= ~__GFP_DIRECT_RECLAIM;
 	obj = alloc_from_heap(req, heap, modest);
+	for (int i = 0; !obj && i < RECLAIM_TRIES && alloc_reclaim(gfp); i++)
+		obj = alloc_from_heap(req, heap, modest & ~__GFP_DIRECT_RECLAIM);
 	if (obj)
 		return obj;
 	if (sgipool_is_pool_only(&req->cache->args))

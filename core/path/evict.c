@@ -71,6 +71,7 @@ bool sgipool_evict_for_memory(struct sgipool_request *req)
 	timeout = evict_patience(req);
 	if (!timeout)
 		return false;
+	sgipool_rounds_start_now();
 	schedule_timeout_killable(min_t(long, timeout, MEMORY_NAP));
 	req->evicted = 0;
 	return true;
@@ -160,7 +161,7 @@ static bool evict_for_limit(struct sgipool_request *req, unsigned long n)
 		if (!timeout)
 			break;
 		if (step == AWAIT_RCU)
-			sgipool_rcu_start_now(cache);
+			sgipool_rounds_start_now();
 		sgipool_limit_wait(limit, &waiter, wakeups, state, timeout);
 		if (evict_must_succeed(req))
 			req->evicted = 0;

@@ -138,23 +138,31 @@ static bool nolock_free_deferred(struct sgipool_nolock *nolock)
 	return obj;
 }
 
+static bool nolock_suits(void *entry, unsigned long mode, int nid)
+{
+	if ((mode & SGIPOOL_MODE_GUARD) || sgipool_heap_of(entry)->quarantine)
+		return false;
+	return nid == NUMA_NO_NODE || sgipool_node_of(entry)->nid == sgipool_home(nid);
+}
+
 /*
- * For an ordinary allocation, which would else take new pages for as long as the background
- * is starved. Returns a deferred object. One that does not suit is freed instead.
+ * For an ordinary allocation, which would else take new pages for as long as the background is
+ * starved. Returns a deferred object, or else frees as many as the refill that follows can take.
  */
 void *sgipool_nolock_reuse(struct sgipool_cache *cache, unsigned long mode, int nid)
 {
-	void *obj = sgipool_deferred_take(&cache->nolock->deferred);
+	for (unsigned int i = 0; i < cache->heaps[SGIPOOL_PLAIN]->batch; i++) {
+		void *entry = sgipool_deferred_take(&cache->nolock->deferred);
 
-	if (!obj)
-		return NULL;
-	if ((mode & SGIPOOL_MODE_GUARD) || sgipool_heap_of(obj)->quarantine ||
-	    (nid != NUMA_NO_NODE && sgipool_node_of(obj)->nid != sgipool_home(nid))) {
-		nolock_finish_free(cache, obj);
-		return NULL;
+		if (!entry)
+			break;
+		if (nolock_suits(entry, mode, nid)) {
+			sgipool_count_allocs(cache, 1);
+			return entry;
+		}
+		nolock_finish_free(cache, entry);
 	}
-	sgipool_count_allocs(cache, 1);
-	return obj;
+	return NULL;
 }
 
 /* Gets a heap's entry. That leaves others on this CPU's list, and its gate open. */
@@ -225,7 +233,7 @@ static void nolock_restock(struct sgipool_nolock *nolock, gfp_t gfp)
 	struct restock restock = { nolock->cache, gfp };
 
 	WRITE_ONCE(nolock->stale, false);
-	sgipool_stash_trade(&nolock->stash, nolock_offer_new, &restock);
+	sgipool_stash_trade(&nolock->stash, 0, nolock_offer_new, &restock);
 }
 
 /* Does what the calls have left undone, for up to @budget objects in each direction. */

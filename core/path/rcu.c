@@ -5,6 +5,16 @@
 #include "handler.h"
 #include "rcu.h"
 
+/* A list reports its bytes in steps of this size, so that most frees touch no shared word. */
+#define REPORT_BYTES	SZ_32K
+
+static noinline void rcu_begin_list(struct sgipool_cache *cache, struct sgipool_rcu_cpu *cpu)
+{
+	sgipool_cache_get(cache);
+	atomic_long_inc(&sgipool_rcu_lists);
+	sgipool_rounds_add(cpu);
+}
+
 /* Returns false, and changes nothing, if @link heads this CPU's list already. */
 static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct sgipool_rcu_link *link,
 					unsigned long flags, unsigned long word)
@@ -12,19 +22,26 @@ static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct sgip
 	struct sgipool_rcu_cpu __percpu *cpus = cache->rcu->cpus;
 	struct sgipool_rcu_cpu *cpu = raw_cpu_ptr(cpus);
 	struct sgipool_rcu_link *first = READ_ONCE(cpu->list);
+	unsigned long bytes = READ_ONCE(cpu->unreported) + READ_ONCE(cache->rcu->object_size);
 
 	/* As an RCU reader, we outlast neither the object nor its cache. */
 	lockdep_assert_preemption_disabled();
 	if (unlikely(first == link))
 		return false;
 	__sgipool_count(cpus->queued, 1);
+	/* An interrupt's bytes may get lost here, which only makes the backlog seem smaller. */
+	WRITE_ONCE(cpu->unreported, bytes);
+	if (unlikely(bytes >= REPORT_BYTES)) {
+		WRITE_ONCE(cpu->unreported, 0);
+		sgipool_rounds_report(cpu, bytes);
+	}
 	if (!(flags & SGIPOOL_RCU_ONE_WORD))
 		link->obj = word;
 	do {
 		link->next = (unsigned long)first | flags;
 	} while (!try_cmpxchg(&cpu->list, &first, link));
 	if (!first)
-		sgipool_rcu_start_soon(cache);
+		rcu_begin_list(cache, cpu);
 	return true;
 }
 
@@ -140,12 +157,6 @@ void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller)
 
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj))
 {
-	/*
-	 * A destructor may allocate or flush, which work on a reclaim queue must not. This
-	 * comes before the first free, and is never undone: work must not run on two queues.
-	 */
-	if (dtor)
-		WRITE_ONCE(cache->rcu->wq, sgipool_wq);
 	WRITE_ONCE(cache->rcu->dtor, dtor);
 }
 EXPORT_SYMBOL_GPL(__sgipool_set_dtor);
@@ -176,4 +187,30 @@ void sgipool_rcu_forget(struct module *module)
 	/* Those destructors may have queued more, and some of that may be running. */
 	rcu_find_dtors(module, true);
 	sgipool_rcu_barrier();
+}
+
+/* If this fails, sgipool_rcu_exit() must follow all the same. */
+int sgipool_rcu_init(struct sgipool_cache *cache)
+{
+	struct sgipool_rcu *rcu = kzalloc(sizeof(*rcu), GFP_KERNEL);
+	int cpu;
+
+	if (!rcu)
+		return -ENOMEM;
+	cache->rcu = rcu;
+	rcu->object_size = max(cache->entry.size, 1U);
+	INIT_LIST_HEAD(&rcu->running);
+	rcu->cpus = alloc_percpu(struct sgipool_rcu_cpu);
+	if (!rcu->cpus)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(rcu->cpus, cpu)->job.cache = cache;
+	return 0;
+}
+
+void sgipool_rcu_exit(struct sgipool_cache *cache)
+{
+	if (cache->rcu)
+		free_percpu(cache->rcu->cpus);
+	kfree(cache->rcu);
 }

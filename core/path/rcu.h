@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Frees that wait for an RCU grace period. rcu.c queues them, and rounds.c finishes them.
+ * Frees that wait for an RCU grace period.
+ *
+ *	rcu.c queues them --> rounds.c waits for the readers --> crew.c frees them
  *
  * A call_rcu() callback gets only the rcu_head, which says neither where slab memory starts nor
- * which cache it is from. So each cache has a list on each CPU, linked through the heads.
+ * which cache it is from. So each cache has a list on each CPU, linked through the heads. Each
+ * list counts as a user of its cache until its objects are freed.
  */
 #ifndef _SGIPOOL_PATH_RCU_H
 #define _SGIPOOL_PATH_RCU_H
+
+#include <linux/llist.h>
 
 #include "../cache/registry.h"
 
@@ -22,53 +27,71 @@ struct sgipool_rcu_link {
 
 static_assert(sizeof(struct sgipool_rcu_link) <= sizeof(struct rcu_head));
 
+/* A list that a round has taken. */
+struct sgipool_rcu_job {
+	struct sgipool_cache *cache;	/* constant */
+	struct sgipool_rcu_link *first;	/* NULL once a hand has begun it */
+	long bytes;			/* that the list had reported */
+	u64 round;
+	struct list_head link;
+};
+
 struct sgipool_rcu_cpu {
 	unsigned long queued;		/* ever; changes by __sgipool_count() */
 	struct sgipool_rcu_link *list;	/* changes atomically */
-	struct sgipool_rcu_link *taken;	/* the collector's */
+	unsigned long unreported;	/* these two count bytes: see rcu_enqueue() */
+	atomic_long_t reported;
+	struct llist_node waiting;	/* for a round, while there is a @list */
+	struct sgipool_rcu_job job;	/* crew_lock */
 };
 
 struct sgipool_rcu {
-	struct sgipool_rcu_cpu __percpu *cpus;	/* these two are constant */
-	struct sgipool_cache *cache;
-	raw_spinlock_t lock;		/* protects the next three; only tasks take it */
-	unsigned int nr_jobs;
-	unsigned long rounds;
-	struct list_head jobs;
-	unsigned long collected;	/* the collector's */
-	atomic_long_t freed;
+	struct sgipool_rcu_cpu __percpu *cpus;	/* constant */
 	size_t object_size;		/* in the front end, that of the latest; a hint */
-	struct workqueue_struct *wq;
-	atomic_t armed;			/* whether @starter is */
-	struct timer_list starter;
-	struct work_struct collector;
 	void (*dtor)(void *obj);
+	atomic_t hurried;		/* see sgipool_rcu_hurry() */
+	unsigned int nr_running;	/* these two: crew_lock */
+	struct list_head running;
+	atomic_long_t freed;		/* objects, ever */
+	atomic_long_t backlog;		/* this cache's part of sgipool_rcu_backlog */
 };
 
 /* rcu.c */
 void sgipool_free_rcu_for(const void *p, struct rcu_head *head, unsigned long caller);
 void sgipool_free_rcu_word(const void *obj, void *word, unsigned long caller);
 void sgipool_rcu_forget(struct module *module);
-
-/* rounds.c */
-int sgipool_rcu_start(void);
-void sgipool_rcu_stop(void);
 int sgipool_rcu_init(struct sgipool_cache *cache);
 void sgipool_rcu_exit(struct sgipool_cache *cache);
-void sgipool_rcu_start_soon(struct sgipool_cache *cache);
-void sgipool_rcu_start_now(struct sgipool_cache *cache);
+
+/* rounds.c */
+void sgipool_rounds_add(struct sgipool_rcu_cpu *cpu);
+void sgipool_rounds_report(struct sgipool_rcu_cpu *cpu, long bytes);
+void sgipool_rounds_start_now(void);
+void sgipool_rcu_nap_if_flooded(struct sgipool_heap *heap);
+void sgipool_rcu_hurry(struct sgipool_cache *cache);
+void sgipool_rcu_relax(struct sgipool_cache *cache);
+void sgipool_rcu_flush(struct sgipool_cache *cache);
+unsigned long sgipool_rcu_reclaim(unsigned long wanted);
+int sgipool_rcu_start(void);
+void sgipool_rcu_stop(void);
+
+/* crew.c */
+extern atomic_long_t sgipool_rcu_freed, sgipool_rcu_lists, sgipool_rcu_backlog;
 unsigned long sgipool_rcu_pending(struct sgipool_cache *cache);
 bool sgipool_in_destructor(void);
-void sgipool_rcu_nap_if_flooded(struct sgipool_cache *cache, struct sgipool_heap *heap);
-unsigned long sgipool_rcu_reclaim(unsigned long wanted);
-void sgipool_rcu_flush(struct sgipool_cache *cache);
+bool sgipool_job_take(struct sgipool_rcu_cpu *cpu, u64 round);
+void sgipool_jobs_submit(struct list_head *jobs);
+bool sgipool_jobs_are_taken(struct sgipool_rcu *rcu, u64 round);
+bool sgipool_jobs_have_ended(struct sgipool_rcu *rcu, u64 round);
+void sgipool_crews_start(void);
+void sgipool_crews_stop(void);
 
-/* Call before an allocation from @heap. A cache with RCU frees on their way has a user. */
+/* Call before an allocation from @heap. Only a cache that adds to the backlog is slowed. */
 static inline void sgipool_rcu_throttle(struct sgipool_cache *cache, struct sgipool_heap *heap,
 					gfp_t gfp)
 {
-	if (atomic_read(&cache->users) && gfpflags_allow_blocking(gfp))
-		sgipool_rcu_nap_if_flooded(cache, heap);
+	if (atomic_long_read(&cache->rcu->backlog) && gfpflags_allow_blocking(gfp))
+		sgipool_rcu_nap_if_flooded(heap);
 }
 
 #endif /* _SGIPOOL_PATH_RCU_H */

@@ -19,8 +19,8 @@
 struct sgipool_reserve {
 	struct sgipool_stash stash;
 	atomic_t room;
-	bool used;			/* set once */
-	raw_spinlock_t lock;		/* protects @waiters, and keeps the stash without holes */
+	raw_spinlock_t lock;		/* protects the rest, and keeps the stash without holes */
+	unsigned int packed;		/* the slots below this one need no repacking */
 	struct list_head waiters;
 };
 
@@ -56,13 +56,15 @@ bool sgipool_reserve_is_headed_by(struct sgipool_cache *cache, const void *entry
 
 void *sgipool_reserve_take(struct sgipool_cache *cache)
 {
+	struct sgipool_reserve *reserve = cache->reserve;
 	void *entry = NULL;
 
-	scoped_guard(raw_spinlock_irqsave, &cache->reserve->lock)
-		entry = sgipool_stash_take(&cache->reserve->stash);
+	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
+		entry = sgipool_stash_take(&reserve->stash);
+		reserve->packed = min_t(unsigned int, reserve->packed, sgipool_reserve_length(cache));
+	}
 	if (!entry)
 		return NULL;
-	WRITE_ONCE(cache->reserve->used, true);
 	/* This object's free must take the spine, and so come to the reserve. */
 	sgipool_reserve_follow(cache);
 	return entry;
@@ -158,9 +160,13 @@ static void *reserve_offer_denser(void *old, void *data)
 static void reserve_repack(struct sgipool_heap *heap)
 {
 	struct sgipool_reserve *reserve = heap->cache->reserve;
+	unsigned int first = 0;
 
-	if (READ_ONCE(reserve->used))
-		sgipool_stash_trade(&reserve->stash, reserve_offer_denser, heap);
+	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
+		first = reserve->packed;
+		reserve->packed = max_t(unsigned int, first, sgipool_reserve_length(heap->cache));
+	}
+	sgipool_stash_trade(&reserve->stash, first, reserve_offer_denser, heap);
 }
 
 static int reserve_fill_from_slab(struct sgipool_cache *cache, unsigned long count)
@@ -219,6 +225,7 @@ int sgipool_reserve_init(struct sgipool_cache *cache)
 		return -ENOMEM;
 	raw_spin_lock_init(&reserve->lock);
 	INIT_LIST_HEAD(&reserve->waiters);
+	reserve->packed = size;
 	cache->reserve = reserve;
 	if (sgipool_stash_init(&reserve->stash, size, &reserve->room))
 		return -ENOMEM;

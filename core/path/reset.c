@@ -78,6 +78,21 @@ static void reset_retire(struct sgipool_heap *heap, void *entry, void *data)
 		memset(obj, 0, cache->wipe_size);
 }
 
+/*
+ * How many entries of @heap are to stay: enough for the reserve and the stash. A guarded heap
+ * leaves all its pages to ageing, so that a late free can be checked meanwhile.
+ */
+static long reset_keeps(struct sgipool_cache *cache, struct sgipool_heap *heap)
+{
+	long keep = cache->args.reserve;
+
+	if (heap->quarantine)
+		return LONG_MAX;
+	if (cache->nolock)
+		keep += atomic_read(&cache->entry.stash_room);
+	return keep;
+}
+
 /* Fills the reserve and the stash from a heap's blocks. */
 static void reset_set_aside(struct sgipool_cache *cache, struct sgipool_heap *heap)
 {
@@ -112,7 +127,7 @@ static unsigned long reset_heaps(struct reset *reset, struct sgipool_heap **heap
 	for (int i = 0; i < count; i++) {
 		if (retire || heaps[i]->quarantine)
 			sgipool_sweep_live(heaps[i], reset_retire, reset);
-		freed += sgipool_sweep_free(heaps[i]);
+		freed += sgipool_sweep_free(heaps[i], reset_keeps(cache, heaps[i]));
 		reset_set_aside(cache, heaps[i]);
 	}
 	return freed;
@@ -161,7 +176,8 @@ void __sgipool_cache_reset(struct sgipool_cache *cache)
 	freed = reset_heaps(&reset, heaps, count);
 
 	for (int i = 0; i < count; i++) {
-		sgipool_sweep_trim(heaps[i]);
+		if (!heaps[i]->quarantine)
+			sgipool_heap_release(heaps[i]);
 		sgipool_store_resume(&heaps[i]->store);
 		sgipool_age_later(&heaps[i]->store);
 	}

@@ -9,6 +9,7 @@
  */
 #include "../cache/slab.h"
 #include "limit.h"
+#include "rcu.h"
 
 static DEFINE_MUTEX(setlimit_lock);
 
@@ -25,6 +26,8 @@ static void setlimit_impose(struct sgipool_cache *cache, unsigned long to)
 	synchronize_rcu_expedited();
 	sgipool_limit_change(cache->limit, to, aside + sgipool_live_on_cpus(cache));
 	sgipool_mode_set(cache, SGIPOOL_MODE_SWITCH, false);
+	/* The RCU frees of a cache with a limit wait for no late round. */
+	sgipool_rounds_start_now();
 }
 
 static void setlimit_lift(struct sgipool_cache *cache)

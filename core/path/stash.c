@@ -96,13 +96,13 @@ void sgipool_stash_empty(struct sgipool_stash *stash)
 }
 
 /*
- * Replaces each entry for which @offer gives a new one. No slot is empty meanwhile. The @old entry
- * may be live by the time that @offer sees it, or gone.
+ * Replaces each entry from slot @first on for which @offer gives a new one. No slot is empty
+ * meanwhile. The @old entry may be live by the time that @offer sees it, or gone.
  */
-void sgipool_stash_trade(struct sgipool_stash *stash, void *(*offer)(void *old, void *data),
-			 void *data)
+void sgipool_stash_trade(struct sgipool_stash *stash, unsigned int first,
+			 void *(*offer)(void *old, void *data), void *data)
 {
-	for (unsigned int i = 0; i < stash->size; i++) {
+	for (unsigned int i = first; i < stash->size; i++) {
 		void *old = READ_ONCE(stash->slots[i]), *new = NULL;
 
 		if (old)

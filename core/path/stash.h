@@ -31,8 +31,8 @@ void *sgipool_stash_take(struct sgipool_stash *stash);
 bool sgipool_stash_put(struct sgipool_stash *stash, void *entry);
 bool sgipool_stash_is_headed_by(struct sgipool_stash *stash, const void *entry);
 void sgipool_stash_empty(struct sgipool_stash *stash);
-void sgipool_stash_trade(struct sgipool_stash *stash, void *(*offer)(void *old, void *data),
-			 void *data);
+void sgipool_stash_trade(struct sgipool_stash *stash, unsigned int first,
+			 void *(*offer)(void *old, void *data), void *data);
 
 /* An object is taken before it is freed, so its free sees the room that it has left. */
 static inline bool sgipool_stash_is_full(struct sgipool_stash *stash)

@@ -31,11 +31,13 @@ static void depot_count(struct sgipool_rack_node *node, int magazines, int objec
 	WRITE_ONCE(node->length, node->length + magazines);
 	WRITE_ONCE(node->objects, node->objects + objects);
 	node->unused = min(node->unused, node->length);
+	sgipool_budget_spend(node->nid, objects * (long)node->rack->pitch);
 }
 
 static bool depot_is_full(struct sgipool_rack_node *node)
 {
-	return READ_ONCE(node->objects) >= node->rack->depot_objects;
+	return READ_ONCE(node->objects) >= node->rack->depot_objects ||
+	       !sgipool_budget_has_room(node->nid);
 }
 
 /* Counts freed objects as coming in, unless the depot is shedding or now starts to. */
@@ -216,11 +218,17 @@ struct sgipool_magazine *sgipool_rack_depot_surplus(struct sgipool_rack_node *no
 	return magazine;
 }
 
-/* Gives back a magazine that is in no depot, with all its objects. Needs interrupts on. */
+/* Gives back a magazine that is in no depot, with all its objects. */
 void sgipool_magazine_release(struct sgipool_magazine *magazine)
 {
+	struct kmem_cache *slab = magazine->node->rack->slab;
+
 	sgipool_check_preemptible();
-	kmem_cache_free_bulk(magazine->node->rack->slab, magazine->length, magazine->slots + 1);
+	/* The slab allocator's bulk needs interrupts on. */
+	if (irqs_disabled())
+		sgipool_free_batch(slab, magazine->slots + 1, magazine->length);
+	else
+		kmem_cache_free_bulk(slab, magazine->length, magazine->slots + 1);
 	kfree(magazine);
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Which caches the boot option slab_debug= asks the slab allocator to check. The kernel shares
- * neither its answer nor its command line with modules, so this reads the line from procfs.
+ * The slab allocator's boot options: those that make its slabs smaller, and which caches
+ * slab_debug= asks it to check. The kernel shares neither its answers nor its command line with
+ * modules, so this reads the line from procfs.
  *
  *	slab_debug=CHECKS,NAME,PREFIX*;CHECKS
  *
@@ -96,8 +97,15 @@ static int options_parse(char *line)
 		strreplace(name, '-', '_');
 		if (!strcmp(name, "__"))
 			break;
-		if (!strcmp(name, "slab_debug") || !strcmp(name, "slub_debug"))
+		if (!strstarts(name, "slab_") && !strstarts(name, "slub_"))
+			continue;
+		name += strlen("slab_");
+		if (IS_ENABLED(CONFIG_SLUB_DEBUG) && !strcmp(name, "debug"))
 			err = options_take(value);
+		else if (!strcmp(name, "max_order"))
+			get_option(&value, &sgipool_slab_max_order);
+		else if (!strcmp(name, "min_objects"))
+			get_option(&value, &sgipool_slab_min_objects);
 	}
 	return err;
 }
@@ -133,8 +141,6 @@ int sgipool_slab_options_start(void)
 	ssize_t result;
 	char *line;
 
-	if (!IS_ENABLED(CONFIG_SLUB_DEBUG))
-		return 0;
 	line = kvzalloc(LINE_BYTES, GFP_KERNEL);
 	if (!line)
 		return -ENOMEM;
@@ -145,7 +151,7 @@ int sgipool_slab_options_start(void)
 	if (result == -ENOMEM)
 		return -ENOMEM;
 	if (result)
-		pr_warn("sgipool: cannot read the command line, and so ignores slab_debug: %pe\n",
+		pr_warn("sgipool: cannot read the command line, and so ignores its slab options: %pe\n",
 			ERR_PTR(result));
 	return 0;
 }

@@ -38,7 +38,7 @@ static void rack_unlink(struct sgipool_rack *rack)
 	spin_unlock(&table_lock);
 }
 
-static void rack_init_magazines(struct sgipool_rack *rack, bool has_ctor)
+static int rack_init_magazines(struct sgipool_rack *rack, bool has_ctor)
 {
 	/* The slab allocator clears and wipes only an object whose state need not survive. */
 	bool plain = !has_ctor && !(sgipool_slab_flags(rack->slab) & SLAB_TYPESAFE_BY_RCU);
@@ -65,7 +65,7 @@ static void rack_init_magazines(struct sgipool_rack *rack, bool has_ctor)
 	}
 	for_each_possible_cpu(cpu)
 		per_cpu_ptr(rack->cpus, cpu)->until_kfence = SGIPOOL_KFENCE_PERIOD;
-	sgipool_store_init(&rack->store, &sgipool_rack_ops, &rack->cpus->gate);
+	return sgipool_store_init(&rack->store, &sgipool_rack_ops, &rack->cpus->gate);
 }
 
 /* A constructor's link, or the alignment, can make an object take twice its size. */
@@ -101,8 +101,11 @@ struct sgipool_rack *sgipool_rack_create(struct kmem_cache *slab,
 	rack->counted = args->counted;
 	/* Without magazines, the gates stay parked for ever. */
 	rack->passed_gfp = ALL_GFP;
-	if (keeps)
-		rack_init_magazines(rack, args->has_ctor);
+	if (keeps && rack_init_magazines(rack, args->has_ctor)) {
+		free_percpu(rack->cpus);
+		kfree(rack);
+		return NULL;
+	}
 	rack_link(rack);
 	return rack;
 }
@@ -112,12 +115,12 @@ static void rack_empty(struct sgipool_rack *rack)
 	int cpu;
 
 	sgipool_store_close(&rack->store);
-	for_each_possible_cpu(cpu)
+	sgipool_for_each_cpu(cpu, &rack->store)
 		sgipool_drain_unused(&rack->store, cpu);
 	if (READ_ONCE(rack->used_rcu))
 		rcu_barrier();
 	rack->store.ops->shrink(&rack->store);
-	sgipool_store_remove(&rack->store);
+	sgipool_store_exit(&rack->store);
 }
 
 static void rack_free(struct rcu_head *head)

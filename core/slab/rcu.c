@@ -14,8 +14,18 @@
 
 #define BACKLOG_PER_CPU	SZ_2M
 
-/* The bytes in all the magazines that await a grace period. */
-static atomic_long_t backlog;
+/* The bytes in all the magazines that await a grace period, and in all that ever have. */
+static atomic_long_t backlog, returned;
+
+unsigned long sgipool_magazines_backlog(void)
+{
+	return atomic_long_read(&backlog);
+}
+
+unsigned long sgipool_magazines_returned(void)
+{
+	return atomic_long_read(&returned);
+}
 
 bool sgipool_magazines_are_flooded(void)
 {
@@ -27,6 +37,7 @@ static void magazine_after_rcu(struct rcu_head *head)
 	struct sgipool_magazine *magazine = container_of(head, struct sgipool_magazine, rcu);
 	struct sgipool_rack *rack = magazine->node->rack;
 
+	atomic_long_add(magazine->length * rack->pitch, &returned);
 	atomic_long_sub(magazine->length * rack->pitch, &backlog);
 	for (unsigned int i = 1; i <= magazine->length; i++) {
 		if (IS_ENABLED(CONFIG_LOCKDEP))

@@ -99,7 +99,7 @@ static unsigned long reclaim_count(struct sgipool_store *store, int nid)
 	unsigned long objects = sgipool_rack_depot_length(rack, nid);
 	int cpu;
 
-	for_each_online_cpu(cpu)
+	sgipool_for_each_cpu(cpu, store)
 		objects += sgipool_drainable(store, cpu, nid);
 	return objects * rack->pitch;
 }
@@ -159,7 +159,7 @@ static bool reclaim_racks_with_rcu(void)
 		if (store->ops != &sgipool_rack_ops ||
 		    !READ_ONCE(sgipool_rack_from(store)->used_rcu))
 			continue;
-		for_each_possible_cpu(cpu)
+		sgipool_for_each_cpu(cpu, store)
 			while (!sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE))
 				cond_resched();
 		reclaim_shrink(store);

@@ -175,6 +175,8 @@ int sgipool_rack_depots_start(void);
 void sgipool_rack_depots_stop(void);
 
 /* rcu.c */
+unsigned long sgipool_magazines_backlog(void);
+unsigned long sgipool_magazines_returned(void);
 bool sgipool_magazines_are_flooded(void);
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
 void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node);

@@ -3,6 +3,9 @@
  * The stores that may have idle memory. Ageing and the shrinker visit only these, so a
  * store that nobody uses costs them nothing, and with none on the list no timer runs.
  *
+ * A tiny store is on a second list, which ageing leaves alone. To empty it again and again
+ * would cost far more than its rare calls do. Reclaim makes it active when memory is short.
+ *
  * Whoever works on a store in the background counts as one of its users. A store with
  * users stays on the list and in existence.
  */
@@ -13,11 +16,17 @@
 struct workqueue_struct *sgipool_reclaim_wq;
 struct delayed_work sgipool_ageing;
 
-/* Protects what follows, and each store's @touched, @paused, @users and @active. */
+/* Protects what follows, and each store's members that belong to this file. */
 static DEFINE_RAW_SPINLOCK(active_lock);
 static LIST_HEAD(active_stores);
-static unsigned int nr_active;
+static LIST_HEAD(tiny_stores);
+static unsigned int nr_stores[SGIPOOL_ACTIVE + 1];	/* of each activity but idle */
 static struct list_head *last_scanned = &active_stores;
+
+unsigned int sgipool_count_stores(enum sgipool_activity activity)
+{
+	return READ_ONCE(nr_stores[activity]);
+}
 
 /* The CPU for a timer: one that is not isolated, if there is one. */
 int sgipool_timer_cpu(void)
@@ -36,7 +45,7 @@ int sgipool_timer_cpu(void)
 static void active_arm_timer(struct irq_work *unused)
 {
 	guard(preempt)();
-	if (READ_ONCE(nr_active))
+	if (sgipool_count_stores(SGIPOOL_ACTIVE))
 		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &sgipool_ageing,
 				      SGIPOOL_AGEING_PERIOD);
 }
@@ -57,6 +66,26 @@ void sgipool_ageing_stop(void)
 	cancel_delayed_work_sync(&sgipool_ageing);
 }
 
+/* Moves a store to the list for its new @activity. */
+static void active_set(struct sgipool_store *store, enum sgipool_activity activity)
+{
+	lockdep_assert_held(&active_lock);
+	if (store->activity == activity)
+		return;
+	if (last_scanned == &store->active)
+		last_scanned = store->active.prev;
+	list_del_init(&store->active);
+	if (activity == SGIPOOL_ACTIVE)
+		list_add_tail(&store->active, &active_stores);
+	else if (activity == SGIPOOL_TINY)
+		list_add_tail(&store->active, &tiny_stores);
+	else
+		WRITE_ONCE(store->was_idle, true);
+	WRITE_ONCE(nr_stores[store->activity], nr_stores[store->activity] - 1);
+	WRITE_ONCE(nr_stores[activity], nr_stores[activity] + 1);
+	store->activity = activity;
+}
+
 /* Call after leaving idle memory where ageing may not know of any. */
 void sgipool_age_later(struct sgipool_store *store)
 {
@@ -66,25 +95,27 @@ void sgipool_age_later(struct sgipool_store *store)
 		return;
 	scoped_guard(raw_spinlock_irqsave, &active_lock) {
 		WRITE_ONCE(store->touched, true);
-		if (list_empty(&store->active)) {
-			list_add_tail(&store->active, &active_stores);
-			WRITE_ONCE(nr_active, nr_active + 1);
-		}
+		active_set(store, SGIPOOL_ACTIVE);
 	}
 	sgipool_ageing_arm();
 }
 
-unsigned int sgipool_active_count(void)
+/* Lets reclaim find so many of the tiny stores, those that have been tiny longest. */
+void sgipool_activate_tiny(unsigned int count)
 {
-	return READ_ONCE(nr_active);
-}
+	struct sgipool_store *store;
 
-static void active_remove(struct sgipool_store *store)
-{
-	if (last_scanned == &store->active)
-		last_scanned = store->active.prev;
-	WRITE_ONCE(nr_active, nr_active - !list_empty(&store->active));
-	list_del_init(&store->active);
+	count = min(count, sgipool_count_stores(SGIPOOL_TINY));
+	if (!count)
+		return;
+	while (count--) {
+		scoped_guard(raw_spinlock_irqsave, &active_lock) {
+			store = list_first_entry_or_null(&tiny_stores, typeof(*store), active);
+			if (store)
+				active_set(store, SGIPOOL_ACTIVE);
+		}
+	}
+	sgipool_ageing_arm();
 }
 
 /* The first store after @link that is not paused, with the caller as a user. */
@@ -110,8 +141,9 @@ static bool active_release(struct sgipool_store *store)
 	return !store->users && store->paused;
 }
 
-/* Steps from @prev, or with NULL to the first. To @retire takes an untouched @prev off the list. */
-struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire)
+/* Steps from @prev, or with NULL to the first. An untouched @prev gets a new @activity. */
+struct sgipool_store *sgipool_active_next(struct sgipool_store *prev,
+					  enum sgipool_activity activity)
 {
 	struct sgipool_store *next = NULL;
 	bool awaited = false;
@@ -121,8 +153,8 @@ struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retir
 			return active_get_after(&active_stores);
 		next = active_get_after(&prev->active);
 		awaited = active_release(prev);
-		if (retire && !prev->users && !READ_ONCE(prev->touched))
-			active_remove(prev);
+		if (!prev->users && !READ_ONCE(prev->touched))
+			active_set(prev, activity);
 	}
 	/* The waiter tests its condition under the lock, which is barrier enough. */
 	if (awaited)
@@ -194,5 +226,5 @@ void sgipool_store_resume(struct sgipool_store *store)
 void sgipool_store_remove(struct sgipool_store *store)
 {
 	scoped_guard(raw_spinlock_irqsave, &active_lock)
-		active_remove(store);
+		active_set(store, SGIPOOL_IDLE);
 }

@@ -12,11 +12,17 @@
  * gate just before it was parked goes on, and overwrites it. But such a call has preemption
  * off, so it ends before the grace period does. A gate that is still parked then can be
  * entered only by cmpxchg(), which its CPU and ageing both use.
+ *
+ * A CPU is in its store's mask from unparking its gate until that is drained and parked. So all
+ * other CPUs have no objects, and background work need not look at them.
  */
 #include "store.h"
 
 /* How often to interrupt a CPU that keeps being caught inside a call. */
 #define IPI_TRIES	8
+
+/* So many tries to enter in a period of ageing are rare. An allocation and its free make three. */
+#define RARE_TRIES	48
 
 /* Shuts the gate if it still holds @seen. Its barrier pairs with the releases below. */
 static bool gate_seize(unsigned long *gate, unsigned long seen)
@@ -26,22 +32,34 @@ static bool gate_seize(unsigned long *gate, unsigned long seen)
 	return seen != shut && cmpxchg(gate, seen, shut) == seen;
 }
 
+/*
+ * Whether to leave the gates of a store that has gone idle parked, so that a call bypasses its
+ * CPU's list. While calls are rare, that costs less than to fill the list and to drain it again.
+ */
+static bool gate_is_bypassed(struct sgipool_store *store)
+{
+	unsigned int bypasses = READ_ONCE(store->bypasses);
+
+	if (READ_ONCE(store->touched) || !READ_ONCE(store->was_idle))
+		return false;
+	if (jiffies - READ_ONCE(store->bypassed_since) > SGIPOOL_AGEING_PERIOD) {
+		WRITE_ONCE(store->bypassed_since, jiffies);
+		bypasses = 0;
+	}
+	WRITE_ONCE(store->bypasses, bypasses + 1);
+	return bypasses < RARE_TRIES;
+}
+
 /* For the gate's own CPU, which has found the value @parked in it. Shuts it, if it can. */
 bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsigned long parked)
 {
 	lockdep_assert_preemption_disabled();
-	if (!gate_seize(gate, parked))
+	if (gate_is_bypassed(store) || !gate_seize(gate, parked))
 		return false;
+	if (!cpumask_test_cpu(smp_processor_id(), store->cpus))
+		cpumask_set_cpu(smp_processor_id(), store->cpus);
 	sgipool_age_later(store);
 	return true;
-}
-
-bool sgipool_gate_is_parked(struct sgipool_store *store, int cpu)
-{
-	unsigned long *gate = per_cpu_ptr(store->gates, cpu);
-	unsigned long seen = READ_ONCE(*gate);
-
-	return !(seen & __SGIPOOL_OPEN) && seen != (unsigned long)gate;
 }
 
 /* Drains a CPU and parks its gate at home, if that still holds @seen. */
@@ -54,6 +72,7 @@ static bool gate_drain(struct sgipool_store *store, int cpu, unsigned long seen)
 		if (!gate_seize(gate, seen))
 			return false;
 		store->ops->detach(&drain, cpu);
+		cpumask_clear_cpu(cpu, store->cpus);
 		/* Pairs with cmpxchg() in gate_seize(), which must see the empty lists. */
 		smp_store_release(gate, store->ops->rehome(store, cpu));
 		store->ops->defer(&drain);
@@ -97,6 +116,18 @@ static void gate_drain_here(void *data)
 	drain->done = true;
 	/* Open or parked, the gate goes back as it was. Pairs with cmpxchg() in gate_seize(). */
 	smp_store_release(gate, seen);
+}
+
+/* Drains this CPU, from any context, unless that has interrupted a call. */
+void sgipool_drain_here(struct sgipool_store *store)
+{
+	struct sgipool_drain drain = { .store = store, .nid = NUMA_NO_NODE };
+
+	guard(preempt)();
+	if (!store->ops->length(store, smp_processor_id(), NUMA_NO_NODE))
+		return;
+	gate_drain_here(&drain);
+	store->ops->defer(&drain);
 }
 
 /*

@@ -1,47 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When idle memory goes back by itself: after some seconds, and when the kernel is short of
- * it. Both may work on a store at once: each step is short, and none sleeps with a lock.
+ * When idle memory goes back by itself: after some seconds, when the kernel is short of it, and
+ * when an allocation of ours fails. All may work on a store at once: each step is short, and none
+ * sleeps with a lock.
  */
 #include "store.h"
 
 /* The shrinker counts in these, so that a store weighs as much as other caches of its size. */
 #define UNIT		64
 
-/* How long kswapd leaves a store's CPUs alone after draining them gave it nothing. */
+/* How long reclaim leaves a store's CPUs alone after draining them. kswapd waits for longer. */
+#define IPI_PAUSE	(HZ / 10)
 #define IPI_BACKOFF	HZ
+
+/* An allocation that has failed looks at so many stores, and takes so many steps in each. */
+#define HERE_STORES	32U
+#define HERE_STEPS	4
 
 static struct shrinker *reclaim_shrinker;
 
-/* Returns whether the store has nothing left that a later call would find. */
-static bool reclaim_age(struct sgipool_store *store)
+/* Only a store that is needed again after going idle is worth its memory. */
+static bool reclaim_is_tiny(struct sgipool_store *store)
+{
+	return READ_ONCE(store->was_idle) && store->ops->is_tiny && store->ops->is_tiny(store);
+}
+
+static enum sgipool_activity reclaim_age(struct sgipool_store *store)
 {
 	bool more = false;
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		more |= sgipool_gate_age(store, cpu);
-	if (store->ops->age(store, more))
-		return false;
+	if (!reclaim_is_tiny(store)) {
+		sgipool_for_each_cpu(cpu, store) {
+			more |= sgipool_gate_age(store, cpu);
+			cond_resched();
+		}
+		if (store->ops->age(store, more))
+			return SGIPOOL_ACTIVE;
+	}
 
 	/* Pairs with smp_mb() in sgipool_age_later(). What came before this is looked for again. */
 	smp_store_mb(store->touched, false);
-	for_each_possible_cpu(cpu)
-		if (!sgipool_gate_is_parked(store, cpu))
-			return false;
-	return store->ops->is_idle(store);
+	if (reclaim_is_tiny(store))
+		return SGIPOOL_TINY;
+	if (data_race(cpumask_empty(store->cpus)) && store->ops->is_idle(store)) /* see above */
+		return SGIPOOL_IDLE;
+	return SGIPOOL_ACTIVE;
 }
 
 static void reclaim_ageing_work(struct work_struct *work)
 {
 	static unsigned long parked_at;
 	struct sgipool_store *store = NULL;
-	bool idle = false;
+	enum sgipool_activity activity = SGIPOOL_ACTIVE;
 
 	/* See gate.c. On a machine that does anything else, the grace period is long over. */
 	cond_synchronize_rcu(parked_at);
-	while ((store = sgipool_active_next(store, idle))) {
-		idle = reclaim_age(store);
+	while ((store = sgipool_active_next(store, activity))) {
+		activity = reclaim_age(store);
 		cond_resched();
 	}
 	parked_at = get_state_synchronize_rcu();
@@ -54,19 +70,66 @@ unsigned long sgipool_reclaim_all(void)
 	struct sgipool_store *store;
 	unsigned long bytes = 0;
 
+	sgipool_activate_tiny(UINT_MAX);
 	sgipool_for_each_active(store)
 		bytes += sgipool_store_shrink(store);
 	return bytes;
 }
 
-static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
+static bool reclaim_store_here(struct sgipool_store *store)
+{
+	bool found = false;
+	int nid;
+
+	sgipool_drain_here(store);
+	for_each_online_node(nid)
+		for (int i = 0; i < HERE_STEPS && store->ops->trim(store, nid, SZ_32K).scanned; i++)
+			found = true;
+	return found;
+}
+
+/*
+ * For an allocation that has found no page, and may not be able to wait for reclaim. Gives back
+ * some of what the next store has in its depots, or on this CPU. Returns whether it found any.
+ */
+bool sgipool_reclaim_here(void)
 {
 	struct sgipool_store *store;
-	unsigned long count = 0;
+	bool found = false;
+	unsigned int left;
 
-	sgipool_for_each_active(store)
+	sgipool_activate_tiny(1);
+	left = min(sgipool_count_stores(SGIPOOL_ACTIVE), HERE_STORES);
+	while (!found && left-- && (store = sgipool_active_rotate())) {
+		found = reclaim_store_here(store);
+		sgipool_store_put(store);
+	}
+	return found;
+}
+
+static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
+{
+	unsigned long count = sgipool_count_stores(SGIPOOL_TINY) * (PAGE_SIZE / UNIT);
+	struct sgipool_store *store;
+
+	sgipool_for_each_active(store) {
 		count += DIV_ROUND_UP(store->ops->count(store, control->nid), UNIT);
+		cond_resched();
+	}
 	return count;
+}
+
+/* Of all the tasks that are reclaiming, one drains a store's CPUs, and then none for a while. */
+static bool reclaim_may_interrupt(struct sgipool_store *store)
+{
+	unsigned long last = READ_ONCE(store->drained_at), pause = IPI_PAUSE;
+
+	/* This is a write to drop_caches. */
+	if (!(current->flags & PF_MEMALLOC))
+		return true;
+	if (current_is_kswapd() && READ_ONCE(store->drained_in_vain))
+		pause = IPI_BACKOFF;
+	return jiffies - last >= pause && cmpxchg(&store->drained_at, last, jiffies) == last;
 }
 
 /* Takes what costs least to lose: what the node has, and only then its CPUs' lists. */
@@ -75,18 +138,17 @@ static struct sgipool_yield reclaim_node(struct sgipool_store *store, int nid, u
 	struct sgipool_yield yield = store->ops->trim(store, nid, bytes);
 	int cpu;
 
-	if (yield.scanned || !store->ops->count(store, nid))
-		return yield;
-	if (current_is_kswapd() && time_before(jiffies, READ_ONCE(store->next_ipi)))
+	if (yield.scanned || !store->ops->count(store, nid) || !reclaim_may_interrupt(store))
 		return yield;
 
-	for_each_online_cpu(cpu)
+	sgipool_for_each_cpu(cpu, store) {
 		if (sgipool_drainable(store, cpu, nid))
 			sgipool_drain_by_ipi(store, cpu, nid);
+		cond_resched();
+	}
 	yield.freed = store->ops->flush(store, nid);
 	yield.scanned = max(yield.freed, PAGE_SIZE);
-	if (!yield.freed)
-		WRITE_ONCE(store->next_ipi, jiffies + IPI_BACKOFF);
+	WRITE_ONCE(store->drained_in_vain, !yield.freed);
 	return yield;
 }
 
@@ -96,7 +158,8 @@ static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_contr
 	struct sgipool_store *store;
 	unsigned int fruitless = 0;
 
-	while (scanned < wanted && fruitless < sgipool_active_count() &&
+	sgipool_activate_tiny(DIV_ROUND_UP(wanted, PAGE_SIZE));
+	while (scanned < wanted && fruitless < sgipool_count_stores(SGIPOOL_ACTIVE) &&
 	       (store = sgipool_active_rotate())) {
 		struct sgipool_yield yield = reclaim_node(store, control->nid, wanted - scanned);
 
@@ -107,6 +170,7 @@ static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_contr
 			fruitless = 0;
 		else
 			fruitless++;
+		cond_resched();
 	}
 	control->nr_scanned = DIV_ROUND_UP(scanned, UNIT);
 	if (!scanned)
@@ -120,7 +184,7 @@ int sgipool_reclaim_start(void)
 	/* Unbound, so that isolated CPUs run none of it, and a busy one cannot hold it up. */
 	sgipool_reclaim_wq = sgipool_workqueue("sgipool", WQ_MEM_RECLAIM);
 	reclaim_shrinker = sgipool_shrinker_create(reclaim_count, reclaim_scan);
-	if (!sgipool_reclaim_wq || !reclaim_shrinker)
+	if (!sgipool_reclaim_wq || !reclaim_shrinker || sgipool_budgets_start())
 		return -ENOMEM;
 	return sgipool_hotplug_start();
 }
@@ -134,4 +198,5 @@ void sgipool_reclaim_stop(void)
 		destroy_workqueue(sgipool_reclaim_wq);
 	/* For racks, and for the blocks of type-safe heaps. */
 	rcu_barrier();
+	sgipool_budgets_stop();
 }

@@ -23,15 +23,17 @@ int sgipool_home(int nid)
 }
 
 /* Each gate starts parked, so that its CPU's first call tells ageing about the store. */
-void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
-			unsigned long __percpu *gates)
+int sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
+		       unsigned long __percpu *gates)
 {
 	int cpu;
 
 	memset(store, 0, sizeof(*store));
+	if (!zalloc_cpumask_var(&store->cpus, GFP_KERNEL))
+		return -ENOMEM;
 	store->ops = ops;
 	store->gates = gates;
-	store->next_ipi = jiffies;
+	store->drained_at = jiffies - HZ;
 	raw_spin_lock_init(&store->drain_lock);
 	INIT_LIST_HEAD(&store->active);
 
@@ -42,9 +44,10 @@ void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_
 		*gate = ops->rehome(store, cpu);
 	}
 	hlist_add_head(&store->link, &stores);
+	return 0;
 }
 
-/* Ends all background work on a store. The caller empties it, and then removes it. */
+/* Ends all background work on a store. The caller empties it, and then calls the next function. */
 void sgipool_store_close(struct sgipool_store *store)
 {
 	scoped_guard(mutex, &stores_lock)
@@ -52,12 +55,18 @@ void sgipool_store_close(struct sgipool_store *store)
 	sgipool_store_pause(store);
 }
 
+void sgipool_store_exit(struct sgipool_store *store)
+{
+	sgipool_store_remove(store);
+	free_cpumask_var(store->cpus);
+}
+
 /* Gives back all that it can, and returns the bytes. This interrupts even isolated CPUs. */
 unsigned long sgipool_store_shrink(struct sgipool_store *store)
 {
 	int cpu;
 
-	for_each_online_cpu(cpu)
+	sgipool_for_each_cpu(cpu, store)
 		sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE);
 	return store->ops->shrink(store);
 }

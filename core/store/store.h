@@ -4,10 +4,11 @@
  * heap, or a rack of magazines. It has a part for each CPU, behind a gate, and a part for
  * each node. This layer decides when those are emptied, and the store's operations do it.
  *
+ *	budget.c	how much idle memory all the stores may have on a node
  *	gate.c		taking a CPU's objects from it, with or without its help
  *	active.c	the stores that may have idle memory
  *	store.c		a store's life, and CPU hotplug
- *	reclaim.c	ageing and the shrinker
+ *	reclaim.c	ageing, the shrinker, and help for an allocation that has failed
  */
 #ifndef _SGIPOOL_STORE_H
 #define _SGIPOOL_STORE_H
@@ -56,8 +57,10 @@ struct sgipool_yield {
  * @age: Gives back what the nodes have not used since the last call. Takes whether some CPU
  *	needs another call, and returns whether anything does.
  * @is_idle: Whether the nodes have nothing that @age would find.
+ * @is_tiny: Whether the store has memory, but too little to be worth ageing. May be %NULL.
  * @count: The most bytes that draining a node and its CPUs could give back.
- * @trim: Gives back about so many bytes of a node without troubling a CPU, if it can.
+ * @trim: Gives back about so many bytes of a node without troubling a CPU, if it can. It does
+ *	not sleep, and interrupts may be off.
  * @flush: Gives back what @defer has left with a node. Returns the bytes.
  * @shrink: Gives back all that the nodes have. Returns the bytes.
  */
@@ -68,21 +71,31 @@ struct sgipool_store_ops {
 	unsigned long (*rehome)(struct sgipool_store *store, int cpu);
 	bool (*age)(struct sgipool_store *store, bool more);
 	bool (*is_idle)(struct sgipool_store *store);
+	bool (*is_tiny)(struct sgipool_store *store);
 	unsigned long (*count)(struct sgipool_store *store, int nid);
 	struct sgipool_yield (*trim)(struct sgipool_store *store, int nid, unsigned long bytes);
 	unsigned long (*flush)(struct sgipool_store *store, int nid);
 	unsigned long (*shrink)(struct sgipool_store *store);
 };
 
+/* Who visits a store in the background: nobody, only the shrinker, or ageing too. */
+enum sgipool_activity { SGIPOOL_IDLE, SGIPOOL_TINY, SGIPOOL_ACTIVE };
+
 struct sgipool_store {
 	const struct sgipool_store_ops *ops;	/* these two are constant */
 	unsigned long __percpu *gates;
+	cpumask_var_t cpus;		/* those that may have objects: see gate.c */
 	raw_spinlock_t drain_lock;	/* for a task to move idle objects, or to count them */
-	bool touched;			/* these four belong to active.c */
+	enum sgipool_activity activity;	/* these six belong to active.c */
+	bool touched;
+	bool was_idle;
 	bool paused;
 	unsigned int users;
 	struct list_head active;
-	unsigned long next_ipi;		/* in jiffies; a hint for kswapd */
+	unsigned int bypasses;		/* these two are hints of gate.c */
+	unsigned long bypassed_since;
+	unsigned long drained_at;	/* these two are hints of the shrinker */
+	bool drained_in_vain;
 	struct hlist_node link;		/* store.c's */
 };
 
@@ -132,6 +145,13 @@ static inline gfp_t sgipool_gfp_nowait(gfp_t gfp)
 	return sgipool_gfp_noretry(gfp) & ~(__GFP_DIRECT_RECLAIM | __SGIPOOL_GFP_URGENT);
 }
 
+/* budget.c */
+unsigned long sgipool_pages_available(void);
+bool sgipool_budget_has_room(int nid);
+void sgipool_budget_spend(int nid, long bytes);
+int sgipool_budgets_start(void);
+void sgipool_budgets_stop(void);
+
 /* active.c */
 extern struct workqueue_struct *sgipool_reclaim_wq;
 extern struct delayed_work sgipool_ageing;
@@ -139,9 +159,11 @@ int sgipool_timer_cpu(void);
 void sgipool_age_later(struct sgipool_store *store);
 void sgipool_ageing_arm(void);
 void sgipool_ageing_stop(void);
-struct sgipool_store *sgipool_active_next(struct sgipool_store *prev, bool retire);
+struct sgipool_store *sgipool_active_next(struct sgipool_store *prev,
+					  enum sgipool_activity activity);
 struct sgipool_store *sgipool_active_rotate(void);
-unsigned int sgipool_active_count(void);
+unsigned int sgipool_count_stores(enum sgipool_activity activity);
+void sgipool_activate_tiny(unsigned int count);
 bool sgipool_store_get(struct sgipool_store *store);
 void sgipool_store_put(struct sgipool_store *store);
 void sgipool_store_pause(struct sgipool_store *store);
@@ -149,21 +171,26 @@ void sgipool_store_resume(struct sgipool_store *store);
 void sgipool_store_remove(struct sgipool_store *store);
 
 #define sgipool_for_each_active(store) \
-	for ((store) = NULL; ((store) = sgipool_active_next(store, false));)
+	for ((store) = NULL; ((store) = sgipool_active_next(store, SGIPOOL_ACTIVE));)
+
+/* A CPU that joins meanwhile may be missed, and then calls sgipool_age_later(). */
+#define sgipool_for_each_cpu(cpu, store) \
+	for ((cpu) = -1; ((cpu) = data_race(cpumask_next(cpu, (store)->cpus))) < nr_cpu_ids;)
 
 /* gate.c */
 bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsigned long parked);
-bool sgipool_gate_is_parked(struct sgipool_store *store, int cpu);
 bool sgipool_gate_age(struct sgipool_store *store, int cpu);
 void sgipool_drain_unused(struct sgipool_store *store, int cpu);
+void sgipool_drain_here(struct sgipool_store *store);
 bool sgipool_drain_by_ipi(struct sgipool_store *store, int cpu, int nid);
 unsigned int sgipool_drainable(struct sgipool_store *store, int cpu, int nid);
 
 /* store.c */
 int sgipool_home(int nid);
-void sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
-			unsigned long __percpu *gates);
+int sgipool_store_init(struct sgipool_store *store, const struct sgipool_store_ops *ops,
+		       unsigned long __percpu *gates);
 void sgipool_store_close(struct sgipool_store *store);
+void sgipool_store_exit(struct sgipool_store *store);
 unsigned long sgipool_store_shrink(struct sgipool_store *store);
 bool sgipool_may_lock_hotplug(void);
 int sgipool_hotplug_start(void);
@@ -171,6 +198,7 @@ void sgipool_hotplug_stop(void);
 
 /* reclaim.c */
 unsigned long sgipool_reclaim_all(void);
+bool sgipool_reclaim_here(void);
 int sgipool_reclaim_start(void);
 void sgipool_reclaim_stop(void);
 

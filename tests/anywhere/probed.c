@@ -9,7 +9,6 @@
 
 #include "core/debug/guard.h"
 #include "core/path/limit.h"
-#include "core/path/rcu.h"
 #include "tests/nmi.h"
 
 #define RESERVE		64
@@ -20,20 +19,20 @@
 #define VISITS		500
 
 enum place {
-	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, LIMIT, RCU, STASH,
-	MODE, ACTIVE, BUSY, HANDLER, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE,
+	DEPOT, PAGES, DRAIN, QUARANTINE, GUARD, LIMIT, STASH,
+	MODE, ACTIVE, BUSY, HANDLER, RCU, SLOW_ALLOC, SLOW_FREE, HEAP_ALLOC, HEAP_FREE,
 	INLINE_OPEN, INLINE_SHUT, PLACES
 };
 
 static const char *const names[PLACES] = {
-	"depot", "pages", "drain", "quarantine", "guard", "limit", "rcu", "stash",
-	"mode", "active", "busy", "handler", "slow_alloc", "slow_free", "heap_alloc", "heap_free",
-	"inline_open", "inline_shut",
+	"depot", "pages", "drain", "quarantine", "guard", "limit", "stash",
+	"mode", "active", "busy", "handler", "rcu", "slow_alloc", "slow_free", "heap_alloc",
+	"heap_free", "inline_open", "inline_shut",
 };
 
 static unsigned long locks[SLOW_ALLOC - MODE];
 module_param_array(locks, ulong, NULL, 0);
-MODULE_PARM_DESC(locks, "The addresses of mode_lock, active_lock, busy_lock and handler_lock");
+MODULE_PARM_DESC(locks, "The addresses of the locks from mode_lock to crew_lock");
 
 struct item {
 	unsigned long stamp;
@@ -131,8 +130,6 @@ static enum place place_of(void *lock)
 		return STASH;
 	if (cache->limit && lock == &cache->limit->lock)
 		return LIMIT;
-	if (lock == &cache->rcu->lock)
-		return RCU;
 	return PLACES;
 }
 

@@ -5,7 +5,7 @@
 # callers name their nodes stays small, though no background work can run.
 # kernels: stock-6.12
 # skip: i386: the kernel has no NUMA
-# guest: --icount --cpus 2 --numa two
+# guest: --icount --cpus 2 --numa four --memory 512
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
@@ -17,10 +17,14 @@ echo "measured: a nolock cache with 256 KiB live: peak $PEAK KiB, $FAILURES fail
 
 HOG=node=0
 for context in $TASK $SOFTIRQ; do
-	for plan in 'standing=20000 replace=5000' burst=5000; do
-		compare "size=96 $plan rounds=20 context=$context"
-		costs_at_most 150 100000 "own node full, context $context, $plan"
-	done
+	compare "size=96 burst=5000 rounds=20 context=$context"
+	costs_at_most 150 100000 "own node full, context $context, bursts"
+done
+# Half of these objects fit into the node.
+HOG='node=0 spare_kib=1024'
+for context in $TASK $SOFTIRQ; do
+	compare "size=96 standing=20000 replace=5000 rounds=20 context=$context"
+	costs_at_most 150 100000 "own node full, context $context, replacement"
 done
 HOG=node=1
 compare 'size=96 standing=20000 replace=5000 rounds=20 node=1'

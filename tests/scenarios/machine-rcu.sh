@@ -7,7 +7,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 60
 compare 'caches=500 burst=1 by_rcu=1 pause_ms=1000 rounds=30 settle_ms=12000'
 costs_at_most 300 15000 '500 caches, each with an RCU free a second'
 echo "measured: $THREADS new threads, SLUB $SLUB_THREADS"

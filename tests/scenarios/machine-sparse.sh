@@ -10,7 +10,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 700
 sparse='pause_ms=10000 settle_ms=12000'
 for side in $POOL $MAGAZINES; do
 	compare "caches=200 burst=1 rounds=3 $sparse" "$side"

@@ -8,11 +8,11 @@
 
 static unsigned long spare_kib;
 module_param(spare_kib, ulong, 0);
-MODULE_PARM_DESC(spare_kib, "What to leave free, above the zones' high watermarks");
+MODULE_PARM_DESC(spare_kib, "What to leave free, above the zones' low watermarks");
 
 static int node = NUMA_NO_NODE;
 module_param(node, int, 0);
-MODULE_PARM_DESC(node, "Take only from this node, and all that it gives without reclaim");
+MODULE_PARM_DESC(node, "Take only from this node");
 
 static bool singles;
 module_param(singles, bool, 0);
@@ -50,9 +50,12 @@ static long free_in(struct zone *zone)
 	return pages;
 }
 
+/* What a zone gives before the page allocator turns to the next, or wakes kswapd. */
 static long spare_in(struct zone *zone)
 {
-	return max_t(long, free_in(zone) - high_wmark_pages(zone) -
+	if (node != NUMA_NO_NODE && zone_to_nid(zone) != node)
+		return 0;
+	return max_t(long, free_in(zone) - low_wmark_pages(zone) -
 		     zone->lowmem_reserve[ZONE_NORMAL], 0);
 }
 
@@ -122,7 +125,7 @@ static void hog_fill(void)
 		hog_fragment();
 		return;
 	}
-	while ((node != NUMA_NO_NODE || hog_has_left(spare_kib)) && hog_take())
+	while (hog_has_left(spare_kib) && hog_take())
 		cond_resched();
 }
 

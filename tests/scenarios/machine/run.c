@@ -74,7 +74,12 @@ static void *get(struct cache *cache, enum context context)
 
 static void breathe(int i)
 {
-	if (plan.context <= NOWAIT && i % 64 == 63)
+	if (i % 64 != 63)
+		return;
+	/* With one CPU, kswapd would else wait for the end of our time slice. */
+	if (plan.context == NOWAIT)
+		yield();
+	if (plan.context == TASK)
 		cond_resched();
 }
 

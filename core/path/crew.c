@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The workers that free the lists whose grace period is over. Each such list is a job. A crew has
+ * one queue of jobs for all caches, and each of its hands takes jobs until none is left. So a light
+ * load needs one thread, however many caches it is spread over.
+ *
+ * A destructor may sleep, allocate or flush, which work that reclaim waits for must not. Lists with
+ * destructors therefore have a crew of their own. While its queue does not move, it gains a hand at
+ * each tick, so that one cache's destructor holds up no other cache.
+ */
+#include <linux/wait_bit.h>
+
+#include "limit.h"
+#include "quick.h"
+#include "rcu.h"
+
+#define HANDS		128
+
+/* Blocked destructors must not take all the hands from other caches. */
+#define JOBS_PER_CACHE	min(2 * num_online_cpus(), HANDS / 4U)
+
+/* A queue from which fewer jobs are taken in a tick does not move. */
+#define JOBS_PER_TICK	8
+
+struct hand {
+	struct work_struct work;
+	struct crew *crew;
+};
+
+struct crew {
+	struct workqueue_struct *wq;
+	struct list_head queue;
+	unsigned int begun;		/* jobs, since the last look at whether the queue moves */
+	DECLARE_BITMAP(busy, HANDS);
+	struct hand hands[HANDS];
+};
+
+/* Protects the crews, each CPU's job, and each cache's running jobs. Only tasks take it. */
+static DEFINE_RAW_SPINLOCK(crew_lock);
+static struct crew plain_crew, destructor_crew;
+
+static void crew_relieve(struct work_struct *work);
+static DECLARE_DELAYED_WORK(relief, crew_relieve);
+
+/* The bytes that jobs have ever freed. */
+atomic_long_t sgipool_rcu_freed;
+
+/* The lists of all caches, and their reported bytes, from their first free to their job's end. */
+atomic_long_t sgipool_rcu_lists, sgipool_rcu_backlog;
+
+/* How many of a cache's objects await RCU. It may count some that have just been freed. */
+unsigned long sgipool_rcu_pending(struct sgipool_cache *cache)
+{
+	/* Pairs with the release in crew_do(): whatever is freed was also queued. */
+	unsigned long freed = atomic_long_read_acquire(&cache->rcu->freed), queued = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		queued += sgipool_peek(per_cpu_ptr(cache->rcu->cpus, cpu)->queued);
+	return queued - freed;
+}
+
+/* Frees the object that has @link in it, and returns the next link. */
+static __always_inline struct sgipool_rcu_link *crew_free_one(struct sgipool_cache *cache,
+							      struct sgipool_rcu_link *link)
+{
+	unsigned long next = link->next;
+	void (*dtor)(void *obj) = NULL;
+	void *obj;
+
+	if (next & SGIPOOL_RCU_ONE_WORD) {
+		obj = sgipool_object_start(sgipool_heap_of(link), link);
+	} else {
+		obj = (void *)(link->obj & ~SGIPOOL_RCU_DESTRUCT);
+		if (link->obj & SGIPOOL_RCU_DESTRUCT)
+			dtor = READ_ONCE(cache->rcu->dtor);
+	}
+	if (dtor)
+		dtor(obj);
+	if ((next & SGIPOOL_RCU_GUARDED) && !sgipool_ledger_find(&sgipool_deferred, obj, true))
+		sgipool_guard_undefer(obj);
+	sgipool_quick_free(cache, obj, SGIPOOL_NO_CALLER);
+	if (dtor)
+		cond_resched();
+	return (void *)(next & ~(SGIPOOL_RCU_ONE_WORD | SGIPOOL_RCU_GUARDED));
+}
+
+static void crew_do(const struct sgipool_rcu_job *job)
+{
+	struct sgipool_rcu_link *link = job->first;
+	struct sgipool_cache *cache = job->cache;
+	unsigned long count;
+
+	for (count = 0; link; count++) {
+		link = crew_free_one(cache, link);
+		if (count % 64 == 0)
+			cond_resched();
+	}
+	/* Pairs with the acquire in sgipool_rcu_pending(). */
+	atomic_long_add_return_release(count, &cache->rcu->freed);
+	atomic_long_add(count * READ_ONCE(cache->rcu->object_size), &sgipool_rcu_freed);
+	atomic_long_dec(&sgipool_rcu_lists);
+	if (job->bytes) {
+		atomic_long_sub(job->bytes, &cache->rcu->backlog);
+		atomic_long_sub(job->bytes, &sgipool_rcu_backlog);
+	}
+	sgipool_limit_wake_all(cache);
+}
+
+/* The first job whose cache may have one more running, or NULL. */
+static struct sgipool_rcu_job *crew_next_job(struct crew *crew)
+{
+	struct sgipool_rcu_job *job;
+
+	lockdep_assert_held(&crew_lock);
+	list_for_each_entry(job, &crew->queue, link)
+		if (job->cache->rcu->nr_running < JOBS_PER_CACHE)
+			return job;
+	return NULL;
+}
+
+static void crew_arm_relief(void)
+{
+	guard(preempt)();
+	queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &relief, 1);
+}
+
+/* Moves a job to @own, which leaves its CPU free for the next round. Else the hand is done. */
+static bool hand_begin(struct hand *hand, struct sgipool_rcu_job *own)
+{
+	struct crew *crew = hand->crew;
+	struct sgipool_rcu_job *job;
+	bool more = false;
+
+	scoped_guard(raw_spinlock, &crew_lock) {
+		job = crew_next_job(crew);
+		if (!job) {
+			__clear_bit(hand - crew->hands, crew->busy);
+			return false;
+		}
+		list_del(&job->link);
+		*own = *job;
+		job->first = NULL;
+		list_add(&own->link, &own->cache->rcu->running);
+		own->cache->rcu->nr_running++;
+		crew->begun++;
+		more = !list_empty(&crew->queue);
+	}
+	if (more && crew == &destructor_crew)
+		crew_arm_relief();
+	return true;
+}
+
+static void hand_end(struct sgipool_rcu_job *own)
+{
+	scoped_guard(raw_spinlock, &crew_lock) {
+		list_del(&own->link);
+		own->cache->rcu->nr_running--;
+	}
+	/* The waiter tests its condition under the lock, which is barrier enough. */
+	wake_up_var(own->cache->rcu);
+	sgipool_cache_put(own->cache);
+}
+
+static void hand_work(struct work_struct *work)
+{
+	struct hand *hand = container_of(work, struct hand, work);
+	struct sgipool_rcu_job job;
+
+	while (hand_begin(hand, &job)) {
+		crew_do(&job);
+		hand_end(&job);
+	}
+}
+
+bool sgipool_in_destructor(void)
+{
+	struct work_struct *work = current_work();
+
+	return work && work->func == hand_work;
+}
+
+/* If all the hands are busy, the first that is done takes the next job. */
+static void crew_add_hand(struct crew *crew)
+{
+	unsigned int i = 0;
+
+	scoped_guard(raw_spinlock, &crew_lock) {
+		i = find_first_zero_bit(crew->busy, HANDS);
+		if (i == HANDS)
+			return;
+		__set_bit(i, crew->busy);
+	}
+	queue_work(crew->wq, &crew->hands[i].work);
+}
+
+static void crew_relieve(struct work_struct *work)
+{
+	struct crew *crew = &destructor_crew;
+	bool moves = false;
+
+	scoped_guard(raw_spinlock, &crew_lock) {
+		moves = crew->begun >= JOBS_PER_TICK;
+		crew->begun = 0;
+		if (!crew_next_job(crew))
+			return;
+	}
+	if (moves)
+		crew_arm_relief();
+	else
+		crew_add_hand(crew);
+}
+
+/* Makes a CPU's list its job, for @round. Returns false if no hand has begun its last job yet. */
+bool sgipool_job_take(struct sgipool_rcu_cpu *cpu, u64 round)
+{
+	scoped_guard(raw_spinlock, &crew_lock) {
+		if (cpu->job.first)
+			return false;
+		/* A free reports before it adds its object, so bytes left behind have a list. */
+		cpu->job.first = xchg(&cpu->list, NULL);
+		cpu->job.bytes = atomic_long_xchg(&cpu->reported, 0);
+		cpu->job.round = round;
+	}
+	return true;
+}
+
+/* Queues @jobs, whose grace period is over. A crew gets one hand, and more for long lists. */
+void sgipool_jobs_submit(struct list_head *jobs)
+{
+	struct crew *crews[] = { &plain_crew, &destructor_crew };
+	unsigned int hands[ARRAY_SIZE(crews)] = {};
+	struct sgipool_rcu_job *job, *next;
+
+	list_for_each_entry_safe(job, next, jobs, link) {
+		bool destructs = READ_ONCE(job->cache->rcu->dtor);
+
+		if (!hands[destructs] || (job->bytes && hands[destructs] < num_online_cpus()))
+			hands[destructs]++;
+		scoped_guard(raw_spinlock, &crew_lock)
+			list_move_tail(&job->link, &crews[destructs]->queue);
+		cond_resched();
+	}
+	for (int i = 0; i < ARRAY_SIZE(crews); i++)
+		while (hands[i]--)
+			crew_add_hand(crews[i]);
+}
+
+/* Whether each of a cache's lists is empty, or has been taken by a round after @round. */
+bool sgipool_jobs_are_taken(struct sgipool_rcu *rcu, u64 round)
+{
+	bool taken = true;
+	int id;
+
+	scoped_guard(raw_spinlock, &crew_lock) {
+		for_each_possible_cpu(id) {
+			struct sgipool_rcu_cpu *cpu = per_cpu_ptr(rcu->cpus, id);
+
+			taken &= !READ_ONCE(cpu->list) || cpu->job.round > round;
+		}
+	}
+	return taken;
+}
+
+/* Whether a cache's jobs of all rounds up to @round have ended. */
+bool sgipool_jobs_have_ended(struct sgipool_rcu *rcu, u64 round)
+{
+	struct sgipool_rcu_job *job;
+	bool ended = true;
+	int id;
+
+	scoped_guard(raw_spinlock, &crew_lock) {
+		for_each_possible_cpu(id) {
+			job = &per_cpu_ptr(rcu->cpus, id)->job;
+			ended &= !job->first || job->round > round;
+		}
+		list_for_each_entry(job, &rcu->running, link)
+			ended &= job->round > round;
+	}
+	return ended;
+}
+
+static void crew_init(struct crew *crew, struct workqueue_struct *wq)
+{
+	crew->wq = wq;
+	INIT_LIST_HEAD(&crew->queue);
+	for (int i = 0; i < HANDS; i++) {
+		INIT_WORK(&crew->hands[i].work, hand_work);
+		crew->hands[i].crew = crew;
+	}
+}
+
+void sgipool_crews_start(void)
+{
+	crew_init(&plain_crew, sgipool_reclaim_wq);
+	crew_init(&destructor_crew, sgipool_wq);
+}
+
+/* No job is left. A hand may still be about to find that out, until its workqueue is destroyed. */
+void sgipool_crews_stop(void)
+{
+	cancel_delayed_work_sync(&relief);
+}
