@@ -131,21 +131,48 @@ static void clearing_stays_within_the_object(struct kunit *test)
 	}
 }
 
-/* Against the best that any slab of up to eight pages can do, whichever SLUB would pick. */
-static void every_size_is_as_dense_as_a_slab(struct kunit *test)
+static unsigned int order_of(void *obj)
+{
+	return folio_order(virt_to_folio(obj));
+}
+
+/* The order of the slabs that the slab allocator gives such a cache. */
+static unsigned int slab_order(struct kunit *test, size_t size, void (*ctor)(void *obj))
+{
+	struct kmem_cache *slab = kmem_cache_create(SUBJECT, size, 0, SLAB_NOLEAKTRACE, ctor);
+	unsigned int order = 0;
+	void *objs[2];
+
+	KUNIT_ASSERT_NOT_NULL(test, slab);
+	/* KFENCE may serve one of them. */
+	for (int i = 0; i < 2; i++) {
+		objs[i] = must(test, kmem_cache_alloc(slab, GFP_KERNEL));
+		order = max(order, order_of(objs[i]));
+	}
+	kmem_cache_free_bulk(slab, 2, objs);
+	kmem_cache_destroy(slab);
+	return order;
+}
+
+static void every_block_is_as_small_and_dense_as_a_slab(struct kunit *test)
 {
 	need_fast_paths(test);
+	if (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_SLUB_DEBUG_ON))
+		kunit_skip(test, "the slab allocator adds to each object");
 	for (size_t size = 8; size <= SGIPOOL_MAX_POOLED_SIZE; size += STEP) {
 		for (int once = 0; once < 2; once++) {
+			void (*ctor)(void *obj) = once ? mark_first_byte : NULL;
 			struct sgipool_cache *cache = sgipool_cache_create(SUBJECT, size,
-				ARGS(.init_once = once ? mark_first_byte : NULL));
+									   ARGS(.init_once = ctor));
 			void *obj = must(test, sgipool_cache_alloc(must(test, cache), GFP_KERNEL));
-			long in_a_slab = 8 * PAGE_SIZE / (size + once * sizeof(void *));
+			unsigned int order = slab_order(test, size, ctor);
+			long in_a_slab = (PAGE_SIZE << order) / (size + once * sizeof(void *));
 			struct table table = read_table(test, "caches");
 			long objects = 1 + table_number(&table, 1, "free");
 			long pages = table_number(&table, 1, "pages");
 
-			KUNIT_EXPECT_LE_MSG(test, 100 * pages * in_a_slab, 102 * 8 * objects,
+			KUNIT_EXPECT_LE_MSG(test, order_of(obj), order, "at size %zu", size);
+			KUNIT_EXPECT_LE_MSG(test, 100 * pages * in_a_slab, 102 * objects << order,
 					    "at size %zu", size);
 			sgipool_cache_free(cache, obj);
 			sgipool_cache_destroy(cache);
@@ -257,7 +284,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_free_by_other_code_is_no_leak),
 	KUNIT_CASE(large_objects_are_whole_and_apart),
 	KUNIT_CASE(clearing_stays_within_the_object),
-	KUNIT_CASE_SLOW(every_size_is_as_dense_as_a_slab),
+	KUNIT_CASE_SLOW(every_block_is_as_small_and_dense_as_a_slab),
 	KUNIT_CASE(a_refill_falls_back_to_smaller_blocks),
 	KUNIT_CASE(guard_checks_large_objects),
 	KUNIT_CASE_SLOW(type_safe_blocks_outlast_readers),

@@ -84,6 +84,12 @@ static __always_inline void block_set_list(const struct sgipool_layout *layout, 
 			      ((unsigned long)list.head & mask) | block_order(block));
 }
 
+static inline unsigned int block_length(const struct sgipool_layout *layout,
+					const struct page *block)
+{
+	return block_word(block) >> block_length_shift(layout);
+}
+
 /* A snapshot, which needs no lock. Unlike other batches, it has no end mark. */
 static __always_inline struct sgipool_batch block_list(const struct sgipool_layout *layout,
 						       struct page *block)

@@ -52,8 +52,8 @@
 /* How long a node counts as full after a refill has had to go to another. */
 #define SGIPOOL_FULL_FOR	(HZ / 10)
 
-/* The most blocks that one step marks for evacuation. Each changes lists. */
-#define SGIPOOL_EVACUATE_PAGES	24U
+/* The most pages that one step marks for evacuation, at about 20 instructions each. */
+#define SGIPOOL_EVACUATE_PAGES	SGIPOOL_STEPS(128U)
 
 /* How many later frees an object waits for in a quarantine. */
 #define SGIPOOL_QUARANTINE	256U
@@ -309,7 +309,8 @@ unsigned int sgipool_pages_sort(struct sgipool_node *node, struct sgipool_batch 
 void sgipool_pages_put_one(void *obj);
 void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int length);
 bool sgipool_pages_are_fragmented(struct sgipool_node *node);
-bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n);
+bool sgipool_pages_evacuate(struct sgipool_node *node, int pages, long objects);
+void sgipool_pages_compact(struct sgipool_node *node, unsigned int allocs);
 unsigned long sgipool_pages_release(struct sgipool_node *node, unsigned long count);
 unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block);
 unsigned int sgipool_pages_drop(struct sgipool_node *node, struct page *block);

@@ -28,6 +28,9 @@
 /* While nothing is allocated, only one block in this many is evacuated. */
 #define PROBE_SHARE	32
 
+/* An allocation in the middle of a mass free slows no more frees than this. */
+#define EVACUATE_PER_ALLOC	128L
+
 static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int free,
 					unsigned int objects)
 {
@@ -131,7 +134,7 @@ static void pages_take_sorted(struct sgipool_node *node, unsigned int want,
 	long was_empty = 0, gone = 0;
 
 	for (int i = 0; i < TAKE_BLOCKS && (block = pages_fullest(&node->pages)); i++) {
-		unsigned int length = block_word(block) >> block_length_shift(layout);
+		unsigned int length = block_length(layout, block);
 		unsigned int objects = block_objects(layout, block), left;
 
 		/* Splitting a block's list means walking it, so only the first may be split. */
@@ -328,33 +331,52 @@ static bool pages_can_evacuate(struct list_head *sparse)
 }
 
 /*
- * Evacuates up to @n sparse blocks of a fragmented node. Returns whether it found any.
- *
- * Evacuation moves no object. It pays only while freed objects are being replaced, and
- * in a mass free it would just slow every call. So with an @n of 0 only a few blocks are
- * evacuated, as probes: their frees come back here, and show when allocation resumes.
+ * Evacuates sparse blocks of a fragmented node, until that makes so many @pages or @objects that
+ * are not free. Returns whether it found any.
  */
-bool sgipool_pages_evacuate(struct sgipool_node *node, unsigned int n)
+bool sgipool_pages_evacuate(struct sgipool_node *node, int pages, long objects)
 {
-	struct sgipool_pages *pages = &node->pages;
-	struct list_head *sparse = &pages->lists[SGIPOOL_SPARSE];
+	const struct sgipool_layout *layout = &node->heap->layout;
+	struct list_head *sparse = &node->pages.lists[SGIPOOL_SPARSE];
 
-	if (!n && (unsigned long)READ_ONCE(pages->evacuating) << node->heap->layout.order <
-		  (READ_ONCE(pages->count) - READ_ONCE(pages->empty)) / PROBE_SHARE)
-		n = 2;
-	if (!n || !sgipool_pages_are_fragmented(node) || !pages_can_evacuate(sparse))
+	if (!sgipool_pages_are_fragmented(node) || !pages_can_evacuate(sparse))
 		return false;
-
-	scoped_guard(raw_spinlock_irqsave, &pages->lock) {
-		for (; n && pages_can_evacuate(sparse); n--) {
+	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
+		while (pages > 0 && objects > 0 && pages_can_evacuate(sparse)) {
 			struct page *block = list_last_entry(sparse, struct page, lru);
 
+			pages -= BIT(block_order(block));
+			objects -= block_objects(layout, block) - block_length(layout, block);
 			block_set_owner(block, sgipool_owner_word(&node->evacuator));
-			list_move_tail(&block->lru, &pages->lists[SGIPOOL_EVACUATING]);
-			WRITE_ONCE(pages->evacuating, pages->evacuating + 1);
+			list_move_tail(&block->lru, &node->pages.lists[SGIPOOL_EVACUATING]);
+			WRITE_ONCE(node->pages.evacuating, node->pages.evacuating + 1);
 		}
 	}
 	return true;
+}
+
+/*
+ * For a free that has come to the pages, after so many @allocs on its CPU.
+ *
+ * Evacuation moves no object. It pays only while freed objects are being replaced, and in a mass
+ * free it would just slow every call. So without allocations only a few blocks are evacuated, as
+ * probes: their frees come back here, and show when allocation resumes.
+ */
+void sgipool_pages_compact(struct sgipool_node *node, unsigned int allocs)
+{
+	unsigned int order = node->heap->layout.order;
+
+	if (!allocs) {
+		if ((unsigned long)READ_ONCE(node->pages.evacuating) << order <
+		    READ_ONCE(node->pages.count) / PROBE_SHARE)
+			sgipool_pages_evacuate(node, 2 << order, LONG_MAX);
+		return;
+	}
+	if (sgipool_pages_evacuate(node, SGIPOOL_EVACUATE_PAGES, allocs * EVACUATE_PER_ALLOC))
+		return;
+	/* Refills leave the inbox alone now, and each object in it may keep a block. */
+	if (READ_ONCE(node->pages.inbox_length))
+		sgipool_pages_sort(node, NULL, SGIPOOL_SORT_BUDGET);
 }
 
 /* Moves the oldest empty blocks, about @count pages of them, to @doomed. Returns their pages. */

@@ -109,7 +109,7 @@ static bool reclaim_age(struct sgipool_store *store, bool more)
 		}
 		more |= READ_ONCE(heap->nodes[id]->depot.length);
 		for (long left = READ_ONCE(heap->nodes[id]->pages.count); left > 0 &&
-		     sgipool_pages_evacuate(heap->nodes[id], SGIPOOL_EVACUATE_PAGES);
+		     sgipool_pages_evacuate(heap->nodes[id], SGIPOOL_EVACUATE_PAGES, LONG_MAX);
 		     left -= SGIPOOL_EVACUATE_PAGES)
 			cond_resched();
 	}

@@ -90,16 +90,55 @@ static __always_inline void *remote_pop(struct sgipool_heap *heap, struct sgipoo
 	return obj;
 }
 
-/* The quick path's pop for another node. The caller counts the object as live. */
-void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
+/* Whether this CPU's remote list has objects of @nid. Only a hint. */
+static bool refill_has_remote(struct sgipool_heap *heap, int nid)
 {
 	struct sgipool_remote *remote = cpu_remote(heap, nid);
+
+	return sgipool_peek(remote->nid) == nid && sgipool_peek(remote->length);
+}
+
+/*
+ * The node to take objects from for @nid. If that has neither free objects nor pages, it is the one
+ * that the page allocator has just offered in its place. So calls do not each ask for a page.
+ */
+static int refill_source(struct sgipool_heap *heap, int nid)
+{
+	for (int i = 1; i < nr_online_nodes; i++) {
+		struct sgipool_node *node = heap->nodes[nid];
+		int stand_in = READ_ONCE(node->stand_in);
+
+		if (!sgipool_node_is_full(node) || !sgipool_task_may_use(stand_in))
+			break;
+		if (READ_ONCE(node->depot.length) || READ_ONCE(node->pages.inbox_length) ||
+		    READ_ONCE(node->pages.free) || refill_has_remote(heap, nid))
+			break;
+		nid = stand_in;
+	}
+	return nid;
+}
+
+/*
+ * The quick path's pop for a node whose objects are not on this CPU's own list: another node, or
+ * one that is full. The caller counts the object as live.
+ */
+void *sgipool_heap_take_remote(struct sgipool_heap *heap, int nid)
+{
 	struct sgipool_cpu *cpu = raw_cpu_ptr(heap->cpus);
+	struct sgipool_remote *remote;
 	unsigned long gate;
 	void *obj = NULL;
 
+	if (unlikely(sgipool_node_is_full(heap->nodes[nid]))) {
+		nid = refill_source(heap, nid);
+		if (nid == sgipool_peek(cpu->nid) && sgipool_heap_take(heap, &obj, 1))
+			return obj;
+	} else if (nid == numa_node_id()) {
+		return NULL;
+	}
 	if (!__sgipool_enter(&cpu->list.gate, &gate))
 		return NULL;
+	remote = cpu_remote(heap, nid);
 	if (remote->nid == nid && remote->length)
 		obj = remote_pop(heap, cpu, remote);
 	__sgipool_open(&cpu->list.gate, gate);
@@ -150,34 +189,6 @@ static bool refill_install_remote(struct sgipool_node *node, const struct sgipoo
 	}
 	cpu_leave(cpu, owner);
 	return fits;
-}
-
-/* Whether this CPU's remote list has objects of @nid. Only a hint. */
-static bool refill_has_remote(struct sgipool_heap *heap, int nid)
-{
-	struct sgipool_remote *remote = cpu_remote(heap, nid);
-
-	return sgipool_peek(remote->nid) == nid && sgipool_peek(remote->length);
-}
-
-/*
- * The node to take objects from for @nid. If that has neither free objects nor pages, it is the one
- * that the page allocator has just offered in its place. So calls do not each ask for a page.
- */
-static int refill_source(struct sgipool_heap *heap, int nid)
-{
-	for (int i = 1; i < nr_online_nodes; i++) {
-		struct sgipool_node *node = heap->nodes[nid];
-		int stand_in = READ_ONCE(node->stand_in);
-
-		if (!sgipool_node_is_full(node) || !sgipool_task_may_use(stand_in))
-			break;
-		if (READ_ONCE(node->depot.length) || READ_ONCE(node->pages.inbox_length) ||
-		    READ_ONCE(node->pages.free) || refill_has_remote(heap, nid))
-			break;
-		nid = stand_in;
-	}
-	return nid;
 }
 
 /* Gets a batch near @nid, keeps its first object, and offers the rest to one of the CPU's lists. */

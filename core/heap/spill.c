@@ -2,9 +2,6 @@
 /* Freeing to a heap: to this CPU's lists, which spill into the lower tiers when they are full. */
 #include "cpu.h"
 
-/* A single allocation in the middle of a mass free should not slow much of the rest. */
-#define EVACUATE_PER_ALLOC	8U
-
 /* Whether @obj may be pushed after @last: it differs, and is in its page or one of @owner's. */
 static bool spill_may_follow(const void *obj, const void *last, unsigned long owner)
 {
@@ -168,9 +165,9 @@ static noinline struct sgipool_node *spill_go_home(struct sgipool_cpu *cpu,
 }
 
 /*
- * After a free to an evacuating block, returns how many more blocks to evacuate: some for each
- * allocation since the last look. The first two that show allocations instead drop what a mass
- * free left on the lists, since each of those objects would keep a block of its own.
+ * After a free to an evacuating block, returns the allocations since the last look. The first two
+ * that show any also drop what a mass free left on the lists, since each of those objects would
+ * keep a block of its own.
  */
 static unsigned int spill_compact(struct sgipool_cpu *cpu, struct sgipool_node *owner)
 {
@@ -178,12 +175,12 @@ static unsigned int spill_compact(struct sgipool_cpu *cpu, struct sgipool_node *
 
 	cpu->seen_allocs += allocs;
 	if (!allocs || !cpu->scattered)
-		return min(allocs * EVACUATE_PER_ALLOC, SGIPOOL_EVACUATE_PAGES);
+		return allocs;
 	if (cpu->spare)
 		sgipool_pages_defer(owner, xchg(&cpu->spare, NULL), owner->heap->batch);
 	else
 		sgipool_cpu_drop_lists(owner->heap);
-	return 0;
+	return allocs;
 }
 
 /* One call's sorting cannot empty more pages than this, so releasing keeps up. */
@@ -201,7 +198,7 @@ void sgipool_heap_free(void *obj)
 	struct sgipool_cpu *cpu = cpu_enter(heap, true, &owner);
 	bool listed = false, shed = false;
 	struct sgipool_remote *remote;
-	unsigned int evacuate = 0;
+	unsigned int allocs = 0;
 
 	if (cpu) {
 		if (unlikely(node != owner) && owner->nid != numa_node_id())
@@ -214,7 +211,7 @@ void sgipool_heap_free(void *obj)
 		} else if (listed) {
 			shed = spill_push(cpu, node, obj);
 		} else if (!__sgipool_is_end(cpu->list.head)) {
-			evacuate = spill_compact(cpu, owner);
+			allocs = spill_compact(cpu, owner);
 		}
 		cpu_leave(cpu, owner);
 	}
@@ -223,7 +220,7 @@ void sgipool_heap_free(void *obj)
 	if (!listed)
 		sgipool_pages_put_one(obj);
 
+	sgipool_pages_compact(node, allocs);
 	if (READ_ONCE(node->pages.empty))
 		sgipool_pages_release(node, spill_release_limit(heap->layout.order));
-	sgipool_pages_evacuate(node, evacuate);
 }

@@ -92,8 +92,13 @@ static noinline notrace void *quick_shared_pinned(struct sgipool_cache *cache, g
 static noinline void *quick_remote_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
 					  size_t size, unsigned long caller)
 {
-	void *obj = sgipool_heap_take_remote(cache->heaps[SGIPOOL_PLAIN], nid);
+	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
+	void *obj = NULL;
 
+	if (nid == NUMA_NO_NODE)
+		obj = sgipool_heap_take_remote(heap, numa_node_id());
+	else if ((unsigned int)nid < nr_node_ids)
+		obj = sgipool_heap_take_remote(heap, nid);
 	if (obj)
 		sgipool_live_add_here(cache, 1);
 	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
@@ -119,8 +124,7 @@ notrace void *sgipool_alloc_rest_pinned(struct sgipool_cache *cache, gfp_t gfp, 
 	if (sgipool_needs_slab(mode, gfp)) {
 		if (sgipool_mode_may_pass_on(mode))
 			return quick_slab_pinned(cache, gfp, nid, size, caller);
-	} else if ((unsigned int)nid < nr_node_ids && nid != numa_node_id() &&
-		   sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) {
+	} else if (nr_node_ids > 1 && sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) {
 		return quick_remote_pinned(cache, gfp, nid, size, caller);
 	}
 	return quick_end_pinned(cache, NULL, gfp, nid, size, caller);

@@ -235,7 +235,9 @@ static void refill_add_empty(struct sgipool_rack *rack, int nid, gfp_t gfp)
 {
 	struct sgipool_rack_node *node = &rack->nodes[nid];
 
-	if (READ_ONCE(node->wants_empty) || !sgipool_peek(raw_cpu_ptr(rack->cpus)->loaded)) {
+	if (READ_ONCE(node->wants_empty) ||
+	    (!sgipool_peek(raw_cpu_ptr(rack->cpus)->loaded) &&
+	     data_race(list_empty(&node->empty)))) { /* only a hint */
 		WRITE_ONCE(node->wants_empty, false);
 		sgipool_rack_depot_add_empty(node, gfp);
 	}

@@ -20,7 +20,7 @@ MODULE_PARM_DESC(singles, "Leave only single pages free");
 
 static bool yields;
 module_param(yields, bool, 0);
-MODULE_PARM_DESC(yields, "Give pages to kswapd, as the page cache would");
+MODULE_PARM_DESC(yields, "Give pages to reclaim, as the page cache would");
 
 static DEFINE_SPINLOCK(lock);
 static LIST_HEAD(taken);
@@ -131,7 +131,7 @@ static void hog_fill(void)
 
 static unsigned long hog_count(struct shrinker *shrinker, struct shrink_control *control)
 {
-	if (!yields || !current_is_kswapd())
+	if (!yields)
 		return 0;
 	return READ_ONCE(nr_taken);
 }
