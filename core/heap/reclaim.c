@@ -126,21 +126,10 @@ static bool reclaim_is_idle(struct sgipool_store *store)
 
 	for_each_node(nid)
 		if (READ_ONCE(heap->nodes[nid]->pages.empty) ||
-		    READ_ONCE(heap->nodes[nid]->pages.inbox_length))
+		    READ_ONCE(heap->nodes[nid]->pages.inbox_length) ||
+		    READ_ONCE(heap->nodes[nid]->depot.length))
 			return false;
 	return !sgipool_quarantine_length(heap);
-}
-
-/* The slab allocator keeps as much for each CPU. */
-static bool reclaim_is_tiny(struct sgipool_store *store)
-{
-	struct sgipool_heap *heap = sgipool_heap_from(store);
-	unsigned long pages = 0;
-	int nid;
-
-	for_each_node(nid)
-		pages += READ_ONCE(heap->nodes[nid]->pages.count);
-	return pages && pages <= BIT(heap->layout.order) && !heap->quarantine;
 }
 
 /* Each object on a list may be all that pins its block. */
@@ -223,7 +212,6 @@ const struct sgipool_store_ops sgipool_heap_ops = {
 	.rehome = sgipool_cpu_rehome,
 	.age = reclaim_age,
 	.is_idle = reclaim_is_idle,
-	.is_tiny = reclaim_is_tiny,
 	.count = reclaim_count,
 	.trim = reclaim_trim,
 	.flush = reclaim_flush,

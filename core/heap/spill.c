@@ -96,6 +96,7 @@ static bool spill_push(struct sgipool_cpu *cpu, struct sgipool_node *node, void 
 		cpu->seen_allocs = cpu->list.allocs;
 	} else if (!cpu->list.room) {
 		cpu->spare = cpu_swap_list(node->heap, cpu, __SGIPOOL_END, 0);
+		sgipool_age_later(&node->heap->store);
 	}
 	cpu->list.room--;
 	__sgipool_relink(&cpu->list, obj, cpu->list.link_offset);
@@ -120,6 +121,7 @@ static bool spill_push_remote(struct sgipool_remote *remote, struct sgipool_node
 			remote->length -= spill_shed(node, &remote->head);
 		else
 			remote->length = 0;
+		sgipool_age_later(&node->heap->store);
 	}
 	if (!remote->length)
 		remote->head = __SGIPOOL_END;

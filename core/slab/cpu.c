@@ -480,10 +480,9 @@ static noinline void cpu_free_slowly(struct sgipool_rack *rack, void *obj, int n
 		sgipool_rack_depot_shed(node, obj);
 		return;
 	}
-	/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. The first two are hints. */
-	if ((sgipool_peek(cpu->gate) & __SGIPOOL_OPEN) && data_race(list_empty(&node->empty)) &&
-	    sgipool_free_may_allocate() && sgipool_rack_depot_add_empty(node, 0) &&
-	    cpu_keep(rack, obj, nid))
+	/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. The list is only a hint. */
+	if (data_race(list_empty(&node->empty)) && sgipool_free_may_allocate() &&
+	    sgipool_rack_depot_add_empty(node, 0) && cpu_keep(rack, obj, nid))
 		return;
 	sgipool_kfree(obj);
 }
@@ -533,6 +532,8 @@ static noinline void cpu_start_deferred(struct sgipool_rack *rack, struct sgipoo
 		return;
 	if (!READ_ONCE(node->shedding))
 		cpu->deferred = sgipool_rack_depot_take_empty(node);
+	if (cpu->deferred)
+		sgipool_age_later(&rack->store);
 	if (data_race(list_empty(&node->empty)) && !READ_ONCE(node->wants_empty)) /* a hint */
 		WRITE_ONCE(node->wants_empty, true);
 }

@@ -79,6 +79,12 @@ static bool reclaim_is_idle(struct sgipool_store *store)
 	return true;
 }
 
+/* sgipool_racks_barrier() looks for objects that await RCU only in active racks. */
+static bool reclaim_may_wait(struct sgipool_store *store, int cpu)
+{
+	return !sgipool_peek(per_cpu_ptr(sgipool_rack_from(store)->cpus, cpu)->deferred);
+}
+
 static bool reclaim_age(struct sgipool_store *store, bool more)
 {
 	struct sgipool_rack *rack = sgipool_rack_from(store);
@@ -135,6 +141,7 @@ const struct sgipool_store_ops sgipool_rack_ops = {
 	.rehome = reclaim_rehome,
 	.age = reclaim_age,
 	.is_idle = reclaim_is_idle,
+	.may_wait = reclaim_may_wait,
 	.count = reclaim_count,
 	.trim = reclaim_trim,
 	.flush = reclaim_flush,

@@ -3,8 +3,9 @@
  * The stores that may have idle memory. Ageing and the shrinker visit only these, so a
  * store that nobody uses costs them nothing, and with none on the list no timer runs.
  *
- * A tiny store is on a second list, which ageing leaves alone. To empty it again and again
- * would cost far more than its rare calls do. Reclaim makes it active when memory is short.
+ * A quiet store has only a few objects on its CPUs. To drain those after each rare call would
+ * cost far more than the call. So it waits on a second list, and becomes active only once a
+ * minute, when its memory grows, or when the kernel is short of it.
  *
  * Whoever works on a store in the background counts as one of its users. A store with
  * users stays on the list and in existence.
@@ -13,13 +14,15 @@
 
 #include "store.h"
 
+#define QUIET_PERIOD	(60 * HZ)
+
 struct workqueue_struct *sgipool_reclaim_wq;
 struct delayed_work sgipool_ageing;
 
 /* Protects what follows, and each store's members that belong to this file. */
 static DEFINE_RAW_SPINLOCK(active_lock);
 static LIST_HEAD(active_stores);
-static LIST_HEAD(tiny_stores);
+static LIST_HEAD(quiet_stores);
 static unsigned int nr_stores[SGIPOOL_ACTIVE + 1];	/* of each activity but idle */
 static struct list_head *last_scanned = &active_stores;
 
@@ -42,9 +45,19 @@ int sgipool_timer_cpu(void)
 	return cpumask_first(cpu_online_mask);
 }
 
+static void active_end_quiet(struct work_struct *unused)
+{
+	sgipool_activate_quiet(UINT_MAX);
+}
+
+static DECLARE_DELAYED_WORK(quiet_end, active_end_quiet);
+
 static void active_arm_timer(struct irq_work *unused)
 {
 	guard(preempt)();
+	if (sgipool_count_stores(SGIPOOL_QUIET))
+		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &quiet_end,
+				      QUIET_PERIOD);
 	if (sgipool_count_stores(SGIPOOL_ACTIVE))
 		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &sgipool_ageing,
 				      SGIPOOL_AGEING_PERIOD);
@@ -56,7 +69,8 @@ void sgipool_ageing_arm(void)
 {
 	/* Pairs with the barrier before the work runs: it sees our store, or we see that it ran. */
 	smp_mb();
-	if (!delayed_work_pending(&sgipool_ageing))
+	if (!delayed_work_pending(&sgipool_ageing) ||
+	    (sgipool_count_stores(SGIPOOL_QUIET) && !delayed_work_pending(&quiet_end)))
 		sgipool_run_unlocked(&timer_starter);
 }
 
@@ -64,6 +78,7 @@ void sgipool_ageing_stop(void)
 {
 	irq_work_sync(&timer_starter);
 	cancel_delayed_work_sync(&sgipool_ageing);
+	cancel_delayed_work_sync(&quiet_end);
 }
 
 /* Moves a store to the list for its new @activity. */
@@ -77,13 +92,13 @@ static void active_set(struct sgipool_store *store, enum sgipool_activity activi
 	list_del_init(&store->active);
 	if (activity == SGIPOOL_ACTIVE)
 		list_add_tail(&store->active, &active_stores);
-	else if (activity == SGIPOOL_TINY)
-		list_add_tail(&store->active, &tiny_stores);
+	else if (activity == SGIPOOL_QUIET)
+		list_add_tail(&store->active, &quiet_stores);
 	else
 		WRITE_ONCE(store->was_idle, true);
 	WRITE_ONCE(nr_stores[store->activity], nr_stores[store->activity] - 1);
 	WRITE_ONCE(nr_stores[activity], nr_stores[activity] + 1);
-	store->activity = activity;
+	WRITE_ONCE(store->activity, activity);
 }
 
 /* Call after leaving idle memory where ageing may not know of any. */
@@ -100,17 +115,17 @@ void sgipool_age_later(struct sgipool_store *store)
 	sgipool_ageing_arm();
 }
 
-/* Lets reclaim find so many of the tiny stores, those that have been tiny longest. */
-void sgipool_activate_tiny(unsigned int count)
+/* Makes so many of the quiet stores active, those that have been quiet longest. */
+void sgipool_activate_quiet(unsigned int count)
 {
 	struct sgipool_store *store;
 
-	count = min(count, sgipool_count_stores(SGIPOOL_TINY));
+	count = min(count, sgipool_count_stores(SGIPOOL_QUIET));
 	if (!count)
 		return;
 	while (count--) {
 		scoped_guard(raw_spinlock_irqsave, &active_lock) {
-			store = list_first_entry_or_null(&tiny_stores, typeof(*store), active);
+			store = list_first_entry_or_null(&quiet_stores, typeof(*store), active);
 			if (store)
 				active_set(store, SGIPOOL_ACTIVE);
 		}

@@ -21,9 +21,6 @@
 /* How often to interrupt a CPU that keeps being caught inside a call. */
 #define IPI_TRIES	8
 
-/* So many tries to enter in a period of ageing are rare. An allocation and its free make three. */
-#define RARE_TRIES	48
-
 /* Shuts the gate if it still holds @seen. Its barrier pairs with the releases below. */
 static bool gate_seize(unsigned long *gate, unsigned long seen)
 {
@@ -32,33 +29,18 @@ static bool gate_seize(unsigned long *gate, unsigned long seen)
 	return seen != shut && cmpxchg(gate, seen, shut) == seen;
 }
 
-/*
- * Whether to leave the gates of a store that has gone idle parked, so that a call bypasses its
- * CPU's list. While calls are rare, that costs less than to fill the list and to drain it again.
- */
-static bool gate_is_bypassed(struct sgipool_store *store)
-{
-	unsigned int bypasses = READ_ONCE(store->bypasses);
-
-	if (READ_ONCE(store->touched) || !READ_ONCE(store->was_idle))
-		return false;
-	if (jiffies - READ_ONCE(store->bypassed_since) > SGIPOOL_AGEING_PERIOD) {
-		WRITE_ONCE(store->bypassed_since, jiffies);
-		bypasses = 0;
-	}
-	WRITE_ONCE(store->bypasses, bypasses + 1);
-	return bypasses < RARE_TRIES;
-}
-
 /* For the gate's own CPU, which has found the value @parked in it. Shuts it, if it can. */
 bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsigned long parked)
 {
 	lockdep_assert_preemption_disabled();
-	if (gate_is_bypassed(store) || !gate_seize(gate, parked))
+	if (!gate_seize(gate, parked))
 		return false;
 	if (!cpumask_test_cpu(smp_processor_id(), store->cpus))
 		cpumask_set_cpu(smp_processor_id(), store->cpus);
-	sgipool_age_later(store);
+	/* Pairs with smp_store_mb() in reclaim_age(). A quiet store becomes active before idle. */
+	smp_mb();
+	if (READ_ONCE(store->activity) != SGIPOOL_QUIET)
+		sgipool_age_later(store);
 	return true;
 }
 

@@ -9,6 +9,9 @@
 /* The shrinker counts in these, so that a store weighs as much as other caches of its size. */
 #define UNIT		64
 
+/* A CPU of a quiet store has no more objects than a small refill brings. */
+#define QUIET_OBJECTS	32
+
 /* How long reclaim leaves a store's CPUs alone after draining them. kswapd waits for longer. */
 #define IPI_PAUSE	(HZ / 10)
 #define IPI_BACKOFF	HZ
@@ -19,32 +22,42 @@
 
 static struct shrinker *reclaim_shrinker;
 
-/* Only a store that is needed again after going idle is worth its memory. */
-static bool reclaim_is_tiny(struct sgipool_store *store)
+/* Only a store that has been needed again after going idle is worth its few objects. */
+static bool reclaim_is_quiet(struct sgipool_store *store)
 {
-	return READ_ONCE(store->was_idle) && store->ops->is_tiny && store->ops->is_tiny(store);
+	int cpu;
+
+	if (!READ_ONCE(store->was_idle))
+		return false;
+	sgipool_for_each_cpu(cpu, store) {
+		if (store->ops->length(store, cpu, NUMA_NO_NODE) > QUIET_OBJECTS)
+			return false;
+		if (store->ops->may_wait && !store->ops->may_wait(store, cpu))
+			return false;
+	}
+	return true;
 }
 
+/* Takes one step of ageing, and returns what the store is to be unless it is touched meanwhile. */
 static enum sgipool_activity reclaim_age(struct sgipool_store *store)
 {
 	bool more = false;
 	int cpu;
 
-	if (!reclaim_is_tiny(store)) {
-		sgipool_for_each_cpu(cpu, store) {
-			more |= sgipool_gate_age(store, cpu);
-			cond_resched();
-		}
-		if (store->ops->age(store, more))
-			return SGIPOOL_ACTIVE;
+	sgipool_for_each_cpu(cpu, store) {
+		more |= sgipool_gate_age(store, cpu);
+		cond_resched();
 	}
+	more = store->ops->age(store, more);
 
 	/* Pairs with smp_mb() in sgipool_age_later(). What came before this is looked for again. */
 	smp_store_mb(store->touched, false);
-	if (reclaim_is_tiny(store))
-		return SGIPOOL_TINY;
-	if (data_race(cpumask_empty(store->cpus)) && store->ops->is_idle(store)) /* see above */
+	if (!store->ops->is_idle(store))
+		return SGIPOOL_ACTIVE;
+	if (!more && data_race(cpumask_empty(store->cpus))) /* see above */
 		return SGIPOOL_IDLE;
+	if (reclaim_is_quiet(store))
+		return SGIPOOL_QUIET;
 	return SGIPOOL_ACTIVE;
 }
 
@@ -70,7 +83,7 @@ unsigned long sgipool_reclaim_all(void)
 	struct sgipool_store *store;
 	unsigned long bytes = 0;
 
-	sgipool_activate_tiny(UINT_MAX);
+	sgipool_activate_quiet(UINT_MAX);
 	sgipool_for_each_active(store)
 		bytes += sgipool_store_shrink(store);
 	return bytes;
@@ -98,7 +111,7 @@ bool sgipool_reclaim_here(void)
 	bool found = false;
 	unsigned int left;
 
-	sgipool_activate_tiny(1);
+	sgipool_activate_quiet(1);
 	left = min(sgipool_count_stores(SGIPOOL_ACTIVE), HERE_STORES);
 	while (!found && left-- && (store = sgipool_active_rotate())) {
 		found = reclaim_store_here(store);
@@ -109,7 +122,7 @@ bool sgipool_reclaim_here(void)
 
 static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
 {
-	unsigned long count = sgipool_count_stores(SGIPOOL_TINY) * (PAGE_SIZE / UNIT);
+	unsigned long count = sgipool_count_stores(SGIPOOL_QUIET) * (PAGE_SIZE / UNIT);
 	struct sgipool_store *store;
 
 	sgipool_for_each_active(store) {
@@ -158,7 +171,7 @@ static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_contr
 	struct sgipool_store *store;
 	unsigned int fruitless = 0;
 
-	sgipool_activate_tiny(DIV_ROUND_UP(wanted, PAGE_SIZE));
+	sgipool_activate_quiet(DIV_ROUND_UP(wanted, PAGE_SIZE));
 	while (scanned < wanted && fruitless < sgipool_count_stores(SGIPOOL_ACTIVE) &&
 	       (store = sgipool_active_rotate())) {
 		struct sgipool_yield yield = reclaim_node(store, control->nid, wanted - scanned);

@@ -19,7 +19,7 @@
 
 #include "../report/report.h"
 
-/* An unused list or batch survives two periods at most. */
+/* An unused list or batch survives two periods at most, unless its store is quiet. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
 
 /* The most lists that one CPU has in any store. */
@@ -57,7 +57,7 @@ struct sgipool_yield {
  * @age: Gives back what the nodes have not used since the last call. Takes whether some CPU
  *	needs another call, and returns whether anything does.
  * @is_idle: Whether the nodes have nothing that @age would find.
- * @is_tiny: Whether the store has memory, but too little to be worth ageing. May be %NULL.
+ * @may_wait: Whether a CPU's objects can wait for minutes, if they are few. May be %NULL.
  * @count: The most bytes that draining a node and its CPUs could give back.
  * @trim: Gives back about so many bytes of a node without troubling a CPU, if it can. It does
  *	not sleep, and interrupts may be off.
@@ -71,15 +71,15 @@ struct sgipool_store_ops {
 	unsigned long (*rehome)(struct sgipool_store *store, int cpu);
 	bool (*age)(struct sgipool_store *store, bool more);
 	bool (*is_idle)(struct sgipool_store *store);
-	bool (*is_tiny)(struct sgipool_store *store);
+	bool (*may_wait)(struct sgipool_store *store, int cpu);
 	unsigned long (*count)(struct sgipool_store *store, int nid);
 	struct sgipool_yield (*trim)(struct sgipool_store *store, int nid, unsigned long bytes);
 	unsigned long (*flush)(struct sgipool_store *store, int nid);
 	unsigned long (*shrink)(struct sgipool_store *store);
 };
 
-/* Who visits a store in the background: nobody, only the shrinker, or ageing too. */
-enum sgipool_activity { SGIPOOL_IDLE, SGIPOOL_TINY, SGIPOOL_ACTIVE };
+/* How often ageing visits a store: never, once a minute, or in each period. */
+enum sgipool_activity { SGIPOOL_IDLE, SGIPOOL_QUIET, SGIPOOL_ACTIVE };
 
 struct sgipool_store {
 	const struct sgipool_store_ops *ops;	/* these two are constant */
@@ -92,8 +92,6 @@ struct sgipool_store {
 	bool paused;
 	unsigned int users;
 	struct list_head active;
-	unsigned int bypasses;		/* these two are hints of gate.c */
-	unsigned long bypassed_since;
 	unsigned long drained_at;	/* these two are hints of the shrinker */
 	bool drained_in_vain;
 	struct hlist_node link;		/* store.c's */
@@ -163,7 +161,7 @@ struct sgipool_store *sgipool_active_next(struct sgipool_store *prev,
 					  enum sgipool_activity activity);
 struct sgipool_store *sgipool_active_rotate(void);
 unsigned int sgipool_count_stores(enum sgipool_activity activity);
-void sgipool_activate_tiny(unsigned int count);
+void sgipool_activate_quiet(unsigned int count);
 bool sgipool_store_get(struct sgipool_store *store);
 void sgipool_store_put(struct sgipool_store *store);
 void sgipool_store_pause(struct sgipool_store *store);

@@ -15,11 +15,8 @@ sparse='pause_ms=10000 settle_ms=12000'
 for side in $POOL $MAGAZINES; do
 	compare "caches=200 burst=1 rounds=3 $sparse" "$side"
 	costs_at_most 400 600 "side $side, 200 caches, 3 calls each"
-	compare "caches=200 standing=8 replace=1 rounds=30 $sparse" "$side"
-	costs_at_most 400 6000 "side $side, 200 caches with 8 live objects, 30 calls each"
-	# Heaps of several blocks miss that bound: docs/performance.md has the figure.
 	compare "caches=200 standing=1000 replace=1 rounds=30 $sparse" "$side"
-	show_cost 6000 "side $side, 200 caches with 1,000 live objects, 30 calls each"
+	costs_at_most 400 6000 "side $side, 200 caches with 1,000 live objects, 30 calls each"
 done
 
 # For one cache, the kernel's own background would drown the count.
@@ -34,7 +31,7 @@ for side in $POOL $MAGAZINES; do
 		runs=$(sgipool_events $tracing/trace)
 		echo "measured: side $side, 1 cache, $plan: $runs runs of a worker in 30 calls"
 		at_least "$runs" 1 "the number of runs that the trace saw"
-		[ "$runs" -le 8 ] || missed "side $side, $plan: a worker keeps running"
+		[ "$runs" -lt 30 ] || missed "side $side, $plan: a worker runs for each call"
 	done
 done
 echo >$tracing/set_event

@@ -32,9 +32,12 @@ BEGIN {
 		       size, standing, burst, replace)
 	if (standing >= 100)
 		plan = plan " keep=" int(standing * pick("0|0|0.01|0.3"))
-	plan = plan " rounds=" least(1 + int(100000 / caches / (burst + replace)), 300)
+	pause = pick("0|0|1|100|4000") + 0
+	# Over a long time, the kernel's own background would drown the count.
+	most = pause > 1000 ? 15 : 300
+	plan = plan " rounds=" least(1 + int(100000 / caches / (burst + replace)), most)
 	plan = plan " shuffled=" roll(2) " context=" roll(4) " node=" pick("-1|-1|-1|-1|1|-2")
-	plan = plan " pause_ms=" pick("0|0|1|100|4000") " settle_ms=12000"
+	plan = plan " pause_ms=" pause " settle_ms=12000 whole=1"
 	plan = plan pick("| | | init_once=1| typesafe=1| reclaimable=1| by_rcu=1| by_rcu=1")
 
 	print pick("2|2|2|3")

@@ -39,6 +39,7 @@ struct plan {
 	int by_rcu;
 	int pause_ms;		/* before each round */
 	int settle_ms;		/* after the last */
+	int whole;		/* the standing objects' coming and going are measured too */
 	int reader_ms;		/* an RCU reader on the last CPU takes so long */
 };
 

@@ -47,14 +47,9 @@ compare() {
 	INSTRUCTIONS=$((INSTRUCTIONS - own))
 }
 
-# show_cost PAIRS WHAT: in the last comparison.
-show_cost() {
-	echo "measured: $2: $((INSTRUCTIONS / $1)) instructions a pair, SLUB $((SLUB_INSTRUCTIONS / $1))"
-}
-
 # costs_at_most PERCENT PAIRS WHAT: of SLUB's instructions in the last comparison.
 costs_at_most() {
-	show_cost "$2" "$3"
+	echo "measured: $3: $((INSTRUCTIONS / $2)) instructions a pair, SLUB $((SLUB_INSTRUCTIONS / $2))"
 	at_least "$SLUB_INSTRUCTIONS" $((100 * $2)) "$3: SLUB's instructions"
 	[ "$INSTRUCTIONS" -le $((SLUB_INSTRUCTIONS * $1 / 100)) ] || missed "$3: above $1% of SLUB's"
 }

@@ -137,6 +137,18 @@ static void take_turn_in_context(void)
 	cond_resched();
 }
 
+/* Frees a cache's standing objects from number @first on. */
+static void fell(int cache, int first)
+{
+	void **own = standing + cache * plan.standing;
+
+	for (int i = first; i < plan.standing; i++) {
+		side_free(&caches[cache], own[i], false);
+		own[i] = NULL;
+		cond_resched();
+	}
+}
+
 static int read_slowly(void *started)
 {
 	scoped_guard(rcu) {
@@ -160,8 +172,10 @@ static void run_rounds(void)
 		outcome->peak_kib = max(outcome->peak_kib, used_kib());
 	}
 	outcome->held_kib = used_kib();
+	for (int i = 0; plan.whole && i < plan.caches; i++)
+		fell(i, 0);
 	msleep(plan.settle_ms);
-	outcome->instructions = busy_ns() - start;
+	outcome->instructions += busy_ns() - start;
 	/* The kernel keeps an idle worker for five minutes. */
 	outcome->threads = max(count_threads() - threads_before, 0L);
 	tasklet_kill(&turn_tasklet);
@@ -184,23 +198,12 @@ static int run_beside_reader(void)
 	return kthread_stop(reader);
 }
 
-/* Frees a cache's standing objects from number @first on. */
-static void fell(int cache, int first)
-{
-	void **own = standing + cache * plan.standing;
-
-	for (int i = first; i < plan.standing; i++) {
-		side_free(&caches[cache], own[i], false);
-		own[i] = NULL;
-		cond_resched();
-	}
-}
-
 /* A cache with a reserve is filled without waiting, so that it may come to use that. */
 static int plant(int cache)
 {
 	void **own = standing + cache * plan.standing;
 	int err = side_create(&caches[cache]);
+	u64 start = busy_ns();
 
 	if (err)
 		return err;
@@ -211,6 +214,8 @@ static int plant(int cache)
 		shuffle(own, plan.standing);
 		fell(cache, plan.keep);
 	}
+	if (plan.whole)
+		outcome->instructions += busy_ns() - start;
 	return 0;
 }
 
