@@ -8,8 +8,8 @@
  * whose callers may be waiting for its objects.
  *
  * In a flood, grace periods are expedited too. The crews have a high priority, so they take CPU
- * time from the callers until they keep up. If the backlog grows towards the memory that is left
- * all the same, allocations that may sleep are slowed.
+ * time from the callers until they keep up. If they do not, or if slow readers let the backlog
+ * grow towards the memory that is left, allocations that may sleep are slowed.
  */
 #include <linux/wait_bit.h>
 
@@ -18,8 +18,11 @@
 /* So many waiting bytes start a round. So many for each online CPU are a flood. */
 #define FLOOD_BYTES	SZ_512K
 
-/* A backlog above this part of the available memory slows allocations. */
-#define THROTTLE_SHARE	4
+/* A backlog of up to so many bytes for each online CPU never slows allocations. */
+#define THROTTLE_BYTES	SZ_2M
+
+/* While it awaits readers, neither does one of up to this part of the available memory. */
+#define THROTTLE_SHARE	8
 
 /* How long the OOM killer waits for rounds. */
 #define OOM_PATIENCE	(HZ / 2)
@@ -47,7 +50,7 @@ static void rounds_collect(struct work_struct *work);
 static DECLARE_WORK(collector, rounds_collect);
 
 static LLIST_HEAD(waiting_lists);
-static atomic_long_t waiting_bytes;	/* what those have reported */
+static atomic_long_t waiting_bytes;	/* reported, and not past their grace period */
 static atomic64_t rounds;		/* that have begun */
 static bool awaited;			/* a task has come to wait since the last round began */
 static unsigned long hurried_at = INITIAL_JIFFIES - HURRY;
@@ -103,19 +106,19 @@ void sgipool_rounds_report(struct sgipool_rcu_cpu *cpu, long bytes)
 	atomic_long_add(bytes, &cpu->reported);
 }
 
-static bool rounds_are_hurried(long bytes)
+static bool rounds_are_hurried(void)
 {
 	return jiffies - READ_ONCE(hurried_at) < HURRY ||
-	       bytes + atomic_long_read(&waiting_bytes) > (long)num_online_cpus() * FLOOD_BYTES;
+	       atomic_long_read(&waiting_bytes) > (long)num_online_cpus() * FLOOD_BYTES;
 }
 
-/* Waits for the grace period of a round of @bytes. It looks at each tick whether that is urgent. */
-static void rounds_await_readers(long bytes, bool was_awaited)
+/* Waits for a grace period. It looks at each tick whether that has become urgent. */
+static void rounds_await_readers(bool was_awaited)
 {
 	unsigned long started = start_poll_synchronize_rcu();
 
 	while (!poll_state_synchronize_rcu(started)) {
-		if (rounds_are_hurried(bytes)) {
+		if (rounds_are_hurried()) {
 			synchronize_rcu_expedited();
 			return;
 		}
@@ -149,20 +152,28 @@ static void rounds_collect(struct work_struct *work)
 	}
 	if (list_empty(&jobs))
 		return;
+	rounds_await_readers(was_awaited);
 	atomic_long_sub(bytes, &waiting_bytes);
-	rounds_await_readers(bytes, was_awaited);
 	sgipool_jobs_submit(&jobs);
+}
+
+/* Whether memory will run short if the callers go on at this pace. */
+static bool rounds_fall_behind(void)
+{
+	long harmless = (long)num_online_cpus() * THROTTLE_BYTES;
+	long backlog = atomic_long_read(&sgipool_rcu_backlog);
+
+	if (backlog <= harmless)
+		return false;
+	return backlog - atomic_long_read(&waiting_bytes) > harmless ||
+	       backlog >> PAGE_SHIFT > sgipool_pages_available() / THROTTLE_SHARE;
 }
 
 /* It naps only before a refill, and only for a tick, since a destructor may need our locks. */
 void sgipool_rcu_nap_if_flooded(struct sgipool_heap *heap)
 {
-	long backlog = atomic_long_read(&sgipool_rcu_backlog);
-
-	if (backlog > FLOOD_BYTES &&
-	    !sgipool_cpu_length(heap, raw_smp_processor_id(), NUMA_NO_NODE) &&
-	    backlog >> PAGE_SHIFT > sgipool_pages_available() / THROTTLE_SHARE &&
-	    !sgipool_in_destructor() && !(current->flags & PF_MEMALLOC))
+	if (!sgipool_cpu_length(heap, raw_smp_processor_id(), NUMA_NO_NODE) &&
+	    rounds_fall_behind() && !sgipool_in_destructor() && !(current->flags & PF_MEMALLOC))
 		schedule_timeout_killable(1);
 }
 

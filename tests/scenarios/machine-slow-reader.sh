@@ -8,7 +8,7 @@
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
 start_machine
-run_side $POOL 'size=256 burst=40960 rounds=2 by_rcu=1 reader_ms=2000'
+run_side $POOL 'size=256 standing=40960 replace=40960 in_turn=1 by_rcu=1 reader_ms=2000'
 echo "measured: the task slept $SLEEPS times; peak $PEAK KiB"
 at_least "$PEAK" 18000 "the peak in KiB"
 at_most "$SLEEPS" 2 "the number of sleeps"
