@@ -9,17 +9,20 @@
  *	loops.c		the inner loops, compiled once for each side and size
  *	path_*.c	those of the paths, compiled once for each way of calling
  *	client_*.c	the example client, compiled once for each allocator
+ *	types.h		a typed pool for each size
  *	side.c		a side's cache, and single calls for work that is not measured
  */
 #ifndef _BENCH_H
 #define _BENCH_H
 
+#include <linux/mempool.h>
 #include <linux/prandom.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
 
+#include "compat.h"
 #include "path.h"
-#include "sgipool.h"
+#include "types.h"
 
 #define MILLION		1000000
 #define PICKS		65536
@@ -29,25 +32,30 @@
 #define MIXED		0
 
 enum side {
+	SIDE_TYPED,	/* sgipool_obj_alloc() */
 	SIDE_CACHE,	/* sgipool_cache_alloc() */
 	SIDE_KMEM,	/* kmem_cache_alloc() */
 	SIDE_TUNED,	/* the same, with large sheaves */
+	SIDE_MEMPOOL,	/* mempool_alloc(), in front of a kmem_cache */
+	SIDE_OBJPOOL,	/* objpool_pop(), with all its objects allocated ahead */
 	SIDE_KMALLOC,
 	SIDE_FRONT,	/* sgipool_alloc(); weighed last, as its pages return unasked */
 	SIDE_EMPTY,	/* no allocator: always the same buffer */
 	SIDES
 };
 
-#define CACHE_SIDES	(BIT(SIDE_CACHE) | BIT(SIDE_KMEM) | BIT(SIDE_TUNED))
+#define CACHE_SIDES	(BIT(SIDE_TYPED) | BIT(SIDE_CACHE) | BIT(SIDE_KMEM) | BIT(SIDE_TUNED))
 #define FRONT_SIDES	(BIT(SIDE_FRONT) | BIT(SIDE_KMALLOC))
-#define ALL_SIDES	(BIT(SIDES) - 1)
+#define POOL_SIDES	(BIT(SIDE_MEMPOOL) | BIT(SIDE_OBJPOOL))
+#define ALL_SIDES	(CACHE_SIDES | FRONT_SIDES | BIT(SIDE_EMPTY))
 
+typedef bool pairs_fn(void *cache, size_t n);
 typedef bool fill_fn(void *cache, void **objs, size_t n);
 typedef void drain_fn(void *cache, void **objs, size_t n);
 
 /* Those that allocate return false if memory ran out. A fill is all or nothing. */
 struct loops {
-	bool (*pairs)(void *cache, size_t n);
+	pairs_fn *pairs, *pairs_zeroed, *pairs_new, *pairs_atomic;
 	bool (*replace)(void *cache, void **objs, const struct pick *picks, size_t n);
 	fill_fn *fill, *fill_zeroed, *fill_atomic, *fill_bulk;
 	drain_fn *drain, *drain_read, *drain_bulk;
@@ -169,6 +177,12 @@ static inline u32 random_below(struct run *run, u32 limit)
 static __always_inline void *side_alloc(enum side side, void *cache, size_t size, gfp_t gfp)
 {
 	switch (side) {
+	case SIDE_TYPED:
+		return typed_alloc(cache, size, gfp);
+	case SIDE_MEMPOOL:
+		return mempool_alloc(cache, gfp);
+	case SIDE_OBJPOOL:
+		return bench_objpool_pop(cache);
 	case SIDE_CACHE:
 		return sgipool_cache_alloc(cache, gfp);
 	case SIDE_KMEM:
@@ -187,6 +201,15 @@ static __always_inline void *side_alloc(enum side side, void *cache, size_t size
 static __always_inline void side_free(enum side side, void *cache, void *obj)
 {
 	switch (side) {
+	case SIDE_TYPED:
+		typed_free(cache, obj);
+		break;
+	case SIDE_MEMPOOL:
+		mempool_free(obj, cache);
+		break;
+	case SIDE_OBJPOOL:
+		bench_objpool_push(obj, cache);
+		break;
 	case SIDE_CACHE:
 		sgipool_cache_free(cache, obj);
 		break;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The example client's own source, with each sgipool call replaced by the slab allocator's. */
 #include "bench.h"
-#include "compat.h"
 
 #undef DECLARE_SGIPOOL_CTOR
 #undef DEFINE_SGIPOOL

@@ -39,4 +39,34 @@ static inline struct kmem_cache *bench_sheaf_cache(const char *name, unsigned in
 #define bench_sheaf_cache(name, size, capacity)	NULL
 #endif
 
+#if __has_include(<linux/objpool.h>)
+#include <linux/objpool.h>
+
+#define BENCH_HAS_OBJPOOL	true
+#define bench_objpool_pop	objpool_pop
+#define bench_objpool_push	objpool_push
+
+static inline void *bench_objpool_create(unsigned int size, unsigned int count)
+{
+	struct objpool_head *pool = kmalloc(sizeof(*pool), GFP_KERNEL);
+
+	if (pool && !objpool_init(pool, count, size, GFP_KERNEL, NULL, NULL, NULL))
+		return pool;
+	kfree(pool);
+	return NULL;
+}
+
+static inline void bench_objpool_destroy(void *pool)
+{
+	objpool_free(pool);
+	kfree(pool);
+}
+#else
+#define BENCH_HAS_OBJPOOL			false
+#define bench_objpool_pop(pool)			NULL
+#define bench_objpool_push(obj, pool)		((void)0)
+#define bench_objpool_create(size, count)	NULL
+#define bench_objpool_destroy(pool)		((void)0)
+#endif
+
 #endif /* _BENCH_COMPAT_H */

@@ -8,8 +8,8 @@
 #include "bench.h"
 
 /*
- * Writes to every cache line of an object. Writing only the first would favour
- * sgipool, whose link is there, over SLUB, whose link is in the middle.
+ * Writes to every cache line of an object, so that it does not matter where an allocator
+ * keeps its link.
  */
 static __always_inline void touch(char *obj, size_t size)
 {
@@ -22,14 +22,35 @@ static __always_inline void touch(char *obj, size_t size)
 	WRITE_ONCE(obj[size - 1], 1);
 }
 
-static __always_inline bool pairs(enum side side, size_t size, void *cache, size_t n)
+static __always_inline bool pairs(enum side side, size_t size, gfp_t gfp, void *cache, size_t n)
 {
 	while (n--) {
-		void *obj = side_alloc(side, cache, size, GFP_KERNEL);
+		void *obj = side_alloc(side, cache, size, gfp);
 
 		if (unlikely(!obj))
 			return false;
 		touch(obj, size);
+		side_free(side, cache, obj);
+	}
+	return true;
+}
+
+/* Each object is constructed in place of being touched. */
+static __always_inline bool pairs_new(enum side side, size_t size, void *cache, size_t n)
+{
+	while (n--) {
+		void *obj;
+
+		if (side == SIDE_TYPED) {
+			obj = typed_new(cache, size, n);
+			if (IS_ERR(obj))
+				return false;
+		} else {
+			obj = side_alloc(side, cache, size, GFP_KERNEL);
+			if (unlikely(!obj))
+				return false;
+			construct(obj, size, n);
+		}
 		side_free(side, cache, obj);
 	}
 	return true;
@@ -96,6 +117,10 @@ static __always_inline bool fill_bulk(enum side side, size_t size, void *cache, 
 {
 	size_t i;
 
+	if (side == SIDE_TYPED) {
+		side = SIDE_CACHE;
+		cache = typed_cache(cache);
+	}
 	if (side != SIDE_CACHE && side != SIDE_KMEM)
 		return fill(side, size, GFP_KERNEL, cache, objs, n);
 	if (side == SIDE_CACHE ? !sgipool_cache_alloc_bulk(cache, GFP_KERNEL, n, objs) :
@@ -108,7 +133,9 @@ static __always_inline bool fill_bulk(enum side side, size_t size, void *cache, 
 
 static __always_inline void drain_bulk(enum side side, void *cache, void **objs, size_t n)
 {
-	if (side == SIDE_CACHE)
+	if (side == SIDE_TYPED)
+		sgipool_cache_free_bulk(typed_cache(cache), n, objs);
+	else if (side == SIDE_CACHE)
 		sgipool_cache_free_bulk(cache, n, objs);
 	else if (side == SIDE_KMEM)
 		kmem_cache_free_bulk(cache, n, objs);
@@ -129,6 +156,10 @@ static void side##_drain_bulk(void *cache, void **objs, size_t n)			\
 static bool side##_##size##_##name(void *cache, void **objs, size_t n)			\
 { return fill(SIDE_##side, size, gfp, cache, objs, n); }
 
+#define DEFINE_PAIRS(side, size, name, gfp)						\
+static bool side##_##size##_##name(void *cache, size_t n)				\
+{ return pairs(SIDE_##side, size, gfp, cache, n); }
+
 #define DEFINE_REPLACE(side, size)							\
 static bool side##_##size##_replace(void *cache, void **objs, const struct pick *picks,	\
 				    size_t n)						\
@@ -141,10 +172,16 @@ DEFINE_FILL(side, size, fill_atomic, GFP_ATOMIC)					\
 DEFINE_REPLACE(side, size)								\
 static bool side##_##size##_fill_bulk(void *cache, void **objs, size_t n)		\
 { return fill_bulk(SIDE_##side, size, cache, objs, n); }				\
-static bool side##_##size##_pairs(void *cache, size_t n)				\
-{ return pairs(SIDE_##side, size, cache, n); }						\
+DEFINE_PAIRS(side, size, pairs, GFP_KERNEL)						\
+DEFINE_PAIRS(side, size, pairs_zeroed, GFP_KERNEL | __GFP_ZERO)				\
+DEFINE_PAIRS(side, size, pairs_atomic, GFP_ATOMIC)					\
+static bool side##_##size##_pairs_new(void *cache, size_t n)				\
+{ return pairs_new(SIDE_##side, size, cache, n); }					\
 static const struct loops side##_##size = {						\
 	.pairs = side##_##size##_pairs,							\
+	.pairs_zeroed = side##_##size##_pairs_zeroed,					\
+	.pairs_new = side##_##size##_pairs_new,						\
+	.pairs_atomic = side##_##size##_pairs_atomic,					\
 	.replace = side##_##size##_replace,						\
 	.fill = side##_##size##_fill,							\
 	.fill_zeroed = side##_##size##_fill_zeroed,					\
@@ -169,6 +206,9 @@ static const struct loops *const side##_loops[] = {					\
 
 static const unsigned int compiled_sizes[] = { MIXED, 16, 56, 128, 256 };
 
+DEFINE_SIDE(TYPED);
+DEFINE_SIDE(MEMPOOL);
+DEFINE_SIDE(OBJPOOL);
 DEFINE_SIDE(CACHE);
 DEFINE_SIDE(KMEM);
 DEFINE_SIDE(FRONT);
@@ -179,6 +219,9 @@ DEFINE_SIDE(EMPTY);
 const struct loops *loops_for(enum side side, unsigned int size)
 {
 	static const struct loops *const *const by_side[SIDES] = {
+		[SIDE_TYPED] = TYPED_loops,
+		[SIDE_MEMPOOL] = MEMPOOL_loops,
+		[SIDE_OBJPOOL] = OBJPOOL_loops,
 		[SIDE_CACHE] = CACHE_loops,
 		[SIDE_KMEM] = KMEM_loops,
 		[SIDE_TUNED] = KMEM_loops,

@@ -20,7 +20,6 @@
 #include <linux/vmalloc.h>
 
 #include "bench.h"
-#include "compat.h"
 
 #define MAX_ROUNDS	31
 #define MAX_NAMES	96
@@ -35,9 +34,12 @@ enum measure { TIME, INSTRUCTIONS, MEMORY };
 
 static const char *const measure_names[] = { "time", "instructions", "memory" };
 static const char *const side_names[SIDES] = {
+	[SIDE_TYPED] = "typed",
 	[SIDE_CACHE] = "sgipool_cache",
 	[SIDE_KMEM] = "kmem_cache",
 	[SIDE_TUNED] = "tuned",
+	[SIDE_MEMPOOL] = "mempool",
+	[SIDE_OBJPOOL] = "objpool",
 	[SIDE_FRONT] = "sgipool_alloc",
 	[SIDE_KMALLOC] = "kmalloc",
 	[SIDE_EMPTY] = "empty",
@@ -55,7 +57,7 @@ MODULE_PARM_DESC(workload, "the workloads to run (default: all)");
 static char *picked_sides[SIDES];
 static unsigned int nr_sides;
 module_param_array_named(side, picked_sides, charp, &nr_sides, 0);
-MODULE_PARM_DESC(side, "of sgipool_cache,kmem_cache,tuned,sgipool_alloc,kmalloc,empty (default: all)");
+MODULE_PARM_DESC(side, "of typed,sgipool_cache,kmem_cache,tuned,mempool,objpool,sgipool_alloc,kmalloc,empty (default: all)");
 
 static unsigned int sizes[] = { 16, 56, 128, 256 };
 static unsigned int nr_sizes = ARRAY_SIZE(sizes);
@@ -277,7 +279,7 @@ static int check_names(void)
 		if (!workload)
 			return refuse("there is no workload '%s'\n", picked_workloads[i]);
 	}
-	sides = nr_sides ? 0 : ALL_SIDES;
+	sides = nr_sides ? 0 : ALL_SIDES | POOL_SIDES;
 	for (i = 0; i < nr_sides; i++) {
 		side = match_string(side_names, SIDES, picked_sides[i]);
 		if (side < 0)
@@ -286,8 +288,11 @@ static int check_names(void)
 	}
 	if (!BENCH_HAS_SHEAVES)
 		sides &= ~BIT(SIDE_TUNED);
+	if (!BENCH_HAS_OBJPOOL)
+		sides &= ~BIT(SIDE_OBJPOOL);
+	/* A typed pool has the memory of any other cache. */
 	if (measure == MEMORY)
-		sides &= ~BIT(SIDE_EMPTY);
+		sides &= ~(BIT(SIDE_EMPTY) | BIT(SIDE_TYPED) | POOL_SIDES);
 	return 0;
 }
 

@@ -1,10 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A side's cache, and single calls for the work that is not measured. */
 #include "bench.h"
-#include "compat.h"
 
 /* With its header, such a sheaf fills the largest kmalloc() size that has a cache. */
 #define TUNED_CAPACITY	1020
+
+/* A mempool's reserve is used only when memory runs out, so its size does not matter here. */
+#define MEMPOOL_RESERVE	16
+
+static void *side_open_typed(const char *name, unsigned int size)
+{
+	void *instance = kmalloc(sizeof(*INSTANCE(16, NULL)), GFP_KERNEL);
+
+	if (instance && !FOR_SIZE(size, TYPED_CREATE, instance, name))
+		return instance;
+	kfree(instance);
+	return NULL;
+}
+
+static mempool_t *side_open_mempool(const char *name, unsigned int size)
+{
+	struct kmem_cache *slab = kmem_cache_create(name, size, 0, BENCH_NO_MERGE, NULL);
+	mempool_t *pool = slab ? mempool_create_slab_pool(MEMPOOL_RESERVE, slab) : NULL;
+
+	if (!pool)
+		kmem_cache_destroy(slab);
+	return pool;
+}
+
+static void side_close_mempool(mempool_t *pool)
+{
+	struct kmem_cache *slab = pool->pool_data;
+
+	mempool_destroy(pool);
+	kmem_cache_destroy(slab);
+}
 
 /* The slab caches are not merged, or they would start with other caches' pages. */
 int side_open(struct run *run)
@@ -18,6 +48,16 @@ int side_open(struct run *run)
 		return run->cache ? 0 : -ENOMEM;
 	}
 	switch (run->side) {
+	case SIDE_TYPED:
+		run->cache = side_open_typed(name, run->size);
+		break;
+	case SIDE_MEMPOOL:
+		run->cache = side_open_mempool(name, run->size);
+		break;
+	case SIDE_OBJPOOL:
+		/* Its objects are shared out, and one CPU's must be enough for any workload. */
+		run->cache = bench_objpool_create(run->size, LIVE_SET * num_possible_cpus());
+		break;
 	case SIDE_CACHE:
 		run->cache = sgipool_cache_create(name, run->size, NULL);
 		break;
@@ -38,11 +78,19 @@ int side_open(struct run *run)
 
 void side_close(struct run *run)
 {
+	if (!run->cache)
+		return;
+	if (run->side == SIDE_TYPED)
+		sgipool_instance_destroy(pool_16, INSTANCE(16, run->cache));
 	if (run->calls)
 		run->calls->destroy(run->cache);
+	else if (run->side == SIDE_MEMPOOL)
+		side_close_mempool(run->cache);
+	else if (run->side == SIDE_OBJPOOL)
+		bench_objpool_destroy(run->cache);
 	else if (run->side == SIDE_CACHE)
 		sgipool_cache_destroy(run->cache);
-	else if (run->side == SIDE_EMPTY)
+	else if (run->side == SIDE_EMPTY || run->side == SIDE_TYPED)
 		kfree(run->cache);
 	else
 		kmem_cache_destroy(run->cache);
@@ -51,7 +99,9 @@ void side_close(struct run *run)
 
 void side_shrink(struct run *run)
 {
-	if (run->side == SIDE_CACHE)
+	if (run->side == SIDE_TYPED)
+		sgipool_cache_shrink(typed_cache(run->cache));
+	else if (run->side == SIDE_CACHE)
 		sgipool_cache_shrink(run->cache);
 	else if (BIT(run->side) & CACHE_SIDES)
 		kmem_cache_shrink(run->cache);

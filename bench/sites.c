@@ -13,6 +13,7 @@ static __used void site_##name(void *cache, void **slot, size_t size)			\
 	barrier();									\
 }
 
+DEFINE_SITE(sgipool_obj_alloc, *slot = typed_alloc(cache, 56, GFP_KERNEL))
 DEFINE_SITE(sgipool_cache_alloc, *slot = sgipool_cache_alloc(cache, GFP_KERNEL))
 DEFINE_SITE(kmem_cache_alloc, *slot = kmem_cache_alloc(cache, GFP_KERNEL))
 DEFINE_SITE(sgipool_cache_free, sgipool_cache_free(cache, *slot))

@@ -41,6 +41,26 @@ static bool pairs_step(struct run *run, size_t n)
 	return run->loops->pairs(run->cache, n);
 }
 
+static bool pairs_zeroed_step(struct run *run, size_t n)
+{
+	return run->loops->pairs_zeroed(run->cache, n);
+}
+
+static bool pairs_new_step(struct run *run, size_t n)
+{
+	return run->loops->pairs_new(run->cache, n);
+}
+
+static bool irqs_off_pairs_step(struct run *run, size_t n)
+{
+	bool ok;
+
+	local_irq_disable();
+	ok = run->loops->pairs_atomic(run->cache, n);
+	local_irq_enable();
+	return ok;
+}
+
 static bool batch_step(struct run *run, size_t n)
 {
 	return fill_and_drain(run, run->loops->fill, run->loops->drain, n);
@@ -94,6 +114,21 @@ static void pairs(struct run *run)
 	repeat(run, pairs_step, LARGE_BATCH);
 }
 
+static void pairs_zeroed(struct run *run)
+{
+	repeat(run, pairs_zeroed_step, LARGE_BATCH);
+}
+
+static void pairs_new(struct run *run)
+{
+	repeat(run, pairs_new_step, LARGE_BATCH);
+}
+
+static void irqs_off_pairs(struct run *run)
+{
+	repeat(run, irqs_off_pairs_step, LARGE_BATCH);
+}
+
 static void batch_64(struct run *run)
 {
 	repeat(run, batch_step, BULK);
@@ -127,6 +162,11 @@ static void irqs_off_8192(struct run *run)
 static void bulk(struct run *run)
 {
 	repeat(run, bulk_step, BULK);
+}
+
+static void bulk_256(struct run *run)
+{
+	repeat(run, bulk_step, SMALL_BATCH);
 }
 
 void shuffle(struct run *run, size_t n)
@@ -166,6 +206,12 @@ static void aged_8192(struct run *run)
 {
 	if (age(run))
 		batch_8192(run);
+}
+
+static void irqs_off_aged(struct run *run)
+{
+	if (age(run))
+		irqs_off_8192(run);
 }
 
 static size_t random_size(struct run *run)
@@ -471,28 +517,34 @@ static void slowest_free_p999(struct run *run)
 #define SINGLE_CALL	ONLY(56), .fresh = true, .single_call = true
 #define CACHES		(CACHE_SIDES | BIT(SIDE_EMPTY))
 /* PREEMPT_RT allows neither side to allocate with interrupts off. */
-#define UNLESS_RT	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : ALL_SIDES)
+#define UNLESS_RT(sides)	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : (sides))
 
 /* scripts/bench reads the names from here. */
 const struct workload workloads[] = {
-	{ "pairs",          pairs,          ALL_SIDES },
-	{ "batch-256",      batch_256,      ALL_SIDES },
+	{ "pairs",          pairs,          ALL_SIDES | POOL_SIDES },
+	{ "pairs-zeroed",   pairs_zeroed,   ALL_SIDES, ONLY(56) },
+	{ "pairs-new",      pairs_new,      ALL_SIDES, ONLY(56) },
+	{ "batch-256",      batch_256,      ALL_SIDES | POOL_SIDES },
 	{ "apart",          apart,          ALL_SIDES, .two_cpus = true },
 	{ "two-caches",     two_caches,     CACHES, ONLY(56), .two_cpus = true },
-	{ "batch-8192",     batch_8192,     ALL_SIDES },
+	{ "batch-8192",     batch_8192,     ALL_SIDES | POOL_SIDES },
 	{ "shuffled",       shuffled,       ALL_SIDES, .lengthy = true },
-	{ "replace",        replace,        ALL_SIDES },
+	{ "replace",        replace,        ALL_SIDES | POOL_SIDES },
 	{ "mixed",          replace,        ALL_SIDES & ~CACHE_SIDES, ONLY(MIXED) },
 	{ "cross-cpu",      cross_cpu,      ALL_SIDES, .two_cpus = true },
 	{ "aged-cross-cpu", aged_cross_cpu, CACHES, ONLY(56), .two_cpus = true },
 	{ "aged-8192",      aged_8192,      CACHES, ONLY(56) },
 	{ "zeroed",         zeroed,         ALL_SIDES },
 	{ "softirq",        softirq,        ALL_SIDES },
-	{ "irqs-off-256",   irqs_off_256,   UNLESS_RT, ONLY(56) },
-	{ "irqs-off-8192",  irqs_off_8192,  UNLESS_RT, ONLY(56) },
-	{ "irqs-off-cross-cpu", irqs_off_cross_cpu, UNLESS_RT, ONLY(56), .two_cpus = true },
+	{ "irqs-off-pairs", irqs_off_pairs, UNLESS_RT(ALL_SIDES | POOL_SIDES), ONLY(56) },
+	{ "irqs-off-256",   irqs_off_256,   UNLESS_RT(ALL_SIDES | POOL_SIDES), ONLY(56) },
+	{ "irqs-off-8192",  irqs_off_8192,  UNLESS_RT(ALL_SIDES | POOL_SIDES), ONLY(56) },
+	{ "irqs-off-aged",  irqs_off_aged,  UNLESS_RT(CACHES), ONLY(256) },
+	{ "irqs-off-cross-cpu", irqs_off_cross_cpu, UNLESS_RT(ALL_SIDES), ONLY(56),
+	  .two_cpus = true },
 	{ "batch-64",       batch_64,       CACHES },
 	{ "bulk",           bulk,           CACHES },
+	{ "bulk-256",       bulk_256,       CACHES, ONLY(56) },
 	{ "cold",           cold,           ALL_SIDES, .fresh = true, .lengthy = true },
 	{ "client",         client,         FRONT_SIDES, ONLY(MIXED), .needs_text = true },
 	{ "slowest-alloc",  slowest_alloc,  CACHES, SINGLE_CALL },

@@ -146,7 +146,9 @@ do {											\
 ({											\
 	BUILD_BUG_ON_MSG(__sgipool_traits(pool).forbid & SGIPOOL_NO_SINGLE,		\
 			 "sgipool: " #pool " forbids single allocation");		\
-	__sgipool_typed_##pool(sgipool_cache_alloc((base)->cache, __sgipool_gfp(gfp)));	\
+	__sgipool_typed_##pool(__sgipool_sized_alloc((base)->cache,			\
+						     sizeof(__sgipool_typeof(pool)),	\
+						     __sgipool_gfp(gfp)));		\
 })
 
 #define __sgipool_new(pool, base, gfp, ...)						\

@@ -38,6 +38,9 @@
 #define __SGIPOOL_GRAIN		8
 #define __SGIPOOL_CLASSES	16
 
+/* An object of a constant size up to this is cleared inline, by a store for each word. */
+#define __SGIPOOL_CLEARED_INLINE	128
+
 #ifdef SGIPOOL_OUT_OF_LINE
 #define __SGIPOOL_INLINE	false
 #else
@@ -85,8 +88,10 @@ struct __sgipool_owner {
 struct __sgipool_entry {
 	const void *identity;		/* see core/heap/identity.h */
 	struct __sgipool_list __percpu *push_to;
-	struct __sgipool_list __percpu *pop_from;
+	struct __sgipool_list __percpu *pop_from;	/* for code that clears if @clears says so */
+	struct __sgipool_list __percpu *pop_as_is;	/* for code that cannot clear */
 	unsigned int size;
+	bool clears;			/* init_on_alloc applies to the cache */
 	bool check_deletes;		/* before the destructor runs */
 	atomic_t stash_room;		/* see core/path/nolock.c */
 };
@@ -326,11 +331,18 @@ static __always_inline void __sgipool_might_alloc(gfp_t gfp)
 		might_alloc(gfp);
 }
 
-/* Inline code tests no flag and clears no object. */
+/* Inline code tests no flag. */
 static __always_inline bool __sgipool_pops_inline(gfp_t gfp)
 {
-	return __SGIPOOL_INLINE && __builtin_constant_p(gfp) &&
-	       !(gfp & (~__SGIPOOL_GFP_POOLED | __GFP_ZERO));
+	return __SGIPOOL_INLINE && __builtin_constant_p(gfp) && !(gfp & ~__SGIPOOL_GFP_POOLED);
+}
+
+/* The compiler must not make these stores a memset(), but may drop those that are overwritten. */
+static __always_inline void __sgipool_clear_words(unsigned long *words, size_t size)
+{
+#pragma GCC unroll 32
+	for (size_t i = 0; i < ALIGN(size, __SGIPOOL_GRAIN) / sizeof(*words); i++)
+		words[i] = 0;
 }
 
 static __always_inline bool __sgipool_has_class(size_t size)
@@ -349,7 +361,7 @@ static __always_inline size_t __sgipool_class(size_t size)
  */
 static __always_inline void *__sgipool_from_here(void *obj)
 {
-	asm volatile("# the paths\n# of a call\n# join here" : : : "memory");
+	asm volatile("# the paths\n# of a call\n# join here");
 	return obj;
 }
 
@@ -358,15 +370,37 @@ static __always_inline void *__sgipool_inline_cache_alloc(struct sgipool_cache *
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
 	void *obj;
 
-	if (!__sgipool_pops_inline(gfp))
+	if (!__sgipool_pops_inline(gfp) || (gfp & __GFP_ZERO))
 		return __sgipool_from_here(__sgipool_cache_alloc(cache, gfp));
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
 	if (__sgipool_is_ours(cache) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj))
+	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_as_is)), 0, &obj))
 		preempt_enable();
 	else
 		obj = __sgipool_cache_alloc_missed(cache, gfp);
+	return __sgipool_from_here(obj);
+}
+
+/* The same for a cache whose objects have a constant @size. */
+static __always_inline void *__sgipool_sized_alloc(struct sgipool_cache *cache, size_t size,
+						   gfp_t gfp)
+{
+	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
+	void *obj;
+
+	if (!__sgipool_pops_inline(gfp) || size > __SGIPOOL_CLEARED_INLINE)
+		return __sgipool_inline_cache_alloc(cache, gfp);
+	__sgipool_might_alloc(gfp);
+	preempt_disable();
+	if (__sgipool_is_ours(cache) &&
+	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj)) {
+		preempt_enable();
+		if ((gfp & __GFP_ZERO) || entry->clears)
+			__sgipool_clear_words(obj, size);
+	} else {
+		obj = __sgipool_cache_alloc_missed(cache, gfp);
+	}
 	return __sgipool_from_here(obj);
 }
 
@@ -381,10 +415,13 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
 	lists = READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]);
-	if (__sgipool_pop(raw_cpu_ptr(lists), size, &obj))
+	if (__sgipool_pop(raw_cpu_ptr(lists), size, &obj)) {
 		preempt_enable();
-	else
+		if (want_init_on_alloc(gfp))
+			__sgipool_clear_words(obj, size);
+	} else {
 		obj = __sgipool_alloc_missed(size, gfp);
+	}
 	return __sgipool_from_here(obj);
 }
 

@@ -12,7 +12,7 @@
 #define __SGIPOOL_REVISION	7
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	717008
+#define __SGIPOOL_LAYOUT	720396
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\
@@ -26,7 +26,8 @@
 	 offsetof(struct __sgipool_list, link_offset) * 29 +			\
 	 sizeof(struct __sgipool_entry) * 31 +					\
 	 offsetof(struct __sgipool_entry, size) * 37 +				\
-	 offsetof(struct __sgipool_entry, pop_from) * 41 +				\
+	 offsetof(struct __sgipool_entry, pop_from) * 41 +			\
+	 offsetof(struct __sgipool_entry, clears) * 79 +			\
 	 sizeof(struct sgipool_cache_args) * 43 +				\
 	 offsetof(struct sgipool_cache_args, flags) * 47 +			\
 	 offsetof(struct sgipool_cache_args, init_once) * 53 +			\

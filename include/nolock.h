@@ -29,7 +29,7 @@ static __always_inline __must_check void *sgipool_cache_alloc_nolock(struct sgip
 	preempt_disable();
 	if (__SGIPOOL_INLINE && __builtin_constant_p(gfp) && !gfp && __sgipool_is_ours(cache) &&
 	    likely(atomic_read(&entry->stash_room) != __SGIPOOL_NO_STASH) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj))
+	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_as_is)), 0, &obj))
 		preempt_enable();
 	else
 		obj = __sgipool_alloc_nolock_missed(cache, gfp);

@@ -13,6 +13,7 @@
 #define sgipool_cache_zalloc(...)	alloc_hooks(sgipool_cache_zalloc(__VA_ARGS__))
 #define sgipool_cache_alloc_node(...)	alloc_hooks(sgipool_cache_alloc_node(__VA_ARGS__))
 #define sgipool_cache_alloc_bulk(...)	alloc_hooks(sgipool_cache_alloc_bulk(__VA_ARGS__))
+#define __sgipool_sized_alloc(...)	alloc_hooks(__sgipool_sized_alloc(__VA_ARGS__))
 #define __sgipool_array_new(...)	alloc_hooks(__sgipool_array_new(__VA_ARGS__))
 #endif
 

@@ -141,7 +141,8 @@ static struct sgipool_cache *cache_new(const char *name, size_t size,
 	atomic_set(&cache->entry.stash_room, __SGIPOOL_NO_STASH);
 	cache->mode = SGIPOOL_MODE_SLAB;
 	cache->grains_size = ALIGN(size, __SGIPOOL_GRAIN);
-	if (!sgipool_keeps_state(cache) && want_init_on_alloc(0))
+	cache->entry.clears = !sgipool_keeps_state(cache) && want_init_on_alloc(0);
+	if (cache->entry.clears)
 		cache->clear_size = cache->grains_size;
 	if (!sgipool_keeps_state(cache) && want_init_on_free())
 		cache->wipe_size = cache->grains_size;

@@ -64,14 +64,15 @@ static void mode_store(struct sgipool_cache *cache, unsigned long bits, bool on)
 	lockdep_assert_held(&mode_lock);
 	if (on)
 		mode |= bits;
-	/* Inline code neither charges nor clears. */
-	if (sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT) && !cache->clear_size)
+	/* Inline code neither charges nor wipes. */
+	if (sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT))
 		pop_from = cache->lists;
 	if (sgipool_mode_may_push(mode) && !(mode & SGIPOOL_MODE_LIMIT) && !cache->wipe_size)
 		push_to = cache->lists;
 
 	smp_store_release(&cache->mode, mode); /* pairs with sgipool_mode() */
 	WRITE_ONCE(cache->entry.pop_from, pop_from);
+	WRITE_ONCE(cache->entry.pop_as_is, cache->entry.clears ? &shut_list : pop_from);
 	WRITE_ONCE(cache->entry.push_to, push_to);
 	/* A typed pool whose cache is gone deletes to the front end. */
 	WRITE_ONCE(cache->entry.check_deletes,

@@ -39,13 +39,13 @@ static __always_inline bool sgipool_quick_pop(struct sgipool_cache *cache, void 
 }
 
 /*
- * @size is what a caller of the front end asked for, and else 0. @plain is a constant: the inline
- * path has seen to it that the list suits, and that @gfp lacks __GFP_ZERO.
+ * @size is what a caller of the front end asked for, and else 0. @suited is a constant: the inline
+ * path has seen to it that the list suits.
  */
 static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, gfp_t gfp, int nid,
-						  size_t size, bool plain)
+						  size_t size, bool suited)
 {
-	bool suits = plain || sgipool_list_suits(gfp, nid);
+	bool suits = suited || sgipool_list_suits(gfp, nid);
 	void *obj;
 
 	if (!suits || unlikely(!sgipool_quick_pop(cache, &obj))) {
@@ -56,8 +56,6 @@ static __always_inline void *sgipool_alloc_pinned(struct sgipool_cache *cache, g
 		return sgipool_alloc_rest_pinned(cache, gfp, nid, size, _RET_IP_);
 	}
 	preempt_enable();
-	if (plain)
-		return sgipool_clear(obj, cache->clear_size);
 	return sgipool_clear(obj, sgipool_bytes_to_clear(cache, gfp));
 }
 
