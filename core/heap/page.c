@@ -7,8 +7,9 @@
  * owner, which is in no gate. Their frees then miss the inline path and come back
  * here, until the block is empty or a refill needs it.
  *
- * A heap keeps no empty block. The call that empties one releases it as soon as it holds no lock,
+ * A heap keeps no empty block. A free that empties one releases it as soon as it holds no lock,
  * and the page allocator's per-CPU lists then offer it to every cache and to everybody else.
+ * Background work does the same before it ends.
  */
 #include "block.h"
 

@@ -14,7 +14,7 @@
 #include "spine.h"
 
 /* Pages that are given back count as free only once they overflow the CPU's list of pages. */
-#define RECLAIM_TRIES	64
+#define RECLAIM_TRIES	32
 
 /* Clears an entry, or turns it into a guarded object. It takes NULL too. */
 void *sgipool_prepare(const struct sgipool_request *req, void *entry)

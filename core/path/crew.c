@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The workers that free the lists whose grace period is over. Each such list is a job. A crew has
- * one queue of jobs for all caches, and each of its hands takes jobs until none is left. So a light
+ * one queue of jobs for all caches, and each of its workers takes jobs until none is left. So a light
  * load needs one thread, however many caches it is spread over.
  *
  * A destructor may sleep, allocate or flush, which work that reclaim waits for must not. Lists with
- * destructors therefore have a crew of their own. While its queue does not move, it gains a hand at
+ * destructors therefore have a crew of their own. While its workers are blocked, it gains one at
  * each tick, so that one cache's destructor holds up no other cache.
  */
 #include <linux/wait_bit.h>
@@ -14,15 +14,15 @@
 #include "quick.h"
 #include "rcu.h"
 
-#define HANDS		128
+#define WORKERS		128
 
-/* Blocked destructors must not take all the hands from other caches. */
-#define JOBS_PER_CACHE	min(2 * num_online_cpus(), HANDS / 4U)
+/* Blocked destructors must not take all the workers from other caches. */
+#define JOBS_PER_CACHE	min(2 * num_online_cpus(), WORKERS / 4U)
 
-/* A queue from which fewer jobs are taken in a tick does not move. */
+/* If fewer jobs than this begin in a tick, we take the workers to be blocked. */
 #define JOBS_PER_TICK	8
 
-struct hand {
+struct crew_worker {
 	struct work_struct work;
 	struct crew *crew;
 };
@@ -30,17 +30,17 @@ struct hand {
 struct crew {
 	struct workqueue_struct *wq;
 	struct list_head queue;
-	unsigned int begun;		/* jobs, since the last look at whether the queue moves */
-	DECLARE_BITMAP(busy, HANDS);
-	struct hand hands[HANDS];
+	unsigned int begun;		/* jobs, since the last look at whether they are blocked */
+	DECLARE_BITMAP(busy, WORKERS);
+	struct crew_worker workers[WORKERS];
 };
 
 /* Protects the crews, each CPU's job, and each cache's running jobs. Only tasks take it. */
 static DEFINE_RAW_SPINLOCK(crew_lock);
 static struct crew plain_crew, destructor_crew;
 
-static void crew_relieve(struct work_struct *work);
-static DECLARE_DELAYED_WORK(relief, crew_relieve);
+static void crew_watchdog(struct work_struct *work);
+static DECLARE_DELAYED_WORK(watchdog, crew_watchdog);
 
 /* The bytes that jobs have ever freed. */
 atomic_long_t sgipool_rcu_freed;
@@ -114,28 +114,28 @@ static struct sgipool_rcu_job *crew_next_job(struct crew *crew)
 
 	lockdep_assert_held(&crew_lock);
 	list_for_each_entry(job, &crew->queue, link)
-		if (job->cache->rcu->nr_running < JOBS_PER_CACHE)
+		if (crew == &plain_crew || job->cache->rcu->nr_running < JOBS_PER_CACHE)
 			return job;
 	return NULL;
 }
 
-static void crew_arm_relief(void)
+static void crew_watch(void)
 {
 	guard(preempt)();
-	queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &relief, 1);
+	queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &watchdog, 1);
 }
 
-/* Moves a job to @own, which leaves its CPU free for the next round. Else the hand is done. */
-static bool hand_begin(struct hand *hand, struct sgipool_rcu_job *own)
+/* Moves a job to @own, which leaves its CPU free for the next round. Else the worker is done. */
+static bool worker_begin(struct crew_worker *worker, struct sgipool_rcu_job *own)
 {
-	struct crew *crew = hand->crew;
+	struct crew *crew = worker->crew;
 	struct sgipool_rcu_job *job;
 	bool more = false;
 
 	scoped_guard(raw_spinlock, &crew_lock) {
 		job = crew_next_job(crew);
 		if (!job) {
-			__clear_bit(hand - crew->hands, crew->busy);
+			__clear_bit(worker - crew->workers, crew->busy);
 			return false;
 		}
 		list_del(&job->link);
@@ -147,11 +147,11 @@ static bool hand_begin(struct hand *hand, struct sgipool_rcu_job *own)
 		more = !list_empty(&crew->queue);
 	}
 	if (more && crew == &destructor_crew)
-		crew_arm_relief();
+		crew_watch();
 	return true;
 }
 
-static void hand_end(struct sgipool_rcu_job *own)
+static void worker_end(struct sgipool_rcu_job *own)
 {
 	scoped_guard(raw_spinlock, &crew_lock) {
 		list_del(&own->link);
@@ -162,56 +162,57 @@ static void hand_end(struct sgipool_rcu_job *own)
 	sgipool_cache_put(own->cache);
 }
 
-static void hand_work(struct work_struct *work)
+static void worker_run(struct work_struct *work)
 {
-	struct hand *hand = container_of(work, struct hand, work);
+	struct crew_worker *worker = container_of(work, struct crew_worker, work);
 	struct sgipool_rcu_job job;
 
-	while (hand_begin(hand, &job)) {
+	while (worker_begin(worker, &job)) {
 		crew_do(&job);
-		hand_end(&job);
+		worker_end(&job);
 	}
 }
 
+/* Also true in the other crew, which calls no client. */
 bool sgipool_in_destructor(void)
 {
 	struct work_struct *work = current_work();
 
-	return work && work->func == hand_work;
+	return work && work->func == worker_run;
 }
 
-/* If all the hands are busy, the first that is done takes the next job. */
-static void crew_add_hand(struct crew *crew)
+/* If all the workers are busy, the first that is done takes the next job. */
+static void crew_add_worker(struct crew *crew)
 {
 	unsigned int i = 0;
 
 	scoped_guard(raw_spinlock, &crew_lock) {
-		i = find_first_zero_bit(crew->busy, HANDS);
-		if (i == HANDS)
+		i = find_first_zero_bit(crew->busy, WORKERS);
+		if (i == WORKERS)
 			return;
 		__set_bit(i, crew->busy);
 	}
-	queue_work(crew->wq, &crew->hands[i].work);
+	queue_work(crew->wq, &crew->workers[i].work);
 }
 
-static void crew_relieve(struct work_struct *work)
+static void crew_watchdog(struct work_struct *work)
 {
 	struct crew *crew = &destructor_crew;
-	bool moves = false;
+	bool blocked = false;
 
 	scoped_guard(raw_spinlock, &crew_lock) {
-		moves = crew->begun >= JOBS_PER_TICK;
+		blocked = crew->begun < JOBS_PER_TICK;
 		crew->begun = 0;
 		if (!crew_next_job(crew))
 			return;
 	}
-	if (moves)
-		crew_arm_relief();
+	if (blocked)
+		crew_add_worker(crew);
 	else
-		crew_add_hand(crew);
+		crew_watch();
 }
 
-/* Makes a CPU's list its job, for @round. Returns false if no hand has begun its last job yet. */
+/* Makes a CPU's list its job, for @round. Returns false if no worker has begun its last job yet. */
 bool sgipool_job_take(struct sgipool_rcu_cpu *cpu, u64 round)
 {
 	scoped_guard(raw_spinlock, &crew_lock) {
@@ -225,25 +226,25 @@ bool sgipool_job_take(struct sgipool_rcu_cpu *cpu, u64 round)
 	return true;
 }
 
-/* Queues @jobs, whose grace period is over. A crew gets one hand, and more for long lists. */
+/* Queues @jobs, whose grace period is over. A crew gets one worker, and more for long lists. */
 void sgipool_jobs_submit(struct list_head *jobs)
 {
 	struct crew *crews[] = { &plain_crew, &destructor_crew };
-	unsigned int hands[ARRAY_SIZE(crews)] = {};
+	unsigned int workers[ARRAY_SIZE(crews)] = {};
 	struct sgipool_rcu_job *job, *next;
 
 	list_for_each_entry_safe(job, next, jobs, link) {
 		bool destructs = READ_ONCE(job->cache->rcu->dtor);
 
-		if (!hands[destructs] || (job->bytes && hands[destructs] < num_online_cpus()))
-			hands[destructs]++;
+		if (!workers[destructs] || (job->bytes && workers[destructs] < num_online_cpus()))
+			workers[destructs]++;
 		scoped_guard(raw_spinlock, &crew_lock)
 			list_move_tail(&job->link, &crews[destructs]->queue);
 		cond_resched();
 	}
 	for (int i = 0; i < ARRAY_SIZE(crews); i++)
-		while (hands[i]--)
-			crew_add_hand(crews[i]);
+		while (workers[i]--)
+			crew_add_worker(crews[i]);
 }
 
 /* Whether each of a cache's lists is empty, or has been taken by a round after @round. */
@@ -284,9 +285,9 @@ static void crew_init(struct crew *crew, struct workqueue_struct *wq)
 {
 	crew->wq = wq;
 	INIT_LIST_HEAD(&crew->queue);
-	for (int i = 0; i < HANDS; i++) {
-		INIT_WORK(&crew->hands[i].work, hand_work);
-		crew->hands[i].crew = crew;
+	for (int i = 0; i < WORKERS; i++) {
+		INIT_WORK(&crew->workers[i].work, worker_run);
+		crew->workers[i].crew = crew;
 	}
 }
 
@@ -296,8 +297,8 @@ void sgipool_crews_start(void)
 	crew_init(&destructor_crew, sgipool_wq);
 }
 
-/* No job is left. A hand may still be about to find that out, until its workqueue is destroyed. */
+/* No job is left. A worker may still be about to find that out, until its workqueue is destroyed. */
 void sgipool_crews_stop(void)
 {
-	cancel_delayed_work_sync(&relief);
+	cancel_delayed_work_sync(&watchdog);
 }

@@ -71,7 +71,6 @@ bool sgipool_evict_for_memory(struct sgipool_request *req)
 	timeout = evict_patience(req);
 	if (!timeout)
 		return false;
-	sgipool_rounds_start_now();
 	schedule_timeout_killable(min_t(long, timeout, MEMORY_NAP));
 	req->evicted = 0;
 	return true;

@@ -30,7 +30,7 @@ static_assert(sizeof(struct sgipool_rcu_link) <= sizeof(struct rcu_head));
 /* A list that a round has taken. */
 struct sgipool_rcu_job {
 	struct sgipool_cache *cache;	/* constant */
-	struct sgipool_rcu_link *first;	/* NULL once a hand has begun it */
+	struct sgipool_rcu_link *first;	/* NULL once a worker has begun it */
 	long bytes;			/* that the list had reported */
 	u64 round;
 	struct list_head link;

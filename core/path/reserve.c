@@ -20,7 +20,7 @@ struct sgipool_reserve {
 	struct sgipool_stash stash;
 	atomic_t room;
 	raw_spinlock_t lock;		/* protects the rest, and keeps the stash without holes */
-	unsigned int packed;		/* the slots below this one need no repacking */
+	unsigned int packed[SGIPOOL_NR_HEAPS];	/* the slots below need no repacking */
 	struct list_head waiters;
 };
 
@@ -61,7 +61,9 @@ void *sgipool_reserve_take(struct sgipool_cache *cache)
 
 	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
 		entry = sgipool_stash_take(&reserve->stash);
-		reserve->packed = min_t(unsigned int, reserve->packed, sgipool_reserve_length(cache));
+		for (int i = 0; i < SGIPOOL_NR_HEAPS; i++)
+			reserve->packed[i] = min_t(unsigned int, reserve->packed[i],
+						   sgipool_reserve_length(cache));
 	}
 	if (!entry)
 		return NULL;
@@ -160,11 +162,11 @@ static void *reserve_offer_denser(void *old, void *data)
 static void reserve_repack(struct sgipool_heap *heap)
 {
 	struct sgipool_reserve *reserve = heap->cache->reserve;
-	unsigned int first = 0;
+	unsigned int *packed = &reserve->packed[!!heap->quarantine], first = 0;
 
 	scoped_guard(raw_spinlock_irqsave, &reserve->lock) {
-		first = reserve->packed;
-		reserve->packed = max_t(unsigned int, first, sgipool_reserve_length(heap->cache));
+		first = *packed;
+		*packed = max_t(unsigned int, first, sgipool_reserve_length(heap->cache));
 	}
 	sgipool_stash_trade(&reserve->stash, first, reserve_offer_denser, heap);
 }
@@ -225,7 +227,8 @@ int sgipool_reserve_init(struct sgipool_cache *cache)
 		return -ENOMEM;
 	raw_spin_lock_init(&reserve->lock);
 	INIT_LIST_HEAD(&reserve->waiters);
-	reserve->packed = size;
+	reserve->packed[SGIPOOL_PLAIN] = size;
+	reserve->packed[SGIPOOL_GUARDED] = size;
 	cache->reserve = reserve;
 	if (sgipool_stash_init(&reserve->stash, size, &reserve->room))
 		return -ENOMEM;

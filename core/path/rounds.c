@@ -28,10 +28,7 @@
 #define OOM_PATIENCE	(HZ / 2)
 
 /* How long after reclaim has asked for it the grace periods are expedited. */
-#define HURRY		(HZ / 10)
-
-/* The shrinker counts in these. A list's last bytes are not reported, and count as a page. */
-#define UNIT		64
+#define EXPEDITE_FOR	(HZ / 10)
 
 /*
  * A round starts from a timer. Waking the collector from a free would deadlock under a run queue's
@@ -53,7 +50,7 @@ static LLIST_HEAD(waiting_lists);
 static atomic_long_t waiting_bytes;	/* reported, and not past their grace period */
 static atomic64_t rounds;		/* that have begun */
 static bool awaited;			/* a task has come to wait since the last round began */
-static unsigned long hurried_at = INITIAL_JIFFIES - HURRY;
+static unsigned long reclaimed_at = INITIAL_JIFFIES - EXPEDITE_FOR;
 static struct shrinker *rounds_shrinker;
 
 static void starter_fired(struct timer_list *timer)
@@ -73,7 +70,7 @@ static void starter_arm(struct starter *starter)
 	add_timer_on(&starter->timer, sgipool_timer_cpu());
 }
 
-/* For a task that is about to wait for what awaits RCU. */
+/* For a task that is about to wait at a limit. */
 void sgipool_rounds_start_now(void)
 {
 	WRITE_ONCE(awaited, true);
@@ -106,19 +103,20 @@ void sgipool_rounds_report(struct sgipool_rcu_cpu *cpu, long bytes)
 	atomic_long_add(bytes, &cpu->reported);
 }
 
-static bool rounds_are_hurried(void)
+/* @blocked bytes wait for their cache's own destructors, so a grace period will not help them. */
+static bool rounds_are_expedited(long blocked)
 {
-	return jiffies - READ_ONCE(hurried_at) < HURRY ||
-	       atomic_long_read(&waiting_bytes) > (long)num_online_cpus() * FLOOD_BYTES;
+	return jiffies - READ_ONCE(reclaimed_at) < EXPEDITE_FOR ||
+	       atomic_long_read(&waiting_bytes) - blocked > (long)num_online_cpus() * FLOOD_BYTES;
 }
 
 /* Waits for a grace period. It looks at each tick whether that has become urgent. */
-static void rounds_await_readers(bool was_awaited)
+static void rounds_await_readers(long blocked, bool was_awaited)
 {
 	unsigned long started = start_poll_synchronize_rcu();
 
 	while (!poll_state_synchronize_rcu(started)) {
-		if (rounds_are_hurried()) {
+		if (rounds_are_expedited(blocked)) {
 			synchronize_rcu_expedited();
 			return;
 		}
@@ -137,7 +135,7 @@ static void rounds_collect(struct work_struct *work)
 	u64 round = atomic64_inc_return(&rounds);
 	struct sgipool_rcu_cpu *cpu, *next;
 	LIST_HEAD(jobs);
-	long bytes = 0;
+	long bytes = 0, blocked = 0;
 
 	WRITE_ONCE(awaited, false);
 	llist_for_each_entry_safe(cpu, next, llist_del_all(&waiting_lists), waiting) {
@@ -145,6 +143,7 @@ static void rounds_collect(struct work_struct *work)
 			list_add(&cpu->job.link, &jobs);
 			bytes += cpu->job.bytes;
 		} else {
+			blocked += atomic_long_read(&cpu->reported);
 			scoped_guard(preempt)
 				sgipool_rounds_add(cpu);
 		}
@@ -152,28 +151,32 @@ static void rounds_collect(struct work_struct *work)
 	}
 	if (list_empty(&jobs))
 		return;
-	rounds_await_readers(was_awaited);
+	rounds_await_readers(blocked, was_awaited);
 	atomic_long_sub(bytes, &waiting_bytes);
 	sgipool_jobs_submit(&jobs);
 }
 
 /* Whether memory will run short if the callers go on at this pace. */
-static bool rounds_fall_behind(void)
+static bool rounds_fall_behind(struct sgipool_cache *cache)
 {
 	long harmless = (long)num_online_cpus() * THROTTLE_BYTES;
 	long backlog = atomic_long_read(&sgipool_rcu_backlog);
 
 	if (backlog <= harmless)
 		return false;
-	return backlog - atomic_long_read(&waiting_bytes) > harmless ||
-	       backlog >> PAGE_SHIFT > sgipool_pages_available() / THROTTLE_SHARE;
+	/* So much is past its grace period, and this cache has a good part in it. */
+	if (backlog - atomic_long_read(&waiting_bytes) > harmless &&
+	    atomic_long_read(&cache->rcu->backlog) > FLOOD_BYTES)
+		return true;
+	return backlog >> PAGE_SHIFT > sgipool_pages_available() / THROTTLE_SHARE;
 }
 
 /* It naps only before a refill, and only for a tick, since a destructor may need our locks. */
 void sgipool_rcu_nap_if_flooded(struct sgipool_heap *heap)
 {
 	if (!sgipool_cpu_length(heap, raw_smp_processor_id(), NUMA_NO_NODE) &&
-	    rounds_fall_behind() && !sgipool_in_destructor() && !(current->flags & PF_MEMALLOC))
+	    rounds_fall_behind(heap->cache) && !sgipool_in_destructor() &&
+	    !(current->flags & PF_MEMALLOC))
 		schedule_timeout_killable(1);
 }
 
@@ -198,9 +201,11 @@ void sgipool_rcu_flush(struct sgipool_cache *cache)
 
 	if (!sgipool_rcu_pending(cache))
 		return;
+	/* First a round must take each list. Its job's end wakes us. */
 	sgipool_rcu_hurry(cache);
 	wait_var_event(cache->rcu, sgipool_jobs_are_taken(cache->rcu, round));
 	sgipool_rcu_relax(cache);
+	/* Those rounds have all begun by now. */
 	round = atomic64_read(&rounds);
 	wait_var_event(cache->rcu, sgipool_jobs_have_ended(cache->rcu, round));
 }
@@ -211,36 +216,36 @@ void sgipool_rcu_barrier(void)
 
 	mutex_lock(&sgipool_registry_lock);
 	list_for_each_entry(cache, &sgipool_registry, link) {
-		/* A cache with RCU frees on their way has a user, and so stays in the registry. */
-		if (!atomic_inc_not_zero(&cache->users))
+		if (!sgipool_rcu_pending(cache))
 			continue;
+		/* A cache with a user stays in the registry. */
+		sgipool_cache_get(cache);
 		mutex_unlock(&sgipool_registry_lock);
 		sgipool_rcu_flush(cache);
 		mutex_lock(&sgipool_registry_lock);
 		sgipool_cache_put(cache);
 	}
 	mutex_unlock(&sgipool_registry_lock);
-	/* Pairs with sgipool_cache_put() in hand_end(), for the caches that had no user. */
-	smp_mb();
 }
 EXPORT_SYMBOL_GPL(sgipool_rcu_barrier);
 
+/* A list's last bytes are not reported, and count as a page. */
 static unsigned long rounds_count(struct shrinker *shrinker, struct shrink_control *control)
 {
 	return (atomic_long_read(&sgipool_rcu_backlog) +
-		atomic_long_read(&sgipool_rcu_lists) * PAGE_SIZE) / UNIT;
+		atomic_long_read(&sgipool_rcu_lists) * PAGE_SIZE) / SGIPOOL_UNIT;
 }
 
-static void rounds_hurry(void)
+static void rounds_expedite(void)
 {
-	WRITE_ONCE(hurried_at, jiffies);
+	WRITE_ONCE(reclaimed_at, jiffies);
 	starter_arm(&soon);
 }
 
 /* Reclaim cannot wait for a grace period, but it can ask for early and short ones. */
 static unsigned long rounds_scan(struct shrinker *shrinker, struct shrink_control *control)
 {
-	rounds_hurry();
+	rounds_expedite();
 	return SHRINK_STOP;
 }
 
@@ -256,7 +261,7 @@ unsigned long sgipool_rcu_reclaim(unsigned long wanted)
 
 	while ((atomic_long_read(&sgipool_rcu_lists) || sgipool_magazines_backlog()) &&
 	       time_before(jiffies, end) && rounds_freed() - before < wanted) {
-		rounds_hurry();
+		rounds_expedite();
 		schedule_timeout_idle(1);
 	}
 	return rounds_freed() - before;
@@ -283,5 +288,6 @@ void sgipool_rcu_stop(void)
 	timer_delete_sync(&late.timer);
 	/* Those miss a callback whose timer has been added on another CPU meanwhile. */
 	synchronize_rcu();
+	cancel_work_sync(&collector);
 	sgipool_crews_stop();
 }

@@ -27,7 +27,8 @@ static void setlimit_impose(struct sgipool_cache *cache, unsigned long to)
 	sgipool_limit_change(cache->limit, to, aside + sgipool_live_on_cpus(cache));
 	sgipool_mode_set(cache, SGIPOOL_MODE_SWITCH, false);
 	/* The RCU frees of a cache with a limit wait for no late round. */
-	sgipool_rounds_start_now();
+	sgipool_rcu_hurry(cache);
+	sgipool_rcu_relax(cache);
 }
 
 static void setlimit_lift(struct sgipool_cache *cache)

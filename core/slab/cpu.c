@@ -526,8 +526,10 @@ static noinline void cpu_start_deferred(struct sgipool_rack *rack, struct sgipoo
 {
 	struct sgipool_rack_node *node = &rack->nodes[cpu->nid];
 
-	if (!READ_ONCE(rack->used_rcu))
+	if (!READ_ONCE(rack->used_rcu) || !READ_ONCE(sgipool_racks_used_rcu)) {
 		WRITE_ONCE(rack->used_rcu, true);
+		WRITE_ONCE(sgipool_racks_used_rcu, true);
+	}
 	if (sgipool_magazines_are_flooded())
 		return;
 	if (!READ_ONCE(node->shedding))

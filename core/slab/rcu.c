@@ -14,6 +14,9 @@
 
 #define BACKLOG_PER_CPU	SZ_2M
 
+/* Whether any rack has ever had such a free. */
+bool sgipool_racks_used_rcu;
+
 /* The bytes in all the magazines that await a grace period, and in all that ever have. */
 static atomic_long_t backlog, returned;
 

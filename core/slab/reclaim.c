@@ -155,11 +155,10 @@ void sgipool_rack_shrink(struct sgipool_rack *rack)
 		sgipool_store_shrink(&rack->store);
 }
 
-/* Empties every rack that has had a kfree_rcu(), and returns whether there is one. */
-static bool reclaim_racks_with_rcu(void)
+/* Empties every active rack that has had a kfree_rcu(). */
+static void reclaim_racks_with_rcu(void)
 {
 	struct sgipool_store *store;
-	bool found = false;
 	int cpu;
 
 	sgipool_for_each_active(store) {
@@ -170,17 +169,16 @@ static bool reclaim_racks_with_rcu(void)
 			while (!sgipool_drain_by_ipi(store, cpu, NUMA_NO_NODE))
 				cond_resched();
 		reclaim_shrink(store);
-		found = true;
 	}
-	return found;
 }
 
 /* On return, all that racks were asked to free after RCU is back with the slab allocator. */
 void sgipool_racks_barrier(void)
 {
-	/* This starts the grace periods. Whoever else was starting one had preemption off. */
-	if (!reclaim_racks_with_rcu())
+	if (!READ_ONCE(sgipool_racks_used_rcu))
 		return;
+	/* This starts the grace periods. Whoever else was starting one had preemption off. */
+	reclaim_racks_with_rcu();
 	synchronize_rcu();
 	rcu_barrier();
 	reclaim_racks_with_rcu();

@@ -175,6 +175,7 @@ int sgipool_rack_depots_start(void);
 void sgipool_rack_depots_stop(void);
 
 /* rcu.c */
+extern bool sgipool_racks_used_rcu;
 unsigned long sgipool_magazines_backlog(void);
 unsigned long sgipool_magazines_returned(void);
 bool sgipool_magazines_are_flooded(void);

@@ -90,14 +90,17 @@ static void active_set(struct sgipool_store *store, enum sgipool_activity activi
 	if (last_scanned == &store->active)
 		last_scanned = store->active.prev;
 	list_del_init(&store->active);
+	/* At the head, so that one run of ageing cannot both park a gate and drain it. */
 	if (activity == SGIPOOL_ACTIVE)
-		list_add_tail(&store->active, &active_stores);
+		list_add(&store->active, &active_stores);
 	else if (activity == SGIPOOL_QUIET)
 		list_add_tail(&store->active, &quiet_stores);
 	else
 		WRITE_ONCE(store->was_idle, true);
-	WRITE_ONCE(nr_stores[store->activity], nr_stores[store->activity] - 1);
-	WRITE_ONCE(nr_stores[activity], nr_stores[activity] + 1);
+	if (store->activity != SGIPOOL_IDLE)
+		WRITE_ONCE(nr_stores[store->activity], nr_stores[store->activity] - 1);
+	if (activity != SGIPOOL_IDLE)
+		WRITE_ONCE(nr_stores[activity], nr_stores[activity] + 1);
 	WRITE_ONCE(store->activity, activity);
 }
 

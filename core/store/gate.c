@@ -106,10 +106,13 @@ void sgipool_drain_here(struct sgipool_store *store)
 	struct sgipool_drain drain = { .store = store, .nid = NUMA_NO_NODE };
 
 	guard(preempt)();
-	if (!store->ops->length(store, smp_processor_id(), NUMA_NO_NODE))
+	/* We may have interrupted the lock's holder, too. */
+	if (!store->ops->length(store, smp_processor_id(), NUMA_NO_NODE) ||
+	    !raw_spin_trylock(&store->drain_lock))
 		return;
 	gate_drain_here(&drain);
 	store->ops->defer(&drain);
+	raw_spin_unlock(&store->drain_lock);
 }
 
 /*

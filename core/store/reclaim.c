@@ -6,9 +6,6 @@
  */
 #include "store.h"
 
-/* The shrinker counts in these, so that a store weighs as much as other caches of its size. */
-#define UNIT		64
-
 /* A CPU of a quiet store has no more objects than a small refill brings. */
 #define QUIET_OBJECTS	32
 
@@ -50,11 +47,11 @@ static enum sgipool_activity reclaim_age(struct sgipool_store *store)
 	}
 	more = store->ops->age(store, more);
 
-	/* Pairs with smp_mb() in sgipool_age_later(). What came before this is looked for again. */
+	/* Pairs with smp_mb() in sgipool_age_later() and sgipool_gate_unpark(). Now look again. */
 	smp_store_mb(store->touched, false);
 	if (!store->ops->is_idle(store))
 		return SGIPOOL_ACTIVE;
-	if (!more && data_race(cpumask_empty(store->cpus))) /* see above */
+	if (!more && data_race(cpumask_empty(store->cpus))) /* ordered by that barrier */
 		return SGIPOOL_IDLE;
 	if (reclaim_is_quiet(store))
 		return SGIPOOL_QUIET;
@@ -122,11 +119,11 @@ bool sgipool_reclaim_here(void)
 
 static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_control *control)
 {
-	unsigned long count = sgipool_count_stores(SGIPOOL_QUIET) * (PAGE_SIZE / UNIT);
+	unsigned long count = sgipool_count_stores(SGIPOOL_QUIET) * (PAGE_SIZE / SGIPOOL_UNIT);
 	struct sgipool_store *store;
 
 	sgipool_for_each_active(store) {
-		count += DIV_ROUND_UP(store->ops->count(store, control->nid), UNIT);
+		count += DIV_ROUND_UP(store->ops->count(store, control->nid), SGIPOOL_UNIT);
 		cond_resched();
 	}
 	return count;
@@ -167,7 +164,7 @@ static struct sgipool_yield reclaim_node(struct sgipool_store *store, int nid, u
 
 static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_control *control)
 {
-	unsigned long wanted = control->nr_to_scan * UNIT, scanned = 0, freed = 0;
+	unsigned long wanted = control->nr_to_scan * SGIPOOL_UNIT, scanned = 0, freed = 0;
 	struct sgipool_store *store;
 	unsigned int fruitless = 0;
 
@@ -185,10 +182,10 @@ static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_contr
 			fruitless++;
 		cond_resched();
 	}
-	control->nr_scanned = DIV_ROUND_UP(scanned, UNIT);
+	control->nr_scanned = DIV_ROUND_UP(scanned, SGIPOOL_UNIT);
 	if (!scanned)
 		return SHRINK_STOP;
-	return freed / UNIT;
+	return freed / SGIPOOL_UNIT;
 }
 
 int sgipool_reclaim_start(void)

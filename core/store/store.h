@@ -22,6 +22,9 @@
 /* An unused list or batch survives two periods at most, unless its store is quiet. */
 #define SGIPOOL_AGEING_PERIOD	(3 * HZ)
 
+/* Shrinkers count in these bytes, so that a store weighs as much as other caches of its size. */
+#define SGIPOOL_UNIT		64
+
 /* The most lists that one CPU has in any store. */
 #define SGIPOOL_CPU_LISTS	6
 
