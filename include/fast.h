@@ -88,8 +88,7 @@ struct __sgipool_owner {
 struct __sgipool_entry {
 	const void *identity;		/* see core/heap/identity.h */
 	struct __sgipool_list __percpu *push_to;
-	struct __sgipool_list __percpu *pop_from;	/* for code that clears if @clears says so */
-	struct __sgipool_list __percpu *pop_as_is;	/* for code that cannot clear */
+	struct __sgipool_list __percpu *pop_from;
 	unsigned int size;
 	bool clears;			/* init_on_alloc applies to the cache */
 	bool check_deletes;		/* before the destructor runs */
@@ -115,6 +114,9 @@ void __sgipool_free(const void *p);
 void __sgipool_free_sized(const void *p, size_t size);
 void __sgipool_cache_free(struct sgipool_cache *cache, void *obj);
 void __sgipool_check_no_locks(const void *p);
+
+/* Returns @obj, which is a pool object of @cache. */
+void *__sgipool_clear_object(struct sgipool_cache *cache, void *obj);
 
 /* The rest of a call whose inline part has missed. These find preemption off, and turn it on. */
 void *__sgipool_alloc_missed(size_t size, gfp_t gfp);
@@ -238,23 +240,34 @@ static __always_inline bool __sgipool_second(const struct __sgipool_list *list,
 	return likely(__sgipool_may_follow(first, *next));
 }
 
-/* Takes the first object. @next is the second. */
-static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsigned long offset,
-					      void *next)
+/* Takes the first object, which still has its link. @next is the second. */
+static __always_inline void *__sgipool_behead(struct __sgipool_list *list, void *next)
 {
 	void *first = list->head;
 
 	list->head = next;
 	list->allocs++;
 	list->room++;
-	/* Indexing twice is one instruction less than the sum that the compiler would keep. */
-	if (!__builtin_constant_p(offset))
-		OPTIMIZER_HIDE_VAR(offset);
-	__sgipool_link(first, offset)->link = 0;
 	/* Spares the caller its test for NULL. */
 	if (!first)
 		__builtin_unreachable();
 	return first;
+}
+
+/* An object's user must not see a link, which would give the heap's secret away. */
+static __always_inline void *__sgipool_erase_link(void *obj, unsigned long offset)
+{
+	/* Indexing twice is one instruction less than the sum that the compiler would keep. */
+	if (!__builtin_constant_p(offset))
+		OPTIMIZER_HIDE_VAR(offset);
+	__sgipool_link(obj, offset)->link = 0;
+	return obj;
+}
+
+static __always_inline void *__sgipool_unlink(struct __sgipool_list *list, unsigned long offset,
+					      void *next)
+{
+	return __sgipool_erase_link(__sgipool_behead(list, next), offset);
 }
 
 /* The caller takes the object's room. */
@@ -267,21 +280,20 @@ static __always_inline void __sgipool_relink(struct __sgipool_list *list, void *
 	__sgipool_link(obj, offset)->link = link;
 }
 
-/* @size is the objects' if that is a constant, which saves a load, and else 0. */
-static __always_inline bool __sgipool_pop(struct __sgipool_list *list, size_t size, void **obj)
+/* A pop that leaves the link, which is at @offset, for the caller to erase. */
+static __always_inline bool __sgipool_take(struct __sgipool_list *list, unsigned long offset,
+					   void **obj)
 {
-	unsigned long owner, offset = __sgipool_link_offset(size);
+	unsigned long owner;
 	void *next;
 
 	if (!__sgipool_enter(&list->gate, &owner))
 		return false;
-	if (!size)
-		offset = list->link_offset;
 	if (!__sgipool_second(list, offset, &next)) {
 		__sgipool_open(&list->gate, owner);
 		return false;
 	}
-	*obj = __sgipool_unlink(list, offset, next);
+	*obj = __sgipool_behead(list, next);
 	__sgipool_open(&list->gate, owner);
 	return true;
 }
@@ -337,12 +349,23 @@ static __always_inline bool __sgipool_pops_inline(gfp_t gfp)
 	return __SGIPOOL_INLINE && __builtin_constant_p(gfp) && !(gfp & ~__SGIPOOL_GFP_POOLED);
 }
 
-/* The compiler must not make these stores a memset(), but may drop those that are overwritten. */
+/*
+ * Clears the whole words in a constant @size. A memset() might become one slow instruction, and of
+ * these stores the compiler can drop each that a constructor overwrites.
+ */
 static __always_inline void __sgipool_clear_words(unsigned long *words, size_t size)
 {
 #pragma GCC unroll 32
-	for (size_t i = 0; i < ALIGN(size, __SGIPOOL_GRAIN) / sizeof(*words); i++)
+	for (size_t i = 0; i < size / sizeof(*words); i++)
 		words[i] = 0;
+}
+
+/* Clears the rest of a pool object's last grain. Other memory may end before that does. */
+static __always_inline void __sgipool_clear_slack(void *obj, size_t size)
+{
+	size_t whole = ALIGN_DOWN(size, sizeof(long));
+
+	__sgipool_clear_words(obj + whole, ALIGN(size, __SGIPOOL_GRAIN) - whole);
 }
 
 static __always_inline bool __sgipool_has_class(size_t size)
@@ -365,47 +388,83 @@ static __always_inline void *__sgipool_from_here(void *obj)
 	return obj;
 }
 
-static __always_inline void *__sgipool_inline_cache_alloc(struct sgipool_cache *cache, gfp_t gfp)
+/* Whether a cache clears every object. Which answer is likely depends on the kernel. */
+static __always_inline bool __sgipool_clears(struct sgipool_cache *cache)
+{
+	return __builtin_expect(((struct __sgipool_entry *)cache)->clears,
+				IS_ENABLED(CONFIG_INIT_ON_ALLOC_DEFAULT_ON));
+}
+
+/*
+ * Finds preemption off, and turns it on unless it misses. With *@clears the object must be
+ * cleared, which erases its link too: such a cache has its links inside its objects.
+ */
+static __always_inline bool __sgipool_cache_pop(struct sgipool_cache *cache, void **obj,
+						bool *clears)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
+	struct __sgipool_list *list;
+	unsigned long offset;
+
+	if (!__sgipool_is_ours(cache))
+		return false;
+	list = raw_cpu_ptr(READ_ONCE(entry->pop_from));
+	offset = list->link_offset;
+	if (!__sgipool_take(list, offset, obj))
+		return false;
+	preempt_enable();
+	*clears = __sgipool_clears(cache);
+	if (!*clears)
+		__sgipool_erase_link(*obj, offset);
+	return true;
+}
+
+static __always_inline void *__sgipool_inline_cache_alloc(struct sgipool_cache *cache, gfp_t gfp)
+{
+	bool clears;
 	void *obj;
 
-	if (!__sgipool_pops_inline(gfp) || (gfp & __GFP_ZERO))
+	if (!__sgipool_pops_inline(gfp))
 		return __sgipool_from_here(__sgipool_cache_alloc(cache, gfp));
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
-	if (__sgipool_is_ours(cache) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_as_is)), 0, &obj))
-		preempt_enable();
-	else
+	if (!__sgipool_cache_pop(cache, &obj, &clears))
 		obj = __sgipool_cache_alloc_missed(cache, gfp);
+	else if (clears || (gfp & __GFP_ZERO))
+		obj = __sgipool_clear_object(cache, obj);
 	return __sgipool_from_here(obj);
 }
 
-/* The same for a cache whose objects have a constant @size. */
+/*
+ * The same for a cache whose objects have a constant @size. What the module returns is cleared a
+ * second time. That gives the compiler one pointer for these stores and for the caller's.
+ */
 static __always_inline void *__sgipool_sized_alloc(struct sgipool_cache *cache, size_t size,
 						   gfp_t gfp)
 {
-	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
+	bool clears;
 	void *obj;
 
 	if (!__sgipool_pops_inline(gfp) || size > __SGIPOOL_CLEARED_INLINE)
 		return __sgipool_inline_cache_alloc(cache, gfp);
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
-	if (__sgipool_is_ours(cache) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_from)), 0, &obj)) {
-		preempt_enable();
-		if ((gfp & __GFP_ZERO) || entry->clears)
-			__sgipool_clear_words(obj, size);
-	} else {
-		obj = __sgipool_cache_alloc_missed(cache, gfp);
+	if (!__sgipool_cache_pop(cache, &obj, &clears)) {
+		obj = __sgipool_from_here(__sgipool_cache_alloc_missed(cache, gfp));
+		if (unlikely(!obj))
+			return NULL;
+		clears = __sgipool_clears(cache);
+	} else if (clears || (gfp & __GFP_ZERO)) {
+		__sgipool_clear_slack(obj, size);
 	}
-	return __sgipool_from_here(obj);
+	if (clears || (gfp & __GFP_ZERO))
+		__sgipool_clear_words(obj, size);
+	return obj;
 }
 
 static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 {
+	unsigned long offset = __sgipool_link_offset(size);
 	struct __sgipool_list __percpu *lists;
 	void *obj;
 
@@ -415,10 +474,12 @@ static __always_inline void *__sgipool_inline_alloc(size_t size, gfp_t gfp)
 	__sgipool_might_alloc(gfp);
 	preempt_disable();
 	lists = READ_ONCE(__sgipool_class_lists[__sgipool_class(size)]);
-	if (__sgipool_pop(raw_cpu_ptr(lists), size, &obj)) {
+	if (__sgipool_take(raw_cpu_ptr(lists), offset, &obj)) {
 		preempt_enable();
 		if (want_init_on_alloc(gfp))
-			__sgipool_clear_words(obj, size);
+			__sgipool_clear_words(obj, ALIGN(size, __SGIPOOL_GRAIN));
+		else
+			__sgipool_erase_link(obj, offset);
 	} else {
 		obj = __sgipool_alloc_missed(size, gfp);
 	}

@@ -12,7 +12,7 @@
 #define __SGIPOOL_REVISION	7
 
 /* The assertion below keeps this equal to __SGIPOOL_FINGERPRINT. */
-#define __SGIPOOL_LAYOUT	720396
+#define __SGIPOOL_LAYOUT	719220
 
 #define __SGIPOOL_FINGERPRINT							\
 	(__SGIPOOL_REVISION * 100000 +						\

@@ -24,15 +24,17 @@ static __always_inline __must_check void *sgipool_cache_alloc_nolock(struct sgip
 								     gfp_t gfp)
 {
 	struct __sgipool_entry *entry = (struct __sgipool_entry *)cache;
+	bool clears;
 	void *obj;
 
 	preempt_disable();
-	if (__SGIPOOL_INLINE && __builtin_constant_p(gfp) && !gfp && __sgipool_is_ours(cache) &&
-	    likely(atomic_read(&entry->stash_room) != __SGIPOOL_NO_STASH) &&
-	    __sgipool_pop(raw_cpu_ptr(READ_ONCE(entry->pop_as_is)), 0, &obj))
-		preempt_enable();
-	else
+	if (!__SGIPOOL_INLINE || !__builtin_constant_p(gfp) || (gfp & ~__GFP_ZERO) ||
+	    !__sgipool_is_ours(cache) ||
+	    unlikely(atomic_read(&entry->stash_room) == __SGIPOOL_NO_STASH) ||
+	    !__sgipool_cache_pop(cache, &obj, &clears))
 		obj = __sgipool_alloc_nolock_missed(cache, gfp);
+	else if (clears || gfp)
+		obj = __sgipool_clear_object(cache, obj);
 	return __sgipool_from_here(obj);
 }
 

@@ -26,6 +26,12 @@ notrace void *__sgipool_cache_alloc_missed(struct sgipool_cache *cache, gfp_t gf
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_alloc_missed);
 
+notrace void *__sgipool_clear_object(struct sgipool_cache *cache, void *obj)
+{
+	return sgipool_clear(obj, cache->grains_size);
+}
+EXPORT_SYMBOL_GPL(__sgipool_clear_object);
+
 void *sgipool_cache_alloc_node(struct sgipool_cache *cache, gfp_t gfp, int nid)
 {
 	if (!__sgipool_accept(cache))
@@ -42,8 +48,7 @@ EXPORT_SYMBOL_GPL(__sgipool_alloc);
 
 notrace void *__sgipool_alloc_missed(size_t size, gfp_t gfp)
 {
-	return sgipool_alloc_pinned(sgipool_classes[__sgipool_class(size)], gfp, NUMA_NO_NODE, size,
-				    true);
+	return sgipool_alloc_pinned(sgipool_class_for(size), gfp, NUMA_NO_NODE, size, true);
 }
 EXPORT_SYMBOL_GPL(__sgipool_alloc_missed);
 

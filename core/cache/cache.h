@@ -97,10 +97,16 @@ static inline bool sgipool_is_front(const struct sgipool_cache *cache)
 	return cache->parent == sgipool_front;
 }
 
+/* For a size that has a class. Indexing would make distributions' kernels check that again. */
+static __always_inline struct sgipool_cache *sgipool_class_for(size_t size)
+{
+	return *(sgipool_classes + __sgipool_class(size));
+}
+
 static inline struct sgipool_cache *sgipool_cache_for(size_t size)
 {
 	if (__sgipool_has_class(size))
-		return sgipool_classes[__sgipool_class(size)];
+		return sgipool_class_for(size);
 	return sgipool_front;
 }
 

@@ -16,6 +16,7 @@ static DEFINE_PER_CPU(struct sgipool_fallbacks, stopped_fallbacks);
 /* It passes all on to the slab allocator. The kernel may call a host's parameter functions. */
 struct sgipool_cache sgipool_stopped = {
 	.entry.identity = __sgipool_identity,
+	.entry.pop_from = &shut_list,
 	.mode = SGIPOOL_MODE_SLAB,
 	.counts = &stopped_counts,
 	.parent = &sgipool_stopped,
@@ -72,7 +73,6 @@ static void mode_store(struct sgipool_cache *cache, unsigned long bits, bool on)
 
 	smp_store_release(&cache->mode, mode); /* pairs with sgipool_mode() */
 	WRITE_ONCE(cache->entry.pop_from, pop_from);
-	WRITE_ONCE(cache->entry.pop_as_is, cache->entry.clears ? &shut_list : pop_from);
 	WRITE_ONCE(cache->entry.push_to, push_to);
 	/* A typed pool whose cache is gone deletes to the front end. */
 	WRITE_ONCE(cache->entry.check_deletes,

@@ -138,14 +138,20 @@ static void block_mark(struct page *block, unsigned int mark)
 		WRITE_ONCE(page->page_type, mark);
 }
 
+static void block_construct(void *first, unsigned int count, size_t stride, void (*ctor)(void *obj))
+{
+	for (void *obj = first, *end = first + count * stride; obj != end; obj += stride)
+		ctor(obj);
+}
+
 void sgipool_block_format(struct sgipool_node *node, struct page *block)
 {
 	const struct sgipool_layout *layout = &node->heap->layout;
 	unsigned int objects = block_objects(layout, block);
 	void *first = page_address(block);
 
-	for (unsigned int i = 0; layout->ctor && i < objects; i++)
-		layout->ctor(first + i * layout->stride);
+	if (layout->ctor)
+		block_construct(first, objects, layout->stride, layout->ctor);
 	sgipool_cover_linear_map(first + (PAGE_SIZE << block_order(block)));
 	block_set_list(layout, block, sgipool_link_all(node->heap, first, objects));
 	page_ref_add(block, BLOCK_BIAS);

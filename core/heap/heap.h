@@ -43,11 +43,11 @@
 
 /*
  * One call returns this many objects to their blocks at most, at about 34 instructions each.
- * A block that changes lists counts as more objects, and so does each page that runs empty.
+ * A block that changes lists counts as more objects, and so does one that runs empty.
  */
-#define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(80)
-#define SGIPOOL_COST_OF_REFILING	4
-#define SGIPOOL_COST_OF_RELEASING	3
+#define SGIPOOL_SORT_BUDGET	SGIPOOL_STEPS(78)
+#define SGIPOOL_COST_OF_REFILING	5
+#define SGIPOOL_COST_OF_RELEASING(order)	(8 + (2 << (order)))
 
 /* How long a node counts as full after a refill has had to go to another. */
 #define SGIPOOL_FULL_FOR	(HZ / 10)

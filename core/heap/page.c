@@ -203,6 +203,22 @@ void sgipool_pages_grow(struct sgipool_node *node, struct page *block, gfp_t gfp
 	sgipool_age_later(&heap->store);
 }
 
+/* Files a block that has just got @obj as its number @length. Returns what that has cost. */
+static noinline int pages_reach(struct sgipool_node *node, struct page *block, void *obj,
+				unsigned int length, unsigned int *emptied)
+{
+	const struct sgipool_layout *layout = &node->heap->layout;
+	unsigned int objects = block_objects(layout, block);
+
+	if (length == 1)
+		block_set_list(layout, block, (struct sgipool_batch){ obj, obj, 1 });
+	pages_refile(node, block, length, objects);
+	if (length < objects)
+		return SGIPOOL_COST_OF_REFILING;
+	*emptied += BIT(block_order(block));
+	return SGIPOOL_COST_OF_REFILING + SGIPOOL_COST_OF_RELEASING(block_order(block));
+}
+
 /* @single is a constant: each block is one page. Returns the number of objects moved. */
 static __always_inline int pages_sort(struct sgipool_node *node, struct sgipool_batch *list,
 				      int most, unsigned int *emptied, bool single)
@@ -212,47 +228,48 @@ static __always_inline int pages_sort(struct sgipool_node *node, struct sgipool_
 	const unsigned long encoder = node->heap->encoder, decoder = node->heap->decoder;
 	const unsigned long offset = layout->link_offset;
 	unsigned long objects = layout->objects[0];
-	void *next = list->head;
-	int count;
+	void *obj = list->head;
+	int left = most;
 
-	for (count = 0; !__sgipool_is_end(next) && count < most; count++) {
-		void *obj = next;
+	/* An object counts against @left, and any other work against @most too. */
+	while (!__sgipool_is_end(obj) && left > 0) {
 		union __sgipool_object *link = __sgipool_link(obj, offset);
+		void *next = __sgipool_decode(obj, link->link, decoder);
 		struct page *block = single ? __sgipool_page(obj) : block_of(obj);
-		unsigned long word = block_word(block) + BIT(shift), length = word >> shift;
-		/* The bits in which the old head and the new differ. */
-		unsigned long change = (word ^ (unsigned long)obj) & mask;
+		unsigned long word, change, length;
 
 		sgipool_assert(sgipool_node_of(obj) == node);
-		next = __sgipool_decode(obj, link->link, decoder);
 		if (unlikely(!__sgipool_may_follow(obj, next))) {
-			sgipool_give_up(node->heap, obj, list->length - count);
+			sgipool_give_up(node->heap, obj, list->length - (most - left));
 			*list = SGIPOOL_NO_BATCH;
-			return count;
+			return most - left;
 		}
-		link->link = __sgipool_encode(obj, (void *)((unsigned long)obj ^ change), encoder);
+		word = block_word(block) + BIT(shift);
+		/* The bits in which the old head and the new differ. */
+		change = (word ^ (unsigned long)obj) & mask;
 		block_set_word(block, word ^ change);
+		link->link = __sgipool_encode(obj, (void *)((unsigned long)obj ^ change), encoder);
+		length = word >> shift;
+		left--;
 		if (!single) {
 			objects = layout->objects[word & BLOCK_ORDER_MASK];
+			left--;
 			most--;
 		}
-		if (likely(length != 1 && length != objects / 2 && length != objects))
-			continue;
-		if (length == 1)
-			block_set_list(layout, block, (struct sgipool_batch){ obj, obj, 1 });
-		pages_refile(node, block, length, objects);
-		most -= SGIPOOL_COST_OF_REFILING;
-		if (length == objects) {
-			*emptied += BIT(word & BLOCK_ORDER_MASK);
-			most -= SGIPOOL_COST_OF_RELEASING << (word & BLOCK_ORDER_MASK);
+		if (unlikely(length == 1 || length == objects / 2 || length == objects)) {
+			int cost = pages_reach(node, block, obj, length, emptied);
+
+			left -= cost;
+			most -= cost;
 		}
+		obj = next;
 	}
-	list->head = next;
-	list->length -= count;
+	list->head = obj;
+	list->length -= most - left;
 	/* Only a double free can make the links and the count disagree. */
-	if (__sgipool_is_end(next) || !list->length)
+	if (__sgipool_is_end(obj) || !list->length)
 		*list = SGIPOOL_NO_BATCH;
-	return count;
+	return most - left;
 }
 
 /*
@@ -296,12 +313,23 @@ void sgipool_pages_put_one(void *obj)
 	sgipool_pages_sort(node, &one, 1);
 }
 
-/* Leaves a list, which may be empty, in the inbox. Refills, spills and ageing empty that. */
-void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int length)
+/* An empty inbox takes a list as it is. */
+static bool pages_adopt(struct sgipool_pages *pages, struct sgipool_batch list)
 {
-	struct sgipool_batch list = { .head = head, .length = length }, whole;
+	scoped_guard(raw_spinlock_irqsave, &pages->lock) {
+		if (pages->inbox_length)
+			return false;
+		pages_set_inbox(pages, list);
+	}
+	return true;
+}
 
-	if (!length || !sgipool_batch_split(node->heap, &list, length, &whole)) {
+/* To put a list in front of another takes a walk to its tail. */
+static void pages_prepend(struct sgipool_node *node, struct sgipool_batch list)
+{
+	struct sgipool_batch whole;
+
+	if (!sgipool_batch_split(node->heap, &list, list.length, &whole)) {
 		sgipool_report_damage(node->heap);
 		return;
 	}
@@ -310,6 +338,17 @@ void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int len
 		whole.length += node->pages.inbox_length;
 		pages_set_inbox(&node->pages, whole);
 	}
+}
+
+/* Leaves a list, which may be empty, in the inbox. Refills, spills and ageing empty that. */
+void sgipool_pages_defer(struct sgipool_node *node, void *head, unsigned int length)
+{
+	struct sgipool_batch list = { .head = head, .length = length };
+
+	if (!length)
+		return;
+	if (READ_ONCE(node->pages.inbox_length) || !pages_adopt(&node->pages, list))
+		pages_prepend(node, list);
 	sgipool_age_later(&node->heap->store);
 }
 

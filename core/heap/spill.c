@@ -188,7 +188,7 @@ static unsigned int spill_compact(struct sgipool_cpu *cpu, struct sgipool_node *
 /* One call's sorting cannot empty more pages than this, so releasing keeps up. */
 static unsigned int spill_release_limit(unsigned int order)
 {
-	unsigned int cost = 1 + SGIPOOL_COST_OF_REFILING + (SGIPOOL_COST_OF_RELEASING << order);
+	unsigned int cost = 1 + SGIPOOL_COST_OF_REFILING + SGIPOOL_COST_OF_RELEASING(order);
 
 	return (SGIPOOL_SORT_BUDGET / cost + 2) << order;
 }

@@ -29,13 +29,16 @@ static __always_inline bool sgipool_list_suits(gfp_t gfp, int nid)
 	       (nid == NUMA_NO_NODE || nid == numa_node_id());
 }
 
-/* A pop from a cache that has no limit. The object is not cleared yet. */
+/* The inline path's pop, which a mode with a limit declines. The object is not cleared yet. */
 static __always_inline bool sgipool_quick_pop(struct sgipool_cache *cache, void **obj)
 {
-	unsigned long mode = READ_ONCE(cache->mode);
+	struct __sgipool_list *list = raw_cpu_ptr(READ_ONCE(cache->entry.pop_from));
+	unsigned long offset = list->link_offset;
 
-	return likely(sgipool_mode_may_pop(mode) && !(mode & SGIPOOL_MODE_LIMIT)) &&
-	       __sgipool_pop(raw_cpu_ptr(cache->lists), 0, obj);
+	if (!__sgipool_take(list, offset, obj))
+		return false;
+	__sgipool_erase_link(*obj, offset);
+	return true;
 }
 
 /*
@@ -70,7 +73,7 @@ static __always_inline void *sgipool_quick_alloc(struct sgipool_cache *cache, gf
 static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, int nid)
 {
 	if (likely(__sgipool_has_class(size)))
-		return sgipool_quick_alloc(sgipool_classes[__sgipool_class(size)], gfp, nid, size);
+		return sgipool_quick_alloc(sgipool_class_for(size), gfp, nid, size);
 	if (unlikely(!size))
 		return ZERO_SIZE_PTR;
 	return sgipool_alloc_large(size, gfp, nid, _RET_IP_);
@@ -109,23 +112,32 @@ static __always_inline void sgipool_quick_free(struct sgipool_cache *cache, void
 		sgipool_free_rest_pinned(cache, obj, NULL, caller);
 }
 
-/* The same for a free that names no cache. The page's owner has the list. */
+/* Whether any address lies in a pool page of some copy. If so, gives that *@page. */
+static __always_inline bool sgipool_in_marked_page(const void *p, struct page **page)
+{
+	if (!__sgipool_may_be_pooled(p))
+		return false;
+	*page = __sgipool_page(p);
+	return sgipool_page_mark(*page) == SGIPOOL_POOL_MARK;
+}
+
+/* A free that names no cache. The page's owner has the list. */
 static __always_inline void sgipool_quick_free_any(const void *p, const size_t *size,
 						   unsigned long caller)
 {
+	struct page *page = NULL;
 	unsigned long owner;
 
 	__sgipool_might_free(p);
-	if (!__sgipool_may_be_pooled(p) ||
-	    sgipool_page_mark(__sgipool_page(p)) != SGIPOOL_POOL_MARK) {
+	if (!sgipool_in_marked_page(p, &page)) {
 		if (!sgipool_free_uncounted(p) && !ZERO_OR_NULL_PTR(p))
 			sgipool_slow_free(sgipool_front, (void *)p, size, caller);
 		return;
 	}
 	/* From here on, a guarded page that is leaving its heap keeps its owner. */
 	preempt_disable();
-	owner = __sgipool_owner_of(p);
-	if (sgipool_is_pool_page(__sgipool_page(p)) &&
+	owner = data_race(page_private(page)); /* evacuation changes it */
+	if (sgipool_is_pool_page(page) &&
 	    __sgipool_push(raw_cpu_ptr(READ_ONCE(__sgipool_owner(owner)->list)), p, owner))
 		preempt_enable();
 	else

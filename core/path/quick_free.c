@@ -89,8 +89,7 @@ notrace void sgipool_free_rest_pinned(struct sgipool_cache *named, void *p, cons
 	struct page *page;
 
 	lockdep_assert_preemption_disabled();
-	if (__sgipool_may_be_pooled(p) &&
-	    sgipool_page_mark(__sgipool_page(p)) == SGIPOOL_POOL_MARK) {
+	if (sgipool_in_marked_page(p, &page)) {
 		unsigned long owner = __sgipool_owner_of(p), mode = sgipool_mode(named);
 
 		/* A limit is the commonest reason to be here. */
