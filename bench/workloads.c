@@ -516,6 +516,8 @@ static void slowest_free_p999(struct run *run)
 #define ONLY(bytes)	.one_size = true, .size = (bytes)
 #define SINGLE_CALL	ONLY(56), .fresh = true, .single_call = true
 #define CACHES		(CACHE_SIDES | BIT(SIDE_EMPTY))
+/* A slow call is the same for a typed pool. */
+#define UNTYPED		(CACHES & ~BIT(SIDE_TYPED))
 /* PREEMPT_RT allows neither side to allocate with interrupts off. */
 #define UNLESS_RT(sides)	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : (sides))
 
@@ -547,10 +549,10 @@ const struct workload workloads[] = {
 	{ "bulk-256",       bulk_256,       CACHES, ONLY(56) },
 	{ "cold",           cold,           ALL_SIDES, .fresh = true, .lengthy = true },
 	{ "client",         client,         FRONT_SIDES, ONLY(MIXED), .needs_text = true },
-	{ "slowest-alloc",  slowest_alloc,  CACHES, SINGLE_CALL },
-	{ "slowest-free",   slowest_free,   CACHES, SINGLE_CALL },
-	{ "slowest-alloc-p999", slowest_alloc_p999, CACHES, SINGLE_CALL },
-	{ "slowest-free-p999",  slowest_free_p999,  CACHES, SINGLE_CALL },
+	{ "slowest-alloc",  slowest_alloc,  UNTYPED, SINGLE_CALL },
+	{ "slowest-free",   slowest_free,   UNTYPED, SINGLE_CALL },
+	{ "slowest-alloc-p999", slowest_alloc_p999, UNTYPED, SINGLE_CALL },
+	{ "slowest-free-p999",  slowest_free_p999,  UNTYPED, SINGLE_CALL },
 	{ "density-mixed",  density,        FRONT_SIDES, ONLY(MIXED), .weighs_live = true },
 	{ "density-40",     density,        FRONT_SIDES, ONLY(40), .weighs_live = true },
 	{ "density-104",    density,        CACHE_SIDES, ONLY(104), .weighs_live = true },

@@ -179,7 +179,69 @@ static void each_cache_encodes_its_links(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, plain, 0);
 }
 
+/* It has padding, and ends in the middle of a grain. */
+struct odd {
+	u8 first;
+	u32 numbers[4];
+};
+
+static void odd_ctor(struct odd *odd)
+{
+	odd->first = 0;
+	odd->numbers[2] = 0;
+}
+
+static void odd_prepare(void *obj)
+{
+	memset(obj, 0, sizeof(struct odd));
+}
+
+DECLARE_STATIC_SGIPOOL_CTOR(odd_pool, struct odd, odd_ctor);
+
+/* Whether the second object of a pool, which was the first too, is all zeros. */
+static __always_inline bool comes_back_zero(struct kunit *test, gfp_t gfp,
+					    const struct sgipool_cache_args *args)
+{
+	SGIPOOL_INSTANCE(odd_pool) pool;
+	size_t size = sizeof(struct odd);
+	struct odd *odd;
+	bool zero;
+
+	KUNIT_ASSERT_EQ(test, sgipool_instance_create(odd_pool, &pool, "odd", args), 0);
+	odd = sgipool_instance_new(odd_pool, &pool, GFP_KERNEL | __GFP_NOFAIL);
+	if (!guard_mode && sgipool_owns(odd))
+		size = ALIGN(size, 8);
+	memset(opaque(odd), SECRET, size);
+	sgipool_instance_delete(odd_pool, &pool, odd);
+	odd = sgipool_instance_new(odd_pool, &pool, gfp | __GFP_NOFAIL);
+	zero = is_filled(opaque(odd), 0, size);
+	sgipool_instance_delete(odd_pool, &pool, odd);
+	sgipool_instance_destroy(odd_pool, &pool);
+	return zero;
+}
+
+static void a_typed_pool_clears_all_of_an_object(struct kunit *test)
+{
+	const struct sgipool_cache_args kinds[] = { {}, { .limit = 5 }, { .flags = SGIPOOL_SLAB } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		KUNIT_EXPECT_TRUE(test, comes_back_zero(test, GFP_KERNEL | __GFP_ZERO, &kinds[i]));
+		if (want_init_on_alloc(0))
+			KUNIT_EXPECT_TRUE(test, comes_back_zero(test, GFP_KERNEL, &kinds[i]));
+	}
+}
+
+static void a_typed_pool_clears_state_only_if_asked(struct kunit *test)
+{
+	need_fast_paths(test);
+	KUNIT_EXPECT_FALSE(test, comes_back_zero(test, GFP_KERNEL, ARGS(.init_once = odd_prepare)));
+	KUNIT_EXPECT_TRUE(test, comes_back_zero(test, GFP_KERNEL | __GFP_ZERO,
+						ARGS(.init_once = odd_prepare)));
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_typed_pool_clears_all_of_an_object),
+	KUNIT_CASE(a_typed_pool_clears_state_only_if_asked),
 	KUNIT_CASE(handed_out_zeroed),
 	KUNIT_CASE(reserve_is_handed_out_zeroed),
 	KUNIT_CASE(wiped_at_free),

@@ -21,7 +21,7 @@ class Cost(NamedTuple):
 
 
 def costs_in_row(series: Series, row: Row) -> Iterator[tuple[Cost, float]]:
-    for side in sorted(set(RIVALS.values())):
+    for side in sorted({"typed", *RIVALS.values()}):
         name = ", ".join(tables.label(row))
         if series.measure == "instructions" and (figure := series.cost(row, side)):
             measure = f"instructions, init_on_alloc={series.init_on_alloc:d}"

@@ -4,7 +4,6 @@
 import argparse
 import csv
 import io
-import re
 import statistics
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import chart
+import pages
 import tables
 from check import check
-from results import MEASURES, SEVEN, SITES, SIX, Figure, Results, headline
+from results import MEASURES, SITES, SIX, UNMASKED_SIX, Figure, Results, headline
 from targets import JUDGED_VERSION, targets
 
 MAX_TYPICAL_SPREAD = 0.2
-REGION = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def load(path: Path) -> Results:
@@ -82,9 +81,11 @@ def unmeasured(results: Results) -> list[str]:
     for series in results.of("instructions", "time"):
         workloads: tuple[str, ...] = ()
         if series.measure == "time":
-            workloads = SEVEN
+            workloads = UNMASKED_SIX
         elif series.version == JUDGED_VERSION:
             workloads = (*SIX, "own-node") if series.init_on_alloc else SIX
+        else:
+            workloads = SIX
         for workload in workloads:
             if not series.ratio(*headline(workload)):
                 missing.append(f"{series.measure}: {workload}")
@@ -96,7 +97,7 @@ def unmeasured(results: Results) -> list[str]:
 
 def is_disturbed(results: Results) -> bool:
     """Whether the typical timed ratio spreads so far that something else must have been running."""
-    spreads = [r.spread for series in results.of("time") for _, _, r in series.pooled_ratios()]
+    spreads = [r.spread for series in results.of("time") for _, _, r in series.all_ratios()]
     return bool(spreads) and statistics.median(spreads) > MAX_TYPICAL_SPREAD
 
 
@@ -105,18 +106,10 @@ def publish(results: Results, docs: Path) -> None:
         raise ValueError("the times vary too widely to be published")
     if missing := unmeasured(results):
         raise ValueError(f"only a full run can be published; this lacks {', '.join(missing)}")
-    regions = tables.sections(results)
-    regions["host"] = f"The figures were taken on {results.host}.\n"
-    regions["losses"] = regions["losses"] or "SLUB is faster in no pooled row.\n"
-    page = docs / "performance.md"
-    old = page.read_text(encoding="utf-8")
-    if odd := regions.keys() ^ {match[2] for match in REGION.finditer(old)}:
-        raise ValueError(f"{page} lacks or has unknown regions: {', '.join(sorted(odd))}")
-    new = REGION.sub(lambda match: f"{match[1]}{regions[match[2]]}\n{match[3]}", old)
     # Publishing is also the way to mend data that is damaged or gone.
     with suppress(FileNotFoundError, ValueError):
         warn_of_lost_floors(results, load_published(docs / "performance.csv"))
-    page.write_text(new, encoding="utf-8")
+    pages.rewrite(results, docs)
     write_files(results, docs)
 
 
@@ -147,7 +140,11 @@ def main() -> bool:
         print(tables.comparison(load(args.against), results), end="")
         return True
     measured = (target for target in targets(results) if target.figure is not None)
-    print(tables.join([*tables.sections(results).values(), tables.target_table(measured)]), end="")
+    print(tables.join([*tables.sections(results), tables.target_table(measured)]), end="")
+    for series in results.of("instructions", "time"):
+        six = SIX if series.measure == "instructions" else UNMASKED_SIX
+        if len(series.headline_ratios(six, "kmem_cache")) == len(six):
+            print(f"\nThe mean of six loops, {series.title}: {series.mean(six, 'kmem_cache'):.2f}")
     if args.out:
         write_files(results, args.out)
         print(f"\nThe data and the chart are in {args.out}.")

@@ -12,10 +12,23 @@ MEASURES = ("instructions", "time", "memory")
 MIXED = 0
 HEADLINE_SIZE = 56
 
-# Each of SLUB's sides, with the side of sgipool that would replace it.
-RIVALS = {"kmem_cache": "sgipool_cache", "tuned": "sgipool_cache", "kmalloc": "sgipool_alloc"}
+# Each of the kernel's sides, with the side of sgipool that would replace it. In a row that has
+# one, a typed pool stands for sgipool's cache.
+RIVALS = {
+    "kmem_cache": "sgipool_cache",
+    "tuned": "sgipool_cache",
+    "mempool": "sgipool_cache",
+    "objpool": "sgipool_cache",
+    "kmalloc": "sgipool_alloc",
+}
 SIX = ("pairs", "batch-256", "batch-8192", "shuffled", "replace", "mixed")
-SEVEN = (*SIX, "cross-cpu")
+# The rows that UML's masking of interrupts inflates, with what is timed in their place.
+UNMASKED = {
+    "batch-256": "irqs-off-256",
+    "batch-8192": "irqs-off-8192",
+    "cross-cpu": "irqs-off-cross-cpu",
+}
+UNMASKED_SIX = ("pairs", *UNMASKED.values(), "replace", "mixed")
 # The paths on which sgipool passes all or most of its calls on to the slab allocator.
 PASSED_ON = (
     "above-4096",
@@ -31,6 +44,7 @@ PASSED_ON = (
 )
 # Each kind of call site, with its symbol on sgipool and on SLUB.
 SITES = (
+    ("typed allocation of 56 bytes", "sgipool_obj_alloc", "kmem_cache_alloc"),
     ("cache allocation", "sgipool_cache_alloc", "kmem_cache_alloc"),
     ("cache free", "sgipool_cache_free", "kmem_cache_free"),
     ("allocation of a constant size", "sgipool_alloc_56", "kmalloc_56"),
@@ -93,6 +107,11 @@ class Series:
         """Such as "6.12", which stays the same when the distribution updates its kernel."""
         return ".".join(self.kernel.split(".")[:2])
 
+    def rank(self) -> tuple[bool, list[int]]:
+        """Counts go by their kernel's age. Memory is weighed best on the first kernel in a log."""
+        numbers = re.findall(r"\d+", self.version) if self.measure == "instructions" else []
+        return self.init_on_alloc, [int(number) for number in numbers]
+
     def bytes_at_once(self, row: Row, side: str) -> float | None:
         """The first sample of memory. A second one is taken after a wait."""
         samples = self.rows.get(row, {}).get(side)
@@ -102,10 +121,15 @@ class Series:
         samples = self.rows.get(row, {}).get(side)
         return Figure.of(samples) if samples else None
 
-    def ratio(self, row: Row, rival: str) -> Figure | None:
-        """SLUB's cost over sgipool's, taken within each round."""
+    def ours(self, row: Row, rival: str) -> str:
+        if RIVALS[rival] == "sgipool_cache" and "typed" in self.rows.get(row, {}):
+            return "typed"
+        return RIVALS[rival]
+
+    def ratio(self, row: Row, rival: str, side: str = "") -> Figure | None:
+        """A rival's cost over sgipool's, taken within each round."""
         sides = self.rows.get(row, {})
-        pairs = zip(sides.get(rival, []), sides.get(RIVALS[rival], []))
+        pairs = zip(sides.get(rival, []), sides.get(side or self.ours(row, rival), []))
         ratios = [theirs / ours for theirs, ours in pairs if ours > 0]
         return Figure.of(ratios) if ratios else None
 
@@ -114,20 +138,27 @@ class Series:
         ours, theirs = self.cost(row, RIVALS[rival]), self.cost(row, rival)
         return ours.median - theirs.median if ours and theirs else None
 
-    def pooled_ratios(self) -> Iterator[tuple[Row, str, Figure]]:
-        """Every comparison of throughput in which sgipool does not just pass its calls on."""
+    def all_ratios(self) -> Iterator[tuple[Row, str, Figure]]:
+        """Every comparison of throughput, for each side of sgipool that a rival has."""
         for row in self.rows:
-            for rival in RIVALS:
-                passed_on = row.workload in PASSED_ON
-                if not passed_on and not row.is_slowest and (ratio := self.ratio(row, rival)):
-                    yield row, rival, ratio
+            for rival, untyped in RIVALS.items():
+                for side in sorted({untyped, self.ours(row, rival)}):
+                    if not row.is_slowest and (ratio := self.ratio(row, rival, side)):
+                        yield row, rival, ratio
+
+    def headline_ratios(self, workloads: Iterable[str], rival: str) -> list[float]:
+        ratios = (self.ratio(*headline(workload, rival)) for workload in workloads)
+        return [ratio.median for ratio in ratios if ratio]
+
+    def mean(self, workloads: Iterable[str], rival: str) -> float:
+        return statistics.geometric_mean(self.headline_ratios(workloads, rival))
 
 
-def headline(workload: str) -> tuple[Row, str]:
-    """The row and the rival by which a workload is judged."""
+def headline(workload: str, rival: str = "kmem_cache") -> tuple[Row, str]:
+    """The row and the rival by which a workload is judged. The front end's is always kmalloc."""
     if workload in ("mixed", "client"):
         return Row(workload, MIXED), "kmalloc"
-    return Row(workload, HEADLINE_SIZE), "kmem_cache"
+    return Row(workload, 256 if workload == "irqs-off-aged" else HEADLINE_SIZE), rival
 
 
 class Results:
@@ -181,6 +212,6 @@ class Results:
         return None
 
     def of(self, *measures: str) -> list[Series]:
-        """The series of these measures, with the kernel's default of clearing objects first."""
-        ordered = sorted(self.series.values(), key=lambda series: not series.init_on_alloc)
+        """The series of these measures, first those that clear objects, and the newest first."""
+        ordered = sorted(self.series.values(), key=Series.rank, reverse=True)
         return [s for measure in measures for s in ordered if s.measure == measure]

@@ -6,7 +6,11 @@ from collections.abc import Container, Iterable, Iterator
 from results import PASSED_ON, RIVALS, SITES, Figure, Results, Row, Series
 from targets import Target
 
-SIDES = ("sgipool_cache", "kmem_cache", "tuned", "sgipool_alloc", "kmalloc")
+SIDES = (
+    "typed", "sgipool_cache", "kmem_cache", "tuned", "mempool", "objpool", "sgipool_alloc", "kmalloc"
+)
+# The sides that have a column with their ratio.
+RATED = ("kmem_cache", "tuned", "kmalloc")
 UNITS = {"instructions": "Instructions", "time": "Nanoseconds"}
 KIB = 1024
 
@@ -69,27 +73,27 @@ def target_table(targets: Iterable[Target], failures: Container[Target] = ()) ->
     return table("Floors", header, rows, 3)
 
 
-def speed_table(series: Series) -> str:
+def speed_table(series: Series, chosen: Iterable[Row] = ()) -> str:
     header = ["workload", "size", "empty"]
     for side in SIDES:
-        header += [side, "ratio"] if side in RIVALS else [side]
+        header += [side, "ratio"] if side in RATED else [side]
     rows = []
-    for row in series.rows:
+    for row in chosen or series.rows:
         if row.is_slowest or row in series.paths:
             continue
         cells = [*label(row), show_cost(series.cost(row, "empty"))]
         for side in SIDES:
             cells.append(show_cost(series.cost(row, side)))
-            if side in RIVALS:
+            if side in RATED:
                 cells.append(show_ratio(series.ratio(row, side)))
         rows.append(cells)
     caption = f"{UNITS[series.measure]} for an allocation and its free, {kernel(series)}"
     return table(caption, header, rows)
 
 
-def path_table(series: Series) -> str:
+def path_table(series: Series, chosen: Iterable[Row] = ()) -> str:
     rows = []
-    for row in filter(series.paths.__contains__, series.rows):
+    for row in filter(series.paths.__contains__, chosen or series.rows):
         costs = [show_cost(series.cost(row, side)) for side in ("sgipool_cache", "kmem_cache")]
         added = series.added(row, "kmem_cache") if row.workload in PASSED_ON else None
         ratio = show_ratio(series.ratio(row, "kmem_cache"))
@@ -130,30 +134,38 @@ def code_table(code: dict[str, int]) -> str:
     return table(caption, ["call", "sgipool", "out of line", "SLUB"], rows)
 
 
+def worst_losses(series: Series) -> dict[tuple[str, str], str]:
+    """For each workload and rival that wins it at some size: the worst ratio, and its size."""
+    worst = {}
+    for row, rival, ratio in sorted(series.all_ratios(), key=lambda each: -each[2].median):
+        if ratio.median < 0.995:
+            worst[row.workload, rival] = f"{ratio.median:.2f} at {row.size or 'mixed'}"
+    return worst
+
+
 def loss_table(results: Results) -> str:
-    rows = [
-        [series.title, *label(row), rival, show_ratio(ratio)]
-        for series in results.of("instructions", "time")
-        for row, rival, ratio in series.pooled_ratios()
-        if ratio.median < 1
+    measured = results.of("instructions", "time")
+    losses = [worst_losses(series) for series in measured]
+    header = ["workload", "against"]
+    for series in measured:
+        uncleared = series.measure == "instructions" and not series.init_on_alloc
+        header.append(f"{series.measure}, {series.version}" + uncleared * ", not cleared")
+    lost = sorted({key for each in losses for key in each})
+    rows = [[*key, *(each.get(key, "") for each in losses)] for key in lost]
+    return table("Every loss: its worst ratio, at what size in bytes", header, rows, 2)
+
+
+def sections(results: Results) -> list[str]:
+    """Every table but that of the targets."""
+    weighed = results.of("memory")
+    return [
+        *map(speed_table, results.of("instructions", "time")),
+        *(memory_table(series, live) for live in (False, True) for series in weighed),
+        *map(path_table, results.of("instructions", "time")),
+        *map(slowest_table, results.of("instructions", "time")),
+        code_table(results.code),
+        loss_table(results),
     ]
-    header = ["measure", "workload", "size", "against", "ratio"]
-    return table("Pooled rows in which SLUB is faster", header, rows, 2)
-
-
-def sections(results: Results) -> dict[str, str]:
-    """Every table but that of the targets, by the region of the docs that shows it."""
-    counted, weighed = results.of("instructions"), results.of("memory")
-    return {
-        "instructions": join(map(speed_table, counted)),
-        "time": join(map(speed_table, results.of("time"))),
-        "idle": join(memory_table(series, live=False) for series in weighed),
-        "live": join(memory_table(series, live=True) for series in weighed),
-        "paths": join(map(path_table, results.of("instructions", "time"))),
-        "slowest": join(map(slowest_table, results.of("instructions", "time"))),
-        "code": code_table(results.code),
-        "losses": loss_table(results),
-    }
 
 
 def changes(old: Series, new: Series) -> Iterator[list[str]]:
@@ -167,7 +179,7 @@ def changes(old: Series, new: Series) -> Iterator[list[str]]:
                 was, now, ratios = before[0] / KIB, after[0] / KIB, ["", ""]
             else:
                 was, now = Figure.of(before).median, Figure.of(after).median
-                ratios = [show_ratio(series.ratio(row, rival)) for series in (old, new)]
+                ratios = [show_ratio(series.ratio(row, rival, side)) for series in (old, new)]
             change = f"{now / was - 1:+.1%}" if was > 0 else ""
             yield [*label(row), side, f"{was:.1f}", f"{now:.1f}", change, *ratios]
 

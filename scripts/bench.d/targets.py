@@ -28,6 +28,11 @@ def cost(series: Series, row: Row, rival: str) -> float | None:
     return figure.median if figure else None
 
 
+def typed_cost(series: Series, row: Row, rival: str) -> float | None:
+    figure = series.cost(row, series.ours(row, rival))
+    return figure.median if figure else None
+
+
 def share(series: Series, row: Row, rival: str) -> float | None:
     ours, theirs = series.bytes_at_once(row, RIVALS[rival]), series.bytes_at_once(row, rival)
     return ours / theirs if ours and theirs else None
@@ -36,6 +41,7 @@ def share(series: Series, row: Row, rival: str) -> float | None:
 RATIO = Quantity("SLUB's cost over sgipool's", ratio, at_most=False)
 ADDED = Quantity("instructions added to SLUB's", Series.added, at_most=True)
 COST = Quantity("instructions", cost, at_most=True)
+TYPED_COST = Quantity("instructions with a typed pool", typed_cost, at_most=True)
 SHARE = Quantity("sgipool's pages over SLUB's", share, at_most=True)
 
 
@@ -53,6 +59,11 @@ class Floor(NamedTuple):
 
 # Instructions. A check holds each of these once the published figures meet it.
 FLOORS = (
+    Floor("pairs", (56,), TYPED_COST, 72, goal=56),
+    Floor("pairs-zeroed", (56,), TYPED_COST, 72, goal=56),
+    Floor("plain", (56,), COST, 92, goal=72),
+    Floor("limit-1024", (56,), COST, 85, goal=70),
+    Floor("slowest-free", (56,), COST, 5000, goal=2800),
     # The drop-in header alone.
     Floor("header", (56,), RATIO, 2.2, goal=3),
     Floor("header-mixed", (1024,), RATIO, 2.2, goal=3),
