@@ -15,7 +15,7 @@
  *	CPU	A list, a spare batch, and a list for each of a few other nodes.
  *	 |	The caller's inline code pops and pushes the first with preemption
  *	 |	off: no lock, and no atomic operation.
- *	depot	For each node, a bounded stack of full batches. It carries
+ *	depot	For each node, a stack of full batches. It carries
  *	 |	bursts, and objects that one CPU allocates and another frees,
  *	 |	at a constant cost for each batch.
  *	pages	Blocks of one to eight, each with its own free list, and an inbox
@@ -33,11 +33,14 @@
  *
  * Giving memory back
  * ------------------
- * The upper tiers and the empty pages are bounded, so a mass free returns most memory
- * by itself, a little in each call. Ageing returns the lists and batches that go unused
- * for some seconds, and the shrinker does so at once. Neither needs the list's CPU to
- * schedule anything. When the live objects grow few and scattered, their pages are
- * evacuated: what is freed there is not handed out again, and the pages run empty.
+ * A CPU's lists are bounded, all the depots of a node share one budget, and an empty block
+ * goes back at once. So a mass free returns most memory by itself, a little in each call.
+ * Ageing returns the lists and batches that go unused for some seconds. The shrinker does so
+ * at once, and so does an allocation that finds no page. None of them needs the list's CPU to
+ * schedule anything.
+ *
+ * When the live objects grow few and scattered, their pages are evacuated: what is freed there
+ * is not handed out again, and the pages run empty.
  *
  * Three paths
  * -----------
@@ -49,9 +52,10 @@
  * pop or a push, its callers get a gate that never opens. So a running client can be
  * guarded, sampled or traced, and a plain cache's inline code pays for no feature.
  *
- * The quick path is a pop or a push with clearing and a limit's credit, or a plain call for
- * slab memory. For all else, refills and spills too, there is a spine: one for allocation and
- * one for free. It calls each feature at a named step.
+ * The quick path is a pop or a push with a limit's credit or for another node, or a plain call
+ * for slab memory. For all else, refills and spills too, there is a spine: one for allocation
+ * and one for free. It calls each feature at a named step.
+ *
  * The page, never a size or a cache that the caller names, says whose an object is, so a
  * mistaken free cannot mix two caches.
  *
@@ -75,7 +79,7 @@
  *	core/cache/	what a cache is: its mode, its count, its heaps and its rack
  *	core/slab/	racks: the route to the slab allocator and back
  *	core/heap/	the three tiers, which know nothing of caches
- *	core/store/	ageing, the shrinker and hotplug, for heaps and racks alike
+ *	core/store/	the budget, ageing, the shrinker and hotplug, for heaps and racks alike
  *	core/report/	reports in the log
  *
  * Lock order
@@ -104,6 +108,7 @@
  *	class		one of the front end's 16 caches, for 8 to 128 bytes
  *	copy		sgipool.ko, or the sgipool that is compiled into one host module
  *	credit		a CPU's share of the room under a limit
+ *	crew		the workers that free what a round has waited for
  *	entry		a free object as its heap has it: a guarded one begins with its record
  *	evacuate	to keep a sparse block's freed objects from being reused
  *	front end	sgipool_alloc() and its like: the classes, and kmalloc() above them
@@ -116,8 +121,10 @@
  *	owner		one heap's share of one node, which its pages there point to
  *	park		to shut a gate from another CPU, until its own CPU next needs it
  *	pinned		of a function: it finds preemption off, and turns it on
+ *	quiet		of a store: it has so little that ageing comes only once a minute
  *	rack		the magazines in front of one kmem_cache
  *	refill, spill	a batch coming to a CPU's list, and leaving it
+ *	round		one RCU grace period for the waiting frees of all caches
  *	shed		to give a depot's objects back, a few in each call of a mass free
  *	store		a heap or a rack
  *	stray		a pool object that reaches the kernel's own kfree()

@@ -30,10 +30,10 @@
 /**
  * DOC: Inline or not
  *
- * A cache's free is inline. So is an allocation whose flags are constant and lack
- * %__GFP_ZERO, and in the front end whose size is constant too. Define
- * %SGIPOOL_OUT_OF_LINE before including this header, in a file or in a module's
- * ``ccflags-y``, to make them all plain function calls.
+ * A cache's free is inline. So is an allocation whose flags are constant, and in the
+ * front end whose size is constant too. The front end and a typed pool also clear
+ * inline, up to 128 bytes. Define %SGIPOOL_OUT_OF_LINE before including this header,
+ * in a file or in a module's ``ccflags-y``, to make them all plain function calls.
  */
 
 /* The largest size that the front end serves from a class. */
@@ -398,7 +398,9 @@ static inline struct rcu_head *__sgipool_rcu_head(const struct rcu_head *head)
 /**
  * sgipool_rcu_barrier() - wait for the RCU frees that were asked for so far
  *
- * rcu_barrier() does not cover them. sgipool_cache_destroy() waits by itself.
+ * rcu_barrier() does not cover them. sgipool_cache_destroy() waits by itself. Without
+ * either, a free may wait a second before its grace period begins, unless its cache has
+ * a limit, a reserve or a handler.
  *
  * Context: May sleep. Not from a destructor that sgipool_delete_rcu() runs.
  */

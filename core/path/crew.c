@@ -107,14 +107,22 @@ static void crew_do(const struct sgipool_rcu_job *job)
 	sgipool_limit_wake_all(cache);
 }
 
-/* The first job whose cache may have one more running, or NULL. */
+/* A cache's destructors run one after the other, unless megabytes of its objects are waiting. */
+static bool crew_may_destruct(struct sgipool_rcu *rcu)
+{
+	if (atomic_long_read(&rcu->backlog) < SZ_1M)
+		return !rcu->nr_running;
+	return rcu->nr_running < JOBS_PER_CACHE;
+}
+
+/* The first job that may begin, or NULL. */
 static struct sgipool_rcu_job *crew_next_job(struct crew *crew)
 {
 	struct sgipool_rcu_job *job;
 
 	lockdep_assert_held(&crew_lock);
 	list_for_each_entry(job, &crew->queue, link)
-		if (crew == &plain_crew || job->cache->rcu->nr_running < JOBS_PER_CACHE)
+		if (crew == &plain_crew || crew_may_destruct(job->cache->rcu))
 			return job;
 	return NULL;
 }
