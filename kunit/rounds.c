@@ -5,7 +5,7 @@
 
 #include "support/support.h"
 
-/* More than the workers that a crew has for one cache, and fewer than it has in all. */
+/* Each blocks a worker. */
 #define SLEEPERS	12
 
 struct item {
@@ -32,8 +32,10 @@ static void free_one(struct kunit *test, struct sgipool_cache *cache)
 }
 
 /* The jiffies that ten frees take, each of which begins once the one before has arrived. */
-static unsigned long ten_frees(struct kunit *test, struct sgipool_cache *cache, bool barrier)
+static unsigned long ten_frees(struct kunit *test, const struct sgipool_cache_args *args,
+			       bool barrier)
 {
+	struct sgipool_cache *cache = subject(test, sizeof(struct item), args);
 	unsigned long start = jiffies;
 
 	for (int i = 0; i < 10; i++) {
@@ -49,12 +51,9 @@ static unsigned long ten_frees(struct kunit *test, struct sgipool_cache *cache, 
 /* Ten late rounds would take nearly nine seconds. */
 static void a_limit_a_reserve_or_a_barrier_is_not_delayed(struct kunit *test)
 {
-	const size_t size = sizeof(struct item);
-
-	KUNIT_EXPECT_LT(test, ten_frees(test, subject(test, size, ARGS(.limit = 9)), false), 6 * HZ);
-	KUNIT_EXPECT_LT(test, ten_frees(test, subject(test, size, ARGS(.reserve = 9)), false),
-			6 * HZ);
-	KUNIT_EXPECT_LT(test, ten_frees(test, subject(test, size, NULL), true), 6 * HZ);
+	KUNIT_EXPECT_LT(test, ten_frees(test, ARGS(.limit = 9), false), 6 * HZ);
+	KUNIT_EXPECT_LT(test, ten_frees(test, ARGS(.reserve = 9), false), 6 * HZ);
+	KUNIT_EXPECT_LT(test, ten_frees(test, NULL, true), 6 * HZ);
 }
 
 static void blocked_destructors_hold_up_no_other_cache(struct kunit *test)
@@ -66,7 +65,7 @@ static void blocked_destructors_hold_up_no_other_cache(struct kunit *test)
 	reinit_completion(&release);
 	atomic_set(&destructed, 0);
 	for (int i = 0; i <= SLEEPERS; i++)
-		KUNIT_ASSERT_EQ(test, sgipool_instance_create(item_pool, &pools[i], "item", NULL), 0);
+		KUNIT_ASSERT_EQ(test, sgipool_instance_create(item_pool, pools + i, "i", NULL), 0);
 	/* They all join one round, with the one that does not sleep last. */
 	for (int i = 0; i <= SLEEPERS; i++) {
 		struct item *item = sgipool_instance_new(item_pool, &pools[i],

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The workers that free the lists whose grace period is over. Each such list is a job. A crew has
- * one queue of jobs for all caches, and each of its workers takes jobs until none is left. So a light
- * load needs one thread, however many caches it is spread over.
+ * one queue of jobs for all caches, and each of its workers takes jobs until none is left. So a
+ * light load needs one thread, however many caches it is spread over.
  *
  * A destructor may sleep, allocate or flush, which work that reclaim waits for must not. Lists with
  * destructors therefore have a crew of their own. While its workers are blocked, it gains one at
@@ -305,7 +305,7 @@ void sgipool_crews_start(void)
 	crew_init(&destructor_crew, sgipool_wq);
 }
 
-/* No job is left. A worker may still be about to find that out, until its workqueue is destroyed. */
+/* No job is left. Destroying the workqueues waits for workers that have yet to see that. */
 void sgipool_crews_stop(void)
 {
 	cancel_delayed_work_sync(&watchdog);

@@ -24,6 +24,9 @@
 /* While it awaits readers, neither does one of up to this part of the available memory. */
 #define THROTTLE_SHARE	8
 
+/* The callers of such a cache may be waiting for its objects. */
+#define AWAITING_MODES	(SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_HANDLER)
+
 /* How long the OOM killer waits for rounds. */
 #define OOM_PATIENCE	(HZ / 2)
 
@@ -86,8 +89,7 @@ void sgipool_rounds_add(struct sgipool_rcu_cpu *cpu)
 	lockdep_assert_preemption_disabled();
 	/* Its barrier pairs with the one in starter_arm(), for whoever makes the cache urgent. */
 	llist_add(&cpu->waiting, &waiting_lists);
-	if (atomic_read(&cache->rcu->hurried) ||
-	    (sgipool_mode(cache) & (SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_HANDLER)))
+	if (atomic_read(&cache->rcu->hurried) || (sgipool_mode(cache) & AWAITING_MODES))
 		starter_arm(&soon);
 	else
 		starter_arm(&late);

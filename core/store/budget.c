@@ -81,9 +81,10 @@ static long budget_size(int nid)
 bool sgipool_budget_has_room(int nid)
 {
 	struct budget *budget = &budgets[nid];
+	unsigned long now = jiffies;
 
-	if (READ_ONCE(budget->sized_at) != jiffies) {
-		WRITE_ONCE(budget->sized_at, jiffies);
+	if (READ_ONCE(budget->sized_at) != now) {
+		WRITE_ONCE(budget->sized_at, now);
 		WRITE_ONCE(budget->bytes, budget_size(nid));
 	}
 	return atomic_long_read(&budget->spent) < READ_ONCE(budget->bytes);

@@ -174,9 +174,14 @@ void sgipool_store_remove(struct sgipool_store *store);
 #define sgipool_for_each_active(store) \
 	for ((store) = NULL; ((store) = sgipool_active_next(store, SGIPOOL_ACTIVE));)
 
-/* A CPU that joins meanwhile may be missed, and then calls sgipool_age_later(). */
+static inline int sgipool_next_cpu(const struct sgipool_store *store, int cpu)
+{
+	/* A CPU that joins meanwhile may be missed, and then calls sgipool_age_later(). */
+	return data_race(cpumask_next(cpu, store->cpus));
+}
+
 #define sgipool_for_each_cpu(cpu, store) \
-	for ((cpu) = -1; ((cpu) = data_race(cpumask_next(cpu, (store)->cpus))) < nr_cpu_ids;)
+	for ((cpu) = -1; ((cpu) = sgipool_next_cpu(store, cpu)) < nr_cpu_ids;)
 
 /* gate.c */
 bool sgipool_gate_unpark(struct sgipool_store *store, unsigned long *gate, unsigned long parked);
