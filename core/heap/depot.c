@@ -10,6 +10,8 @@
  */
 #include "block.h"
 
+#define TYPESAFE_BATCHES	2
+
 /* The segments are only a hint, so a damaged link is left for the batch's user to report. */
 static bool depot_step(const struct sgipool_heap *heap, void **obj)
 {
@@ -73,6 +75,17 @@ bool sgipool_depot_refused(struct sgipool_node *node, unsigned int objects)
 	return false;
 }
 
+/*
+ * A type-safe block is of no use to anybody for a grace period after its release. So such a depot
+ * can always keep about as much as the slab allocator would.
+ */
+static bool depot_may_grow(struct sgipool_node *node)
+{
+	if (node->heap->layout.typesafe && READ_ONCE(node->depot.length) < TYPESAFE_BATCHES)
+		return true;
+	return sgipool_budget_has_room(node->nid);
+}
+
 /* Returns whether the depot took the full batch. */
 bool sgipool_depot_push(struct sgipool_node *node, void *head)
 {
@@ -80,7 +93,7 @@ bool sgipool_depot_push(struct sgipool_node *node, void *head)
 	struct sgipool_slot slot;
 
 	if (READ_ONCE(depot->length) == node->heap->depot_batches || !READ_ONCE(depot->ring) ||
-	    sgipool_depot_refused(node, 0) || !sgipool_budget_has_room(node->nid))
+	    sgipool_depot_refused(node, 0) || !depot_may_grow(node))
 		return false;
 	slot = (struct sgipool_slot){ .starts = { head } };
 	if (READ_ONCE(depot->cross_cpu))

@@ -5,8 +5,8 @@
  * light load needs one thread, however many caches it is spread over.
  *
  * A destructor may sleep, allocate or flush, which work that reclaim waits for must not. Lists with
- * destructors therefore have a crew of their own. While its workers are blocked, it gains one at
- * each tick, so that one cache's destructor holds up no other cache.
+ * destructors therefore have a crew of their own. While its workers are blocked, a watchdog
+ * keeps doubling them, so that one cache's destructor holds up no other cache.
  */
 #include <linux/wait_bit.h>
 
@@ -14,12 +14,13 @@
 #include "quick.h"
 #include "rcu.h"
 
-#define WORKERS		128
+/* As many as a workqueue runs at once on any kernel. */
+#define WORKERS		256
 
 /* Blocked destructors must not take all the workers from other caches. */
-#define JOBS_PER_CACHE	min(2 * num_online_cpus(), WORKERS / 4U)
+#define JOBS_PER_CACHE	min(2 * num_online_cpus(), WORKERS / 8U)
 
-/* If fewer jobs than this begin in a tick, we take the workers to be blocked. */
+/* If fewer jobs begin in a tick than this and one for each worker, those are blocked. */
 #define JOBS_PER_TICK	8
 
 struct crew_worker {
@@ -181,7 +182,7 @@ static void worker_run(struct work_struct *work)
 	}
 }
 
-/* Also true in the other crew, which calls no client. */
+/* Also true in the other crew, which calls no client and queues no free. */
 bool sgipool_in_destructor(void)
 {
 	struct work_struct *work = current_work();
@@ -206,18 +207,19 @@ static void crew_add_worker(struct crew *crew)
 static void crew_watchdog(struct work_struct *work)
 {
 	struct crew *crew = &destructor_crew;
-	bool blocked = false;
+	unsigned int more = 0;
 
 	scoped_guard(raw_spinlock, &crew_lock) {
-		blocked = crew->begun < JOBS_PER_TICK;
+		if (crew->begun < JOBS_PER_TICK + bitmap_weight(crew->busy, WORKERS))
+			more = max_t(unsigned int, bitmap_weight(crew->busy, WORKERS), 1);
 		crew->begun = 0;
 		if (!crew_next_job(crew))
 			return;
 	}
-	if (blocked)
-		crew_add_worker(crew);
-	else
+	if (!more)
 		crew_watch();
+	while (more--)
+		crew_add_worker(crew);
 }
 
 /* Makes a CPU's list its job, for @round. Returns false if no worker has begun its last job yet. */
@@ -246,8 +248,12 @@ void sgipool_jobs_submit(struct list_head *jobs)
 
 		if (!workers[destructs] || (job->bytes && workers[destructs] < num_online_cpus()))
 			workers[destructs]++;
-		scoped_guard(raw_spinlock, &crew_lock)
-			list_move_tail(&job->link, &crews[destructs]->queue);
+		scoped_guard(raw_spinlock, &crew_lock) {
+			if (sgipool_rcu_is_urgent(job->cache))
+				list_move(&job->link, &crews[destructs]->queue);
+			else
+				list_move_tail(&job->link, &crews[destructs]->queue);
+		}
 		cond_resched();
 	}
 	for (int i = 0; i < ARRAY_SIZE(crews); i++)

@@ -5,8 +5,13 @@
 #include "handler.h"
 #include "rcu.h"
 
-/* A list reports its bytes in steps of this size, so that most frees touch no shared word. */
+/*
+ * A CPU reports its bytes in steps of this size, so that most frees touch no shared word. The list
+ * that completes a step has all of it, which on average gives each cache its own part.
+ */
 #define REPORT_BYTES	SZ_32K
+
+static DEFINE_PER_CPU(unsigned long, unreported);
 
 static noinline void rcu_begin_list(struct sgipool_cache *cache, struct sgipool_rcu_cpu *cpu)
 {
@@ -22,7 +27,7 @@ static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct sgip
 	struct sgipool_rcu_cpu __percpu *cpus = cache->rcu->cpus;
 	struct sgipool_rcu_cpu *cpu = raw_cpu_ptr(cpus);
 	struct sgipool_rcu_link *first = READ_ONCE(cpu->list);
-	unsigned long bytes = READ_ONCE(cpu->unreported) + READ_ONCE(cache->rcu->object_size);
+	unsigned long bytes = READ_ONCE(*raw_cpu_ptr(&unreported));
 
 	/* As an RCU reader, we outlast neither the object nor its cache. */
 	lockdep_assert_preemption_disabled();
@@ -30,9 +35,10 @@ static __always_inline bool rcu_enqueue(struct sgipool_cache *cache, struct sgip
 		return false;
 	__sgipool_count(cpus->queued, 1);
 	/* An interrupt's bytes may get lost here, which only makes the backlog seem smaller. */
-	WRITE_ONCE(cpu->unreported, bytes);
+	bytes += READ_ONCE(cache->rcu->object_size);
+	WRITE_ONCE(*raw_cpu_ptr(&unreported), bytes);
 	if (unlikely(bytes >= REPORT_BYTES)) {
-		WRITE_ONCE(cpu->unreported, 0);
+		WRITE_ONCE(*raw_cpu_ptr(&unreported), 0);
 		sgipool_rounds_report(cpu, bytes);
 	}
 	if (!(flags & SGIPOOL_RCU_ONE_WORD))

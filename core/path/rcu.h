@@ -39,8 +39,7 @@ struct sgipool_rcu_job {
 struct sgipool_rcu_cpu {
 	unsigned long queued;		/* ever; changes by __sgipool_count() */
 	struct sgipool_rcu_link *list;	/* changes atomically */
-	unsigned long unreported;	/* these two count bytes: see rcu_enqueue() */
-	atomic_long_t reported;
+	atomic_long_t reported;		/* bytes: see rcu_enqueue() */
 	struct llist_node waiting;	/* for a round, while there is a @list */
 	struct sgipool_rcu_job job;	/* crew_lock */
 };
@@ -85,6 +84,14 @@ bool sgipool_jobs_are_taken(struct sgipool_rcu *rcu, u64 round);
 bool sgipool_jobs_have_ended(struct sgipool_rcu *rcu, u64 round);
 void sgipool_crews_start(void);
 void sgipool_crews_stop(void);
+
+/* Whether somebody may be waiting for a cache's objects. */
+static inline bool sgipool_rcu_is_urgent(struct sgipool_cache *cache)
+{
+	return atomic_read(&cache->rcu->hurried) ||
+	       (sgipool_mode(cache) &
+		(SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_HANDLER));
+}
 
 /* Call before an allocation from @heap. Only a cache that adds to the backlog is slowed. */
 static inline void sgipool_rcu_throttle(struct sgipool_cache *cache, struct sgipool_heap *heap,

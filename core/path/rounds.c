@@ -24,9 +24,6 @@
 /* While it awaits readers, neither does one of up to this part of the available memory. */
 #define THROTTLE_SHARE	8
 
-/* The callers of such a cache may be waiting for its objects. */
-#define AWAITING_MODES	(SGIPOOL_MODE_LIMIT | SGIPOOL_MODE_RESERVE | SGIPOOL_MODE_HANDLER)
-
 /* How long the OOM killer waits for rounds. */
 #define OOM_PATIENCE	(HZ / 2)
 
@@ -89,7 +86,8 @@ void sgipool_rounds_add(struct sgipool_rcu_cpu *cpu)
 	lockdep_assert_preemption_disabled();
 	/* Its barrier pairs with the one in starter_arm(), for whoever makes the cache urgent. */
 	llist_add(&cpu->waiting, &waiting_lists);
-	if (atomic_read(&cache->rcu->hurried) || (sgipool_mode(cache) & AWAITING_MODES))
+	/* A chain of destructors would else take a second for each link. */
+	if (sgipool_rcu_is_urgent(cache) || sgipool_in_destructor())
 		starter_arm(&soon);
 	else
 		starter_arm(&late);
@@ -166,9 +164,12 @@ static bool rounds_fall_behind(struct sgipool_cache *cache)
 
 	if (backlog <= harmless)
 		return false;
-	/* So much is past its grace period, and this cache has a good part in it. */
-	if (backlog - atomic_long_read(&waiting_bytes) > harmless &&
-	    atomic_long_read(&cache->rcu->backlog) > FLOOD_BYTES)
+	/* A cache with less than half of an average list's part in it is not the cause. */
+	if (atomic_long_read(&cache->rcu->backlog) <
+	    backlog / (2 * atomic_long_read(&sgipool_rcu_lists) + 1))
+		return false;
+	/* So much is past its grace period. */
+	if (backlog - atomic_long_read(&waiting_bytes) > harmless)
 		return true;
 	return backlog >> PAGE_SHIFT > sgipool_pages_available() / THROTTLE_SHARE;
 }
@@ -196,24 +197,35 @@ void sgipool_rcu_relax(struct sgipool_cache *cache)
 	atomic_dec(&cache->rcu->hurried);
 }
 
-/* Waits for what was queued so far. A flush_work() would warn if reclaim work called it. */
-void sgipool_rcu_flush(struct sgipool_cache *cache)
+/* Waits until rounds after @round have taken a cache's lists. The end of their jobs wakes us. */
+static void rounds_await_taking(struct sgipool_cache *cache, u64 round)
 {
-	u64 round = atomic64_read(&rounds);
-
-	if (!sgipool_rcu_pending(cache))
-		return;
-	/* First a round must take each list. Its job's end wakes us. */
 	sgipool_rcu_hurry(cache);
 	wait_var_event(cache->rcu, sgipool_jobs_are_taken(cache->rcu, round));
 	sgipool_rcu_relax(cache);
-	/* Those rounds have all begun by now. */
-	round = atomic64_read(&rounds);
+}
+
+static void rounds_await_ending(struct sgipool_cache *cache, u64 round)
+{
 	wait_var_event(cache->rcu, sgipool_jobs_have_ended(cache->rcu, round));
 }
 
-void sgipool_rcu_barrier(void)
+/*
+ * Waits for what was queued so far. After the first wait, all of that is in a round that has
+ * begun. A flush_work() would warn if reclaim work called it.
+ */
+void sgipool_rcu_flush(struct sgipool_cache *cache)
 {
+	if (!sgipool_rcu_pending(cache))
+		return;
+	rounds_await_taking(cache, atomic64_read(&rounds));
+	rounds_await_ending(cache, atomic64_read(&rounds));
+}
+
+/* All the caches @await the same round, so that none adds one for frees that came later. */
+static void rounds_await_all(void (*await)(struct sgipool_cache *cache, u64 round))
+{
+	u64 round = atomic64_read(&rounds);
 	struct sgipool_cache *cache;
 
 	mutex_lock(&sgipool_registry_lock);
@@ -223,15 +235,21 @@ void sgipool_rcu_barrier(void)
 		/* A cache with a user stays in the registry. */
 		sgipool_cache_get(cache);
 		mutex_unlock(&sgipool_registry_lock);
-		sgipool_rcu_flush(cache);
+		await(cache, round);
 		mutex_lock(&sgipool_registry_lock);
 		sgipool_cache_put(cache);
 	}
 	mutex_unlock(&sgipool_registry_lock);
 }
+
+void sgipool_rcu_barrier(void)
+{
+	rounds_await_all(rounds_await_taking);
+	rounds_await_all(rounds_await_ending);
+}
 EXPORT_SYMBOL_GPL(sgipool_rcu_barrier);
 
-/* A list's last bytes are not reported, and count as a page. */
+/* A list may have reported nothing yet, and so counts as a page more. */
 static unsigned long rounds_count(struct shrinker *shrinker, struct shrink_control *control)
 {
 	return (atomic_long_read(&sgipool_rcu_backlog) +

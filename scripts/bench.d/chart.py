@@ -82,7 +82,7 @@ def draw(results: Results) -> str:
     drawn = [bar for series in panels for name in workloads for bar in bars(series, name)]
     scale = (PANEL - VALUE) / max(1, *(ratio.median for ratio, _ in drawn))
     width, legend = LABELS + 3 * (PANEL + GAP), TOP + ROW * len(workloads) + 30
-    title = "Each rival's cost over a typed pool's, with 56-byte objects. Longer is better for sgipool."
+    title = "Each rival's cost over a typed pool's, with 56-byte objects. Longer is better."
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{legend + 22}" '
         f'viewBox="0 0 {width} {legend + 22}" role="img" fill="{INK}" font-size="13" '

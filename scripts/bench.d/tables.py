@@ -7,7 +7,8 @@ from results import PASSED_ON, RIVALS, SITES, Figure, Results, Row, Series
 from targets import Target
 
 SIDES = (
-    "typed", "sgipool_cache", "kmem_cache", "tuned", "mempool", "objpool", "sgipool_alloc", "kmalloc"
+    "typed", "sgipool_cache", "kmem_cache", "tuned", "mempool", "objpool",
+    "sgipool_alloc", "kmalloc",
 )
 # The sides that have a column with their ratio.
 RATED = ("kmem_cache", "tuned", "kmalloc")
@@ -93,7 +94,9 @@ def speed_table(series: Series, chosen: Iterable[Row] = ()) -> str:
 
 def path_table(series: Series, chosen: Iterable[Row] = ()) -> str:
     rows = []
-    for row in filter(series.paths.__contains__, chosen or series.rows):
+    for row in chosen or series.rows:
+        if row not in series.paths:
+            continue
         costs = [show_cost(series.cost(row, side)) for side in ("sgipool_cache", "kmem_cache")]
         added = series.added(row, "kmem_cache") if row.workload in PASSED_ON else None
         ratio = show_ratio(series.ratio(row, "kmem_cache"))

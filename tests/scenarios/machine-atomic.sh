@@ -8,7 +8,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 0
 HOG=spare_kib=16384
 for plan in 'caches=8 size=256 burst=12288' 'caches=32 size=256 burst=12288' \
 	'caches=32 size=64 burst=49152 shuffled=1' 'caches=64 size=2048 burst=1536 shuffled=1'; do
@@ -19,6 +19,14 @@ for plan in 'caches=8 size=256 burst=12288' 'caches=32 size=256 burst=12288' \
 		[ "$FAILURES" = 0 ] || missed "$plan: allocations failed"
 	done
 done
+
+compare "caches=16 size=4096 typesafe=1 burst=40 rounds=125 context=$NOWAIT"
+echo "measured: type-safe bursts: $FAILURES failures, peak $PEAK KiB, SLUB $SLUB_PEAK"
+[ "$PEAK" -le $((SLUB_PEAK * 3 / 2 + 1024)) ] || missed "type-safe blocks piled up"
+
+run_side $POOL "caches=800 size=256 burst=1 by_rcu=1 pause_ms=8 rounds=150 context=$NOWAIT"
+echo "measured: RCU frees over 800 caches: $FAILURES failures, peak $PEAK KiB"
+[ "$FAILURES" = 0 ] || missed "RCU frees piled up"
 
 HOG='spare_kib=1024 yields=1'
 compare "size=320 burst=200000 context=$NOWAIT"

@@ -8,7 +8,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 0
 for plan in 'size=200 standing=200000 keep=2000' 'size=56 standing=500000 keep=5000' \
 	'size=704 standing=60000 keep=600'; do
 	for then in pause_ms=10000 "replace=${plan##*=} in_turn=1"; do

@@ -9,7 +9,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 0
 one_cpu
 run_side $POOL "size=256 standing=1024 replace=200000 node=-2 nolock=1 context=$IRQS_OFF"
 echo "measured: a nolock cache with 256 KiB live: peak $PEAK KiB, $FAILURES failures"

@@ -7,7 +7,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 0
 run_side $POOL 'size=256 standing=40960 replace=40960 in_turn=1 by_rcu=1 reader_ms=2000'
 echo "measured: the task slept $SLEEPS times; peak $PEAK KiB"
 at_least "$PEAK" 18000 "the peak in KiB"

@@ -8,7 +8,7 @@
 
 # shellcheck source=tests/scenarios/machine/machine.sh
 . /machine.sh
-start_machine
+start_machine 0
 for bound in 110: '125:spare_kib=49152 singles=1'; do
 	HOG=${bound#*:}
 	for size in 2048 4096; do

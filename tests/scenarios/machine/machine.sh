@@ -14,11 +14,11 @@ one_cpu() {
 	done
 }
 
-# start_machine [SECONDS]
+# start_machine SECONDS
 start_machine() {
 	seed_kernel
 	# What is left of the boot would count as the first load's.
-	sleep "${1:-0}"
+	sleep "$1"
 	insmod /sgipool.ko
 }
 
