@@ -162,12 +162,15 @@ static bool worker_begin(struct crew_worker *worker, struct sgipool_rcu_job *own
 
 static void worker_end(struct sgipool_rcu_job *own)
 {
+	struct sgipool_rcu *rcu = own->cache->rcu;
+
 	scoped_guard(raw_spinlock, &crew_lock) {
 		list_del(&own->link);
-		own->cache->rcu->nr_running--;
+		rcu->nr_running--;
 	}
-	/* The waiter tests its condition under the lock, which is barrier enough. */
-	wake_up_var(own->cache->rcu);
+	/* A waiter hurries the cache, and then tests its condition under the lock. */
+	if (atomic_read(&rcu->hurried))
+		wake_up_var(rcu);
 	sgipool_cache_put(own->cache);
 }
 

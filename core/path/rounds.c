@@ -207,7 +207,9 @@ static void rounds_await_taking(struct sgipool_cache *cache, u64 round)
 
 static void rounds_await_ending(struct sgipool_cache *cache, u64 round)
 {
+	sgipool_rcu_hurry(cache);
 	wait_var_event(cache->rcu, sgipool_jobs_have_ended(cache->rcu, round));
+	sgipool_rcu_relax(cache);
 }
 
 /*
