@@ -2,8 +2,8 @@
 # shellcheck shell=dash
 #
 # Loads that are drawn at random, each on SLUB and on sgipool. No allocation fails unless SLUB's do.
-# The peak is within 1.5 times SLUB's and the idle memory that is allowed: the budget, and two
-# batches a cache. APPEND=SEEDS=100-299 draws others.
+# The peak is within 1.5 times SLUB's and the idle memory that is allowed: each node's budget, and
+# two batches a cache. APPEND=SEEDS=100-299 draws others.
 # kernels: stock-6.12
 # skip: i386: the kernel has no NUMA
 # guest: --icount --cpus 2 --numa two
@@ -21,7 +21,7 @@ for seed in $(seq "${seeds%-*}" "${seeds#*-}"); do
 	echo "measured: side=$side $plan; $HOG; failures $FAILURES $SLUB_FAILURES," \
 		"peak $PEAK $SLUB_PEAK, instructions $INSTRUCTIONS $SLUB_INSTRUCTIONS"
 	[ "$FAILURES" = 0 ] || [ "$SLUB_FAILURES" != 0 ] || missed "seed $seed: allocations failed"
-	[ "$PEAK" -le $((SLUB_PEAK * 3 / 2 + 4096 + ${caches%% *} * 128)) ] ||
+	[ "$PEAK" -le $((SLUB_PEAK * 3 / 2 + 2 * 4096 + ${caches%% *} * 128)) ] ||
 		missed "seed $seed: the peak is too high"
 	# The kernel's own background varies by some millions.
 	[ "$INSTRUCTIONS" -le $((SLUB_INSTRUCTIONS * 3 / 2 + 3000000)) ] ||
