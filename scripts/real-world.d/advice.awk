@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Judges a report of sgipool-advise by the rows "title" of docs/real-programs.md: its "header
-# alone" by the first table, and its "pool_build" by the second. Each saving must be within a
+# Judges a report of sgipool-advise by the rows "name" of counts.csv: its "header alone" by
+# the header way, and its "pool_build" by the pool way. Each saving must be within a
 # factor of two of the measured one, or within 0.5% of the program's instructions. These
 # programs are safe, so any alarm is false.
 
@@ -10,10 +10,11 @@ BEGIN {
 	build[2] = pool_build
 }
 NR == FNR {
-	gsub(/[`,]/, "")
-	if (split($0, cell, / *\| */) > 8 && cell[2] == title) {
-		total = cell[3]
-		measured[++rows] = cell[3] - cell[4]
+	split($0, cell, ",")
+	if (cell[1] == name && cell[3] != "hand") {
+		total = cell[7]
+		measured[cell[3] == "header" ? 1 : 2] = cell[7] - cell[8]
+		rows++
 	}
 	next
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# One row from two profiles of count.c: a program's on SLUB, then on sgipool in one "way".
+# The figures of one row of counts.csv, from two profiles of count.c: SLUB's, then sgipool's.
 # "moved" matches the "own|other FUNCTION" of the entries that sgipool takes over.
 # What sgipool does in the background always counts among them.
 
@@ -19,8 +19,7 @@ $1 == "entry" {
 		calls[side] += $6
 }
 END {
-	printf "%-14s %-6s %7.1f %7.1f", name, way, total[1] / 1e6, total[2] / 1e6
-	printf " %+7.1f%% %5.1f%%", 100 * (total[2] / total[1] - 1), 100 * spread
-	printf "   %6.1f%% %6.1f%%", 100 * allocator[1] / total[1], 100 * allocator[2] / total[2]
-	printf "   %7.2f %7.2f %7.2f\n", calls[1] / 1e6, calls[2] / 1e6, calls[2] / calls[1]
+	printf "%.1f,%.1f,%.1f,", total[1] / 1e6, total[2] / 1e6, 100 * spread
+	printf "%.1f,%.1f,", 100 * allocator[1] / total[1], 100 * allocator[2] / total[2]
+	printf "%.2f,%.2f\n", calls[1] / 1e6, calls[2] / 1e6
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 #
 # The guest's half of scripts/real-world. The kernel's command line sets MEASURE,
-# and ALLOCATOR to slub, header or pool. A case defines:
+# and ALLOCATOR to slub, header, pool or hand. A case defines:
 #
 #   CACHES     a pattern for the names of its caches, if it has a pool way
 #   prepare    what comes before the part that is measured
@@ -120,7 +120,7 @@ pooled() {
 
 # cache_served NAME: that cache has served objects, from magazines or from pool pages.
 cache_served() {
-	if [ "$ALLOCATOR" = pool ]; then
+	if [ "$ALLOCATOR" != header ]; then
 		pooled caches "$1"
 		return
 	fi

@@ -12,6 +12,8 @@ gpu_buddy-y := buddy.o
 gpu_buddy_tests-y := gpu_buddy_test.o gpu_random.o
 NOSTDINC_FLAGS += -I$(src) # ahead of the older gpu_buddy.h
 CFLAGS_gpu_buddy_test.o := -include $(src)/kunit.h'
+ways=(header pool hand)
+edited=buddy.c
 
 link_sources() (
 	link_paths "$1"
