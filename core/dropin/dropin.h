@@ -55,7 +55,8 @@ void sgipool_dropin_free(const void *p, unsigned long caller);
 
 static __always_inline void sgipool_dropin_kfree(const void *p)
 {
-	if (!sgipool_free_uncounted(p) && !ZERO_OR_NULL_PTR(p))
+	preempt_disable();
+	if (!sgipool_free_uncounted_pinned(p) && !ZERO_OR_NULL_PTR(p))
 		sgipool_dropin_free(p, _RET_IP_);
 }
 

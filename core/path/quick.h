@@ -37,7 +37,7 @@ static __always_inline bool sgipool_quick_pop(struct sgipool_cache *cache, void 
 
 	if (!__sgipool_take(list, offset, obj))
 		return false;
-	__sgipool_erase_link(*obj, offset);
+	__sgipool_link(*obj, offset)->link = 0;
 	return true;
 }
 
@@ -79,16 +79,17 @@ static __always_inline void *sgipool_quick_alloc_size(size_t size, gfp_t gfp, in
 	return sgipool_alloc_large(size, gfp, nid, _RET_IP_);
 }
 
-/* Frees slab memory of which no cache and no tool must hear, if @p is such memory. */
-static __always_inline bool sgipool_free_uncounted(const void *p)
+/* Frees slab memory of which no cache and no tool must hear. Returns whether @p is such memory. */
+static __always_inline bool sgipool_free_uncounted_pinned(const void *p)
 {
 	struct sgipool_rack *rack;
 	struct page *page;
 
 	/* A call that races with a change of mode may see either state. */
-	if (!sgipool_in_slab(p, &page) || unlikely(!data_race(sgipool_frees_are_plain)))
+	if (!sgipool_in_slab(p, &page) || unlikely(!data_race(sgipool_frees_are_plain))) {
+		preempt_enable();
 		return false;
-	preempt_disable();
+	}
 	rack = sgipool_rack_find(sgipool_slab_cache(page));
 	if (likely(rack->takes_any)) {
 		sgipool_rack_free_pinned(rack, page, (void *)p, true);
@@ -129,15 +130,15 @@ static __always_inline void sgipool_quick_free_any(const void *p, const size_t *
 	unsigned long owner;
 
 	__sgipool_might_free(p);
+	/* From here on, a guarded page that is leaving its heap keeps its owner. */
+	preempt_disable();
 	if (!sgipool_in_marked_page(p, &page)) {
-		if (!sgipool_free_uncounted(p) && !ZERO_OR_NULL_PTR(p))
+		if (!sgipool_free_uncounted_pinned(p) && !ZERO_OR_NULL_PTR(p))
 			sgipool_slow_free(sgipool_front, (void *)p, size, caller);
 		return;
 	}
-	/* From here on, a guarded page that is leaving its heap keeps its owner. */
-	preempt_disable();
 	owner = data_race(page_private(page)); /* evacuation changes it */
-	if (sgipool_is_pool_page(page) &&
+	if (likely(__sgipool_owner(owner)->identity == __sgipool_identity) &&
 	    __sgipool_push(raw_cpu_ptr(READ_ONCE(__sgipool_owner(owner)->list)), p, owner))
 		preempt_enable();
 	else
