@@ -18,7 +18,13 @@ WORKLOADS = {
     "irqs-off-aged": "8,192 scattered, of 256 bytes",
 }
 # UML inflates these times, and no other row can stand in for them.
-INFLATED = (("shuffled", "kmem_cache"), ("shuffled", "tuned"), ("bulk-256", "kmem_cache"))
+INFLATED = (
+    ("shuffled", "kmem_cache"),
+    ("shuffled", "tuned"),
+    ("bulk-256", "kmem_cache"),
+    ("pairs", "objpool"),
+    ("replace", "objpool"),
+)
 
 # The page's background shows through, so each colour must stand out on white and black.
 INK = "#757d87"
