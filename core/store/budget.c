@@ -6,8 +6,8 @@
  */
 #include "store.h"
 
-/* Room for two full depots. More CPUs keep more caches busy. */
-#define BYTES_PER_CPU	SZ_4M
+/* Room for four full depots. More CPUs keep more caches busy. */
+#define BYTES_PER_CPU	SZ_8M
 
 /* The budget is at most this part of the node's spare memory. */
 #define SPARE_SHARE	32

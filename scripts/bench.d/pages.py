@@ -20,7 +20,7 @@ NUMBER = re.compile(r"(<!--=([\w .-]+)-->).*?(<!--=-->)")
 COUNTED_TOO = ("pairs-zeroed", "pairs-new", "bulk-256")
 TIMED_TOO = ("irqs-off-pairs", "bulk-256", "irqs-off-aged")
 HEADER_LOOPS = ("header", "header-256", "header-8192", "header-replace")
-PATHS = ("plain", "out-of-line", "init-once", "reserve", "limit-1024", "rcu", "header", "dropin")
+PATHS = ("plain", "out-of-line", "init-once", "rcu", "header", "dropin")
 
 
 def counted(results: Results) -> list[Series]:
