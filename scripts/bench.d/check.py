@@ -10,6 +10,9 @@ from targets import JUDGED_VERSION, targets
 
 # How much dearer than its published figure a row may get.
 TOLERANCE = 0.05
+# These depend on where grace periods fall, and two boots of one build have differed by 22%.
+UNSTEADY = ("rcu", "rcu-dropin", "header-rcu")
+UNSTEADY_TOLERANCE = 0.3
 
 
 class Cost(NamedTuple):
@@ -18,6 +21,10 @@ class Cost(NamedTuple):
     measure: str
     row: str
     side: str
+
+    @property
+    def tolerance(self) -> float:
+        return UNSTEADY_TOLERANCE if self.row.partition(",")[0] in UNSTEADY else TOLERANCE
 
 
 def costs_in_row(series: Series, row: Row) -> Iterator[tuple[Cost, float]]:
@@ -60,7 +67,7 @@ def check_costs(results: Results, published: Results) -> tuple[int, int]:
         now = new.get(cost)
         if now is None:
             failures.append([*cost, f"{was:.1f}", "", "not measured: FAIL"])
-        elif now > was * (1 + TOLERANCE):
+        elif now > was * (1 + cost.tolerance):
             failures.append([*cost, f"{was:.1f}", f"{now:.1f}", f"{now / was - 1:+.1%}: FAIL"])
     if failures:
         caption = f"Rows that are over {TOLERANCE:.0%} worse than published, or absent"
