@@ -22,8 +22,7 @@ INFLATED = (
     ("shuffled", "kmem_cache"),
     ("shuffled", "tuned"),
     ("bulk-256", "kmem_cache"),
-    ("pairs", "objpool"),
-    ("replace", "objpool"),
+    *((workload, "objpool") for workload in ("pairs", "replace", *UNMASKED.values())),
 )
 
 # The page's background shows through, so each colour must stand out on white and black.
@@ -35,7 +34,7 @@ RIVALS = {
     "objpool": ("#a371f7", "objpool, which clears nothing"),
 }
 
-LABELS, PANEL, GAP = 205, 220, 15
+LABELS, PANEL, GAP = 225, 220, 15
 TOP, ROW, BAR, VALUE = 78, 56, 11, 40
 
 
