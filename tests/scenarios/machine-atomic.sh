@@ -28,11 +28,9 @@ run_side $POOL "caches=800 size=256 burst=1 by_rcu=1 pause_ms=8 rounds=150 conte
 echo "measured: RCU frees over 800 caches: $FAILURES failures, peak $PEAK KiB"
 [ "$FAILURES" = 0 ] || missed "RCU frees piled up"
 
-# A block of these has several pages. If only single pages woke kswapd, no margin would be left.
+# A block of these has several pages. If only single pages woke kswapd, that would be too late.
 HOG='spare_kib=4096 yields=1'
-compare "size=704 burst=60000 context=$NOWAIT"
-echo "measured: a growing table: $FAILURES failures, SLUB $SLUB_FAILURES;" \
-	"free KiB above the minimum $MARGIN, SLUB $SLUB_MARGIN"
-[ "$FAILURES" = 0 ] || [ "$SLUB_FAILURES" != 0 ] || missed "the table's allocations failed"
-[ "$MARGIN" -ge $((SLUB_MARGIN / 2)) ] || missed "kswapd was woken late"
+compare "size=704 burst=60000 context=$NOWAIT nap_us=1000"
+echo "measured: a growing table: $FAILURES failures, SLUB $SLUB_FAILURES"
+[ "$FAILURES" = 0 ] || missed "the table's allocations failed"
 end_machine

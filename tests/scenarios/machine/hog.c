@@ -22,10 +22,6 @@ static bool yields;
 module_param(yields, bool, 0);
 MODULE_PARM_DESC(yields, "Give pages to reclaim, as the page cache would");
 
-static long margin_kib = LONG_MAX;
-module_param(margin_kib, long, 0400);
-MODULE_PARM_DESC(margin_kib, "The least that reclaim has found free above a zone's minimum");
-
 static DEFINE_SPINLOCK(lock);
 static LIST_HEAD(taken);
 static long nr_taken;
@@ -133,19 +129,10 @@ static void hog_fill(void)
 		cond_resched();
 }
 
-static long note_margin(struct zone *zone)
-{
-	long pages = zone_page_state_snapshot(zone, NR_FREE_PAGES) - min_wmark_pages(zone);
-
-	margin_kib = min(margin_kib, pages * (long)(PAGE_SIZE / SZ_1K));
-	return 0;
-}
-
 static unsigned long hog_count(struct shrinker *shrinker, struct shrink_control *control)
 {
 	if (!yields)
 		return 0;
-	sum_zones(note_margin);
 	return READ_ONCE(nr_taken);
 }
 

@@ -37,6 +37,7 @@ struct plan {
 	int replace;
 	int in_turn;		/* standing objects are replaced one after the other */
 	int by_rcu;
+	int nap_us;		/* after each 64 calls of a task, so that kswapd can run */
 	int pause_ms;		/* before each round */
 	int settle_ms;		/* after the last */
 	int whole;		/* the standing objects' coming and going are measured too */

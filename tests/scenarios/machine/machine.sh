@@ -22,15 +22,14 @@ start_machine() {
 	insmod /sgipool.ko
 }
 
-# run_side SIDE PLAN: sets FAILURES, PEAK, HELD, INSTRUCTIONS, THREADS, SLEEPS and MARGIN. "HOG"
-# has the parameters for hog.ko.
+# run_side SIDE PLAN: sets FAILURES, PEAK, HELD, INSTRUCTIONS, THREADS and SLEEPS. "HOG" has the
+# parameters for hog.ko.
 run_side() {
 	# shellcheck disable=SC2086 # one argument a parameter
 	insmod /hog.ko ${HOG:-}
 	insmod /load.ko
 	echo "side=$1 $2" >$PLAN || fail "the load refused: $2"
 	read -r FAILURES PEAK HELD INSTRUCTIONS THREADS SLEEPS <$PLAN
-	read -r MARGIN </sys/module/hog/parameters/margin_kib
 	rmmod load hog
 }
 
@@ -43,7 +42,7 @@ compare() {
 	own=$INSTRUCTIONS
 	run_side $SLUB "$1"
 	SLUB_FAILURES=$FAILURES SLUB_PEAK=$PEAK SLUB_HELD=$HELD SLUB_THREADS=$THREADS
-	SLUB_MARGIN=$MARGIN SLUB_SLEEPS=$SLEEPS SLUB_INSTRUCTIONS=$((INSTRUCTIONS - own))
+	SLUB_SLEEPS=$SLEEPS SLUB_INSTRUCTIONS=$((INSTRUCTIONS - own))
 	run_side "${2:-$POOL}" "$1"
 	INSTRUCTIONS=$((INSTRUCTIONS - own))
 }

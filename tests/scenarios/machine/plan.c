@@ -19,7 +19,7 @@ static const struct {
 	KEY(side), KEY(seed), KEY(caches), KEY(size), KEY(init_once), KEY(typesafe),
 	KEY(reclaimable), KEY(nolock), KEY(reserve), KEY(context), KEY(node), KEY(standing),
 	KEY(keep), KEY(rounds), KEY(burst), KEY(shuffled), KEY(replace), KEY(in_turn), KEY(by_rcu),
-	KEY(pause_ms), KEY(settle_ms), KEY(whole), KEY(reader_ms),
+	KEY(nap_us), KEY(pause_ms), KEY(settle_ms), KEY(whole), KEY(reader_ms),
 };
 
 static int plan_set(const char *name, const char *value)

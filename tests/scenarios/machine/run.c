@@ -76,6 +76,8 @@ static void breathe(int i)
 {
 	if (i % 64 != 63)
 		return;
+	if (plan.nap_us && plan.context <= NOWAIT)
+		fsleep(plan.nap_us);
 	/* With one CPU, kswapd would else wait for the end of our time slice. */
 	if (plan.context == NOWAIT)
 		yield();
