@@ -20,7 +20,7 @@
 #include "debug.h"
 
 /* All countdowns together send at most twice this through the spine in a millisecond. */
-#define COUNTDOWN_PER_MS	12
+#define COUNTDOWN_PER_MS	6
 
 /* A sample costs as much as hundreds of plain allocations. More caches lengthen the period. */
 #define SAMPLES_PER_PERIOD	16U
