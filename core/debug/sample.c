@@ -23,7 +23,7 @@
 #define COUNTDOWN_PER_MS	6
 
 /* A sample costs as much as hundreds of plain allocations. More caches lengthen the period. */
-#define SAMPLES_PER_PERIOD	12U
+#define SAMPLES_PER_PERIOD	16U
 
 /* A countdown can always be this long, so that a quiet cache does not guard every object. */
 #define MIN_COUNTDOWN		16UL
