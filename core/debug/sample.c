@@ -156,8 +156,16 @@ static void sample_tick(struct work_struct *work)
 
 	guard(mutex)(&sgipool_registry_lock);
 	scoped_guard(raw_spinlock_irqsave, &busy_lock) {
+		bool crowded = nr_busy > 2 * max(nr_were_busy, SAMPLES_PER_PERIOD);
+
 		count = nr_busy;
 		nr_were_busy = count;
+		/* This period was meant for far fewer caches, so it goes on. */
+		if (crowded) {
+			queue_delayed_work_on(sgipool_timer_cpu(), sgipool_wq, &tick,
+					      sample_period());
+			return;
+		}
 	}
 	/* Those that join meanwhile have started the timer again. */
 	for (unsigned int i = 0; i < count && (sampler = sample_next_busy(NULL)); i++) {

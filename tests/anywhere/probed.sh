@@ -12,7 +12,7 @@ for parameters in '' sample_ms=1 guard=1; do
 	# shellcheck disable=SC2086 # there may be none
 	insmod /sgipool.ko $parameters
 	[ "$parameters" != sample_ms=1 ] || echo 1 >/sys/kernel/tracing/events/sgipool/enable
-	locks=$(for lock in mode active busy handler; do address_of ${lock}_lock; done | xargs | tr ' ' ,)
+	locks=$(for lock in mode active busy handler crew; do address_of ${lock}_lock; done | xargs | tr ' ' ,)
 	insmod /probed.ko "locks=$locks"
 	echo 0 >/sys/kernel/tracing/events/sgipool/enable
 	rmmod probed sgipool
