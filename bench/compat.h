@@ -39,6 +39,11 @@ static inline struct kmem_cache *bench_sheaf_cache(const char *name, unsigned in
 #define bench_sheaf_cache(name, size, capacity)	NULL
 #endif
 
+/* sparse lacks this operator. */
+#ifndef __has_include
+#define __has_include(path)	0
+#endif
+
 #if __has_include(<linux/objpool.h>)
 #include <linux/objpool.h>
 

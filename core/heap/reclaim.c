@@ -160,6 +160,15 @@ static unsigned long reclaim_credit(unsigned long pages)
 	return pages * PAGE_SIZE;
 }
 
+/* As reclaim_batch(), for a caller that may have interrupted the lock's holder. */
+static void reclaim_try_batch(struct sgipool_node *node)
+{
+	if (!raw_spin_trylock(&node->heap->store.drain_lock))
+		return;
+	sgipool_depot_evict(node, false);
+	raw_spin_unlock(&node->heap->store.drain_lock);
+}
+
 /* Takes empty pages, or else a batch's worth of the inbox or the depot. */
 static struct sgipool_yield reclaim_trim(struct sgipool_store *store, int nid, unsigned long bytes)
 {
@@ -167,12 +176,9 @@ static struct sgipool_yield reclaim_trim(struct sgipool_store *store, int nid, u
 	struct sgipool_node *node = heap->nodes[nid];
 	unsigned long sorted = 0, pages;
 
-	/* We may have interrupted the lock's holder. */
 	if (!READ_ONCE(node->pages.empty) && !READ_ONCE(node->pages.inbox_length) &&
-	    READ_ONCE(node->depot.length) && raw_spin_trylock(&store->drain_lock)) {
-		sgipool_depot_evict(node, false);
-		raw_spin_unlock(&store->drain_lock);
-	}
+	    READ_ONCE(node->depot.length))
+		reclaim_try_batch(node);
 	while (sorted < heap->batch && READ_ONCE(node->pages.inbox_length))
 		sorted += max(sgipool_pages_sort(node, NULL, SGIPOOL_SORT_BUDGET), 1U);
 
