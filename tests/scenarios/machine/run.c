@@ -2,6 +2,7 @@
 /* Running a plan, and measuring it. */
 #include <linux/delay.h>
 #include <linux/interrupt.h>
+#include <linux/kernel_stat.h>
 #include <linux/kthread.h>
 #include <linux/prandom.h>
 #include <linux/sched/signal.h>
