@@ -44,8 +44,10 @@ for size in 8 64 200; do
 	for side in "$PLAIN" "$POOL" "$NATIVE"; do
 		slabs "$side" "size $size" create 'alloc 512' predictable
 		echo "measured: $side, $size bytes: $ANSWER of 512 new objects are predictable"
-		# Chance gives about 2 in each block. SLUB repeats one order, and so its luck.
-		[ "$side" = "$PLAIN" ] || at_most "$ANSWER" 48 "the number of predictable objects"
+		# Chance gives about 1.5 in each block, which may be one page. No shuffling gives over 450.
+		# SLUB repeats one order, and so its luck.
+		[ "$side" = "$PLAIN" ] ||
+			at_most "$ANSWER" $((24 + 3 * 512 * size / 4096)) "the number of predictable objects"
 		slabs free destroy
 	done
 done
