@@ -246,6 +246,7 @@ check() {
 	status=$?
 	set -e
 	if ((status == 0)); then
+		[[ ! ${VERBOSE:-} ]] || echo "$output"
 		echo "ok    $1"
 		passed=$((passed + 1))
 	else
