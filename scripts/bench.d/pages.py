@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tables
-from results import HEADLINE_SIZE, MIXED, SIX, UNMASKED_SIX, Results, Row, Series, headline
+from results import HEADLINE_SIZE, MIXED, RIVALS, SIX, UNMASKED_SIX, Results, Row, Series, headline
 from targets import share
 
 TABLE = re.compile(r"(<!-- bench: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 NUMBER = re.compile(r"(<!--=([\w .-]+)-->).*?(<!--=-->)")
 
-# The rows of the headline tables that are in no mean.
-COUNTED_TOO = ("pairs-zeroed", "pairs-new", "bulk-256")
-TIMED_TOO = ("irqs-off-pairs", "bulk-256", "irqs-off-aged")
+# The pages show only these sides. The CSV has the others.
+HEADLINE_SIDES = ("typed", "sgipool_cache", "kmem_cache", "tuned", "sgipool_alloc", "kmalloc")
+HEADLINE_RATED = ("kmem_cache", "kmalloc")
 HEADER_LOOPS = ("header", "header-256", "header-8192", "header-replace")
 PATHS = ("plain", "out-of-line", "init-once", "rcu", "header", "dropin")
 
@@ -42,7 +42,26 @@ def summary_rows(results: Results) -> Iterator[list[str]]:
 
 
 def headline_table(series: Series, workloads: tuple[str, ...]) -> str:
-    return tables.speed_table(series, [headline(workload)[0] for workload in workloads])
+    """The workloads of a mean, and a row of bulk calls, which is in no mean."""
+    header = ["workload", *tables.speed_header(HEADLINE_SIDES, HEADLINE_RATED)]
+    rows = [
+        [name, *tables.speed_cells(series, headline(name)[0], HEADLINE_SIDES, HEADLINE_RATED)]
+        for name in (*workloads, "bulk-256")
+    ]
+    return tables.table(tables.pair_caption(series), header, rows)
+
+
+def live_table(series: Series) -> str:
+    """Each row has either the two caches or the two front ends."""
+    rows = []
+    for row, samples in series.rows.items():
+        if not tables.weighs_live(row):
+            continue
+        rival = "kmem_cache" if "kmem_cache" in samples else "kmalloc"
+        sizes = [tables.show_sizes(samples.get(side, [])) for side in (RIVALS[rival], rival)]
+        rows.append([*tables.label(row), *sizes])
+    caption = f"KiB that hold the live objects, {tables.kernel(series)}"
+    return tables.table(caption, ["workload", "size", "sgipool", "SLUB"], rows)
 
 
 def table_regions(results: Results) -> dict[str, str]:
@@ -50,11 +69,11 @@ def table_regions(results: Results) -> dict[str, str]:
     paths = [Row(workload, HEADLINE_SIZE) for workload in PATHS]
     return {
         "summary": tables.table(caption, ["measure", "mean", "from", "to"], summary_rows(results)),
-        "instructions": tables.join(headline_table(s, SIX + COUNTED_TOO) for s in counted(results)),
-        "time": headline_table(results.of("time")[0], UNMASKED_SIX + TIMED_TOO),
+        "instructions": headline_table(counted(results)[0], SIX),
+        "time": headline_table(results.of("time")[0], UNMASKED_SIX),
         "paths": tables.path_table(counted(results)[0], paths),
         "losses": tables.loss_table(results),
-        "live": tables.memory_table(results.of("memory")[0], live=True),
+        "live": live_table(results.of("memory")[0]),
         "slowest": tables.join(map(tables.slowest_table, counted(results))),
         "code": tables.code_table(results.code),
     }
@@ -71,6 +90,7 @@ def numbers(results: Results) -> dict[str, str]:
     found = {
         "host": results.host,
         "mean": f"{newest.mean(SIX, 'kmem_cache'):.1f}",
+        "mean time": f"{results.of('time')[0].mean(UNMASKED_SIX, 'kmem_cache'):.2f}",
         "header least": f"{min(header):.1f}",
         "header most": f"{max(header):.1f}",
         "density": f"{share(weighed, Row('density-mixed', MIXED), 'kmalloc'):.2f}",

@@ -53,6 +53,14 @@ def show_range(samples: list[float]) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def show_sizes(samples: list[float]) -> str:
+    return " → ".join(f"{size / KIB:.0f}" for size in samples)
+
+
+def weighs_live(row: Row) -> bool:
+    return row.is_density or row.workload == "churn"
+
+
 def kernel(series: Series) -> str:
     return series.title.partition(", ")[2]
 
@@ -74,22 +82,34 @@ def target_table(targets: Iterable[Target], failures: Container[Target] = ()) ->
     return table("Floors", header, rows, 3)
 
 
-def speed_table(series: Series, chosen: Iterable[Row] = ()) -> str:
-    header = ["workload", "size", "empty"]
-    for side in SIDES:
-        header += [side, "ratio"] if side in RATED else [side]
-    rows = []
-    for row in chosen or series.rows:
-        if row.is_slowest or row in series.paths:
-            continue
-        cells = [*label(row), show_cost(series.cost(row, "empty"))]
-        for side in SIDES:
-            cells.append(show_cost(series.cost(row, side)))
-            if side in RATED:
-                cells.append(show_ratio(series.ratio(row, side)))
-        rows.append(cells)
-    caption = f"{UNITS[series.measure]} for an allocation and its free, {kernel(series)}"
-    return table(caption, header, rows)
+def pair_caption(series: Series) -> str:
+    return f"{UNITS[series.measure]} for an allocation and its free, {kernel(series)}"
+
+
+def speed_header(sides: Iterable[str], rated: Container[str]) -> Iterator[str]:
+    for side in sides:
+        yield side
+        if side in rated:
+            yield "ratio"
+
+
+def speed_cells(
+    series: Series, row: Row, sides: Iterable[str], rated: Container[str]
+) -> Iterator[str]:
+    for side in sides:
+        yield show_cost(series.cost(row, side))
+        if side in rated:
+            yield show_ratio(series.ratio(row, side))
+
+
+def speed_table(series: Series) -> str:
+    sides = ["empty", *SIDES]
+    rows = [
+        [*label(row), *speed_cells(series, row, sides, RATED)]
+        for row in series.rows
+        if not row.is_slowest and row not in series.paths
+    ]
+    return table(pair_caption(series), ["workload", "size", *speed_header(sides, RATED)], rows)
 
 
 def path_table(series: Series, chosen: Iterable[Row] = ()) -> str:
@@ -101,8 +121,7 @@ def path_table(series: Series, chosen: Iterable[Row] = ()) -> str:
         added = series.added(row, "kmem_cache") if row.workload in PASSED_ON else None
         ratio = show_ratio(series.ratio(row, "kmem_cache"))
         rows.append([*label(row), *costs, ratio, "" if added is None else f"{added:+.0f}"])
-    caption = f"{UNITS[series.measure]} for an allocation and its free, {kernel(series)}"
-    return table(caption, ["path", "size", "sgipool", "SLUB", "ratio", "added"], rows)
+    return table(pair_caption(series), ["path", "size", "sgipool", "SLUB", "ratio", "added"], rows)
 
 
 def slowest_table(series: Series) -> str:
@@ -118,10 +137,9 @@ def slowest_table(series: Series) -> str:
 
 def memory_table(series: Series, live: bool) -> str:
     rows = [
-        label(row)
-        + [" → ".join(f"{size / KIB:.0f}" for size in samples.get(side, [])) for side in SIDES]
+        label(row) + [show_sizes(samples.get(side, [])) for side in SIDES]
         for row, samples in series.rows.items()
-        if live == (row.is_density or row.workload == "churn")
+        if live == weighs_live(row)
     ]
     what = "that hold the live objects" if live else "left idle once every object is freed"
     return table(f"KiB {what}, {kernel(series)}", ["workload", "size", *SIDES], rows)
