@@ -21,8 +21,8 @@ cache := mode live fallback registry heaps backing slab
 debug := ledger holders guard check sample trace inject watch stray checkers
 path := wake stash reserve limit handler free quick_free crew rounds rcu evict \
 	deferred nolock alloc quick_alloc setlimit reset
-api := switch stats create oom calls nolock realloc typed watch dump usercopy table debugfs \
-	$(call if-debug,testing)
+api := switch stats create oom calls nolock realloc typed watch dump usercopy devm table slabinfo \
+	debugfs $(call if-debug,testing)
 dropin := create cache kmalloc free rcu realloc
 
 layers := report store heap slab cache debug path api dropin

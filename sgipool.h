@@ -108,10 +108,13 @@ struct sgipool_oom_handler {
 	bool (*call)(struct sgipool_oom_handler *handler, size_t size, bool may_sleep);
 };
 
+struct device;
+
 void *__sgipool_overflow(size_t n, size_t size, gfp_t gfp);
 struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 					     const struct sgipool_cache_args *args,
 					     const char *module);
+struct sgipool_cache *__sgipool_devm_cache(struct device *dev, struct sgipool_cache *cache);
 void __sgipool_cache_reset(struct sgipool_cache *cache);
 void __sgipool_free_rcu(struct sgipool_cache *cache, const void *obj, struct rcu_head *head,
 			bool destruct);
@@ -275,6 +278,26 @@ static inline __must_check struct sgipool_cache *
 sgipool_cache_create(const char *name, size_t size, const struct sgipool_cache_args *args)
 {
 	return __sgipool_cache_create(name, size, args, KBUILD_MODNAME);
+}
+
+/**
+ * devm_sgipool_cache_create() - create a cache that is destroyed when a driver lets go of a device
+ * @dev: The device.
+ * @name: As for sgipool_cache_create().
+ * @size: Bytes in an object.
+ * @args: More properties, or %NULL.
+ *
+ * Do not destroy it yourself. The kernel releases a device's resources last to first, so create
+ * the cache before whatever uses it, such as an interrupt.
+ *
+ * Context: May sleep.
+ * Return: As sgipool_cache_create().
+ */
+static inline __must_check struct sgipool_cache *
+devm_sgipool_cache_create(struct device *dev, const char *name, size_t size,
+			  const struct sgipool_cache_args *args)
+{
+	return __sgipool_devm_cache(dev, sgipool_cache_create(name, size, args));
 }
 
 /**

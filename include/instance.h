@@ -32,6 +32,21 @@
 				  __sgipool_to_create(pool), name, args)
 
 /**
+ * devm_sgipool_instance_create() - the same, until a driver lets go of a device
+ * @dev: The device.
+ * @pool: The pool.
+ * @instance: The instance's address. It must last as long, as an earlier devm_kzalloc() does.
+ * @name: As for sgipool_instance_create().
+ * @args: The cache's properties, or %NULL.
+ *
+ * Context: May sleep.
+ * Return: As sgipool_instance_create().
+ */
+#define devm_sgipool_instance_create(dev, pool, instance, name, args)			\
+	__sgipool_devm_create(dev, __sgipool_instance(pool, instance),			\
+			      __sgipool_to_create(pool), name, args)
+
+/**
  * sgipool_instance_destroy() - destroy an instance's cache, if it has one
  * @pool: The pool.
  * @instance: One that is zeroed, or that sgipool_instance_create() has been given.

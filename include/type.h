@@ -35,6 +35,7 @@ bool __sgipool_array_release(const void *array);
 struct sgipool_cache *__sgipool_cache_destroy(struct sgipool_cache *cache);
 void __sgipool_set_dtor(struct sgipool_cache *cache, void (*dtor)(void *obj));
 bool __sgipool_may_destruct(struct sgipool_cache *cache, const void *obj);
+int __sgipool_devm_instance(struct device *dev, struct __sgipool_pool *pool);
 
 static inline int __sgipool_create(struct __sgipool_pool *pool, struct __sgipool_type type)
 {
@@ -61,6 +62,17 @@ static inline int __sgipool_instance_create(struct __sgipool_pool *pool, struct 
 		pool->args = *args;
 	type.name = name;
 	return __sgipool_create(pool, type);
+}
+
+static inline int __sgipool_devm_create(struct device *dev, struct __sgipool_pool *pool,
+					struct __sgipool_type type, const char *name,
+					const struct sgipool_cache_args *args)
+{
+	int err = __sgipool_instance_create(pool, type, name, args);
+
+	if (err)
+		return err;
+	return __sgipool_devm_instance(dev, pool);
 }
 
 static inline void __sgipool_destroy(struct __sgipool_pool *pool)

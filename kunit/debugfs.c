@@ -6,7 +6,7 @@
 
 #include "support/support.h"
 
-#define SHARED	"name size live free pages allocs held releasable saved"
+#define SHARED	"name size live free pages allocs held releasable saved peak"
 #define FAILED	" failures over_limit no_memory injected"
 
 static const struct {
@@ -142,6 +142,63 @@ static void bytes_follow_the_pages(struct kunit *test)
 		sgipool_free(objs[i]);
 }
 
+static void peak_is_the_most_that_was_held(struct kunit *test)
+{
+	struct sgipool_cache *cache = subject(test, 200, NULL);
+	void **plain, **guarded;
+	long most;
+
+	need_fast_paths(test);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "peak"), 0);
+	plain = alloc_many(test, cache, 3000);
+	most = subject_cell(test, "held");
+	KUNIT_EXPECT_GE(test, most, 3000 * 200);
+	free_many(cache, plain, 3000);
+	sgipool_cache_shrink(cache);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "held"), 0);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "peak"), most);
+
+	/* Guard has pages of its own. They add to the plain ones of the same moment only. */
+	plain = alloc_many(test, cache, 1500);
+	write_file(test, TABLES "guard", SUBJECT " 1");
+	guarded = alloc_many(test, cache, 10);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "peak"), most);
+	free_many(cache, guarded, 10);
+	guarded = alloc_many(test, cache, 1500);
+	KUNIT_EXPECT_GT(test, subject_cell(test, "peak"), most);
+	KUNIT_EXPECT_EQ(test, subject_cell(test, "peak"), subject_cell(test, "held"));
+	free_many(cache, guarded, 1500);
+	free_many(cache, plain, 1500);
+}
+
+static void slabinfo_has_the_pool_pages(struct kunit *test)
+{
+	struct sgipool_cache *cache = subject(test, 100, NULL);
+	long active, objects, size, each, pages, used, blocks;
+	char *text, *row;
+	void **objs;
+
+	need_fast_paths(test);
+	sgipool_kunit_cache_create(test, "on-slab", 100, ON_SLAB());
+	sgipool_kunit_cache_create(test, "# name\nx", 100, NULL);
+	objs = alloc_many(test, cache, 1000);
+	text = read_file(test, TABLES "slabinfo");
+	KUNIT_EXPECT_TRUE(test, str_has_prefix(text, "slabinfo - version: 2.1\n# name  "));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(text, " <sharedavail>\nclass:8 "));
+	KUNIT_EXPECT_NOT_NULL(test, strstr(text, "\n\\043\\040name\\012x "));
+	KUNIT_EXPECT_NULL(test, strstr(text, "on-slab"));
+	row = must(test, strstr(text, "\n" SUBJECT " "));
+	KUNIT_ASSERT_EQ(test, sscanf(row, "%*s %ld %ld %ld %ld %ld : tunables 0 0 0 : slabdata %ld %ld",
+				     &active, &objects, &size, &each, &pages, &used, &blocks), 7);
+	KUNIT_EXPECT_EQ(test, active, 1000);
+	KUNIT_EXPECT_EQ(test, objects, 1000 + subject_cell(test, "free"));
+	KUNIT_EXPECT_EQ(test, size, 104);
+	KUNIT_EXPECT_EQ(test, each, pages * PAGE_SIZE / 104);
+	KUNIT_EXPECT_EQ(test, blocks * pages, subject_cell(test, "pages"));
+	KUNIT_EXPECT_EQ(test, used, blocks);
+	free_many(cache, objs, 1000);
+}
+
 static void caches_may_go_while_a_table_is_read(struct kunit *test)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
@@ -169,6 +226,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_cache_row_describes_it),
 	KUNIT_CASE(lists_show_where_objects_are),
 	KUNIT_CASE(bytes_follow_the_pages),
+	KUNIT_CASE(peak_is_the_most_that_was_held),
+	KUNIT_CASE(slabinfo_has_the_pool_pages),
 	KUNIT_CASE(caches_may_go_while_a_table_is_read),
 	{}
 };

@@ -23,6 +23,7 @@ void *sgipool_move(void *to, const void *from, size_t size, unsigned long caller
 struct sgipool_cache *sgipool_cache_adopt(struct kmem_cache *slab, const char *name,
 					  const struct sgipool_cache_args *args,
 					  const char *module);
+void sgipool_log_failed_create(const char *escaped_name, const char *module, const char *fault);
 int sgipool_front_start(void);
 void sgipool_caches_stop(void);
 
@@ -39,8 +40,10 @@ void sgipool_forget_callers(void);
 struct sgipool_stats {
 	unsigned long live;
 	unsigned long pool_live;	/* the live objects that the heaps themselves know of */
+	unsigned long pool_objects;	/* those, and the heaps' free ones */
 	unsigned long free;
 	unsigned long pages;
+	unsigned long peak;		/* the most that @pages has been */
 	u64 allocs;
 	u64 releasable;			/* these two in bytes */
 	s64 saved;
@@ -63,6 +66,7 @@ struct sgipool_table_file {
 	void (*rows)(struct sgipool_table *table);	/* runs under sgipool_registry_lock */
 	unsigned int bytes_per_cache;			/* a guess at its cells' size */
 	int (*write)(const char *name, unsigned long value);	/* or NULL */
+	const char *preamble;				/* if set, it is shown in @header's place */
 };
 
 int sgipool_table_open(struct inode *inode, struct file *file);
@@ -74,6 +78,9 @@ static inline void sgipool_table_number(struct sgipool_table *table, u64 value)
 {
 	sgipool_table_numbered(table, "", value);
 }
+
+/* slabinfo.c */
+void sgipool_slabinfo_rows(struct sgipool_table *table);
 
 /* debugfs.c */
 void sgipool_debugfs_start(void);

@@ -214,6 +214,11 @@ static const char *cache_create(struct sgipool_cache **cache, const char *name, 
 	return cache_open(*cache, name, NULL);
 }
 
+void sgipool_log_failed_create(const char *escaped_name, const char *module, const char *fault)
+{
+	pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", escaped_name, module, fault);
+}
+
 struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 					     const struct sgipool_cache_args *args,
 					     const char *module)
@@ -231,7 +236,7 @@ struct sgipool_cache *__sgipool_cache_create(const char *name, size_t size,
 		return cache;
 	if (name)
 		sgipool_escape(shown, name);
-	pr_err("sgipool: cannot create cache \"%s\" for %s: %s\n", shown, module, fault);
+	sgipool_log_failed_create(shown, module, fault);
 	return NULL;
 }
 EXPORT_SYMBOL_GPL(__sgipool_cache_create);

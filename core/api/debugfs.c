@@ -9,6 +9,13 @@
 #define FAILURE_COLUMNS	" #over_limit #no_memory #injected"
 #define HOLDER_COLUMNS	"name function module #live #bytes"
 
+#define SLABINFO_COLUMNS "name #active #objects #size #each #pages fixed #used #blocks #shared"
+#define SLABINFO_PREAMBLE								\
+	"slabinfo - version: 2.1\n"							\
+	"# name            <active_objs> <num_objs> <objsize> <objperslab> <pagesperslab>"	\
+	" : tunables <limit> <batchcount> <sharedfactor>"				\
+	" : slabdata <active_slabs> <num_slabs> <sharedavail>\n"
+
 static const char *const reasons[SGIPOOL_NR_REASONS] = {
 	"size", "bypass", "backing", "account", "dma", "thisnode", "flags", "no-page"
 };
@@ -24,10 +31,9 @@ static void counted_cell(struct sgipool_table *table, struct sgipool_cache *cach
 		sgipool_table_number(table, value);
 }
 
-static void common_cells(struct sgipool_table *table, struct sgipool_cache *cache)
+static void common_cells(struct sgipool_table *table, struct sgipool_cache *cache,
+			 struct sgipool_stats stats)
 {
-	struct sgipool_stats stats = sgipool_get_stats(cache);
-
 	sgipool_table_text(table, cache->name);
 	sgipool_table_number(table, cache->entry.size);
 	counted_cell(table, cache, stats.live);
@@ -60,8 +66,11 @@ static void failure_cells(struct sgipool_table *table, struct sgipool_cache *cac
 static void class_rows(struct sgipool_table *table)
 {
 	for (int i = 0; i < __SGIPOOL_CLASSES; i++) {
-		common_cells(table, sgipool_classes[i]);
+		struct sgipool_stats stats = sgipool_get_stats(sgipool_classes[i]);
+
+		common_cells(table, sgipool_classes[i], stats);
 		failure_cells(table, sgipool_classes[i]);
+		sgipool_table_number(table, (u64)stats.peak * PAGE_SIZE);
 	}
 }
 
@@ -77,14 +86,17 @@ static const char *backing_text(struct sgipool_cache *cache)
 static void cache_rows(struct sgipool_table *table)
 {
 	struct sgipool_cache *cache;
+	struct sgipool_stats stats;
 
 	list_for_each_entry(cache, &sgipool_registry, link) {
 		if (sgipool_is_front(cache))
 			continue;
-		common_cells(table, cache);
+		stats = sgipool_get_stats(cache);
+		common_cells(table, cache, stats);
 		sgipool_table_text(table, cache->module);
 		sgipool_table_text(table, backing_text(cache));
 		failure_cells(table, cache);
+		sgipool_table_number(table, (u64)stats.peak * PAGE_SIZE);
 		cond_resched();
 	}
 }
@@ -325,9 +337,10 @@ static int fail_write(const char *name, unsigned long n)
 }
 
 static const struct sgipool_table_file files[] = {
-	{ "classes", COMMON_COLUMNS " #failures" FAILURE_COLUMNS, class_rows },
-	{ "caches", COMMON_COLUMNS " module backing #failures #reserve #limit" FAILURE_COLUMNS,
-	  cache_rows, 128 },
+	{ "classes", COMMON_COLUMNS " #failures" FAILURE_COLUMNS " #peak", class_rows },
+	{ "caches", COMMON_COLUMNS " module backing #failures #reserve #limit" FAILURE_COLUMNS
+	  " #peak", cache_rows, 128 },
+	{ "slabinfo", SLABINFO_COLUMNS, sgipool_slabinfo_rows, 96, .preamble = SLABINFO_PREAMBLE },
 	{ "lists", "name list #length", list_rows, 256 },
 	{ "fallback", "reason #allocs", fallback_rows },
 	{ "fallback_by_cache", "name reason #allocs", fallback_by_cache_rows },

@@ -51,13 +51,15 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 			sums = sgipool_heap_count(heap);
 		stats.free += sums.free;
 		stats.pages += sums.pages;
+		stats.pool_objects += sums.objects;
 		empty += sums.empty;
 		taken += sums.objects - sums.free;
 		order = max(order, heap->layout.order);
 	}
+	/* Sums taken while objects and pages move can be off either way. */
+	stats.peak = max_t(long, atomic_long_read(&cache->footprint.peak), stats.pages);
 	if (!stats.pages)
 		return stats;
-	/* Sums taken while objects move can be off either way. */
 	stats.pool_live = max(taken - set_aside, 0L);
 	/* Short of walking the lists, we know that each object pins one block at most. */
 	taken = min(stats.pool_live, stats.live);

@@ -147,6 +147,10 @@ static int table_show(struct seq_file *seq, void *data)
 	char *line, *cell;
 	u16 length;
 
+	if (!table->index && table->file->preamble) {
+		seq_puts(seq, table->file->preamble);
+		return 0;
+	}
 	for (unsigned int i = 0; i < table->columns; i++)
 		width += table->widths[i] + 2;
 	if (seq_get_buf(seq, &line) < width) {

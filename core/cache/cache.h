@@ -70,6 +70,7 @@ struct sgipool_cache {
 
 	atomic_long_t failures[SGIPOOL_NR_FAILURES] ____cacheline_aligned_in_smp;
 	atomic_long_t live_aside;	/* see live.c */
+	struct sgipool_footprint footprint;	/* of both heaps */
 	atomic_t users;			/* allocations and work that a destroy must wait for */
 	struct list_head link;		/* these three: sgipool_registry_lock */
 	struct hlist_node by_name;

@@ -34,6 +34,7 @@ int sgipool_add_heap(struct sgipool_cache *cache, const struct sgipool_layout *l
 	if (!heap)
 		return -ENOMEM;
 	heap->cache = cache;
+	heap->footprint = &cache->footprint;
 	sgipool_mode_close_heap(heap);
 	if (!quarantine) {
 		cache->heaps[SGIPOOL_PLAIN] = heap;

@@ -38,7 +38,7 @@ static struct sgipool_node *heap_create_node(struct sgipool_heap *heap, int nid)
 	return node;
 }
 
-/* Before the first allocation, the caller must set the list of each node's two owners. */
+/* Before the first allocation, the caller sets @footprint, and the list of each node's owners. */
 struct sgipool_heap *sgipool_heap_create(const struct sgipool_layout *layout, const char *name,
 					 struct sgipool_quarantine *quarantine)
 {

@@ -179,6 +179,12 @@ struct sgipool_layout {
 	void (*release)(struct sgipool_heap *heap, void *block);
 };
 
+/* The pages of one or more heaps, on all nodes. */
+struct sgipool_footprint {
+	atomic_long_t pages;
+	atomic_long_t peak;		/* the most that @pages has been */
+};
+
 /* Constant after creation, except for @damaged, @lost, @tidy and @store. */
 struct sgipool_heap {
 	struct sgipool_cpu __percpu *cpus;
@@ -192,6 +198,7 @@ struct sgipool_heap {
 	unsigned int batch;		/* objects in a full batch */
 	unsigned int depot_batches;
 	struct sgipool_cache *cache;	/* opaque in this layer */
+	struct sgipool_footprint *footprint;
 	const char *name;		/* for reports */
 	struct sgipool_quarantine *quarantine;	/* only if its user checks late frees */
 	void (*tidy)(struct sgipool_heap *heap);	/* or NULL: see reclaim_tidy() */

@@ -47,6 +47,15 @@ static struct list_head *pages_list_for(struct sgipool_node *node, unsigned int 
 	return &lists[SGIPOOL_SPARSE];
 }
 
+static void footprint_add(struct sgipool_footprint *footprint, long count)
+{
+	long pages = atomic_long_add_return_relaxed(count, &footprint->pages);
+	long peak = atomic_long_read(&footprint->peak);
+
+	while (pages > peak && !atomic_long_try_cmpxchg_relaxed(&footprint->peak, &peak, pages))
+		;
+}
+
 /* Changes the node's counts of pages. In /proc/meminfo they show as slab. */
 static void pages_account(struct sgipool_node *node, long count, long empty)
 {
@@ -55,10 +64,12 @@ static void pages_account(struct sgipool_node *node, long count, long empty)
 	lockdep_assert_held(&node->pages.lock);
 	WRITE_ONCE(node->pages.count, node->pages.count + count);
 	WRITE_ONCE(node->pages.empty, node->pages.empty + empty);
+	if (!count)
+		return;
 	if (node->heap->layout.reclaimable)
 		item = NR_SLAB_RECLAIMABLE_B;
-	if (count)
-		mod_node_page_state(NODE_DATA(node->nid), item, count * (long)PAGE_SIZE);
+	mod_node_page_state(NODE_DATA(node->nid), item, count * (long)PAGE_SIZE);
+	footprint_add(node->heap->footprint, count);
 }
 
 /* Files a block under its new number of @free objects, which ends any evacuation. */

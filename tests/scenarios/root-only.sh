@@ -13,7 +13,7 @@ chmod 755 /sys/kernel/debug
 insmod /sgipool.ko guard=1
 
 as_nobody 'ls /sys/kernel/debug' >/dev/null
-for file in classes caches lists fallback fallback_by_cache holders profile guard fail; do
+for file in classes caches slabinfo lists fallback fallback_by_cache holders profile guard fail; do
 	at_least "$(wc -l <"$TABLES/$file")" 1 "the number of lines that root reads in $file"
 	refused 'Permission denied' as_nobody "cat $TABLES/$file"
 	refused 'Permission denied' as_nobody "echo 'class:* 1' >$TABLES/$file"
