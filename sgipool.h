@@ -20,20 +20,19 @@
 /**
  * DOC: Contexts
  *
- * "As kmalloc()" below means a task, a softirq or a hard interrupt, with
- * interrupts on or off, and never an NMI. On PREEMPT_RT it excludes hard
+ * "As kmalloc()" means any context but an NMI. On PREEMPT_RT it also excludes hard
  * interrupts and sections with preemption off. An allocation sleeps only if its
- * flags allow that. A free never fails and never waits for memory. Like kfree()
- * and kfree_rcu(), it may be made under a run queue's lock.
+ * flags allow that. A free never fails or waits for memory, and like kfree(), it may
+ * be made under a run queue's lock.
  */
 
 /**
  * DOC: Inline or not
  *
  * A cache's free is inline. So is an allocation whose flags are constant, and in the
- * front end whose size is constant too. The front end and a typed pool also clear
- * inline, up to 128 bytes. Define %SGIPOOL_OUT_OF_LINE before including this header,
- * in a file or in a module's ``ccflags-y``, to make them all plain function calls.
+ * front end whose size is constant too. The front end and typed pools also clear up to
+ * 128 bytes inline. Define %SGIPOOL_OUT_OF_LINE before including this header to get
+ * plain function calls.
  */
 
 /* The largest size that the front end serves from a class. */
@@ -63,13 +62,11 @@
 /**
  * struct sgipool_cache_args - the optional properties of a cache
  * @align: A power of two. Objects are always aligned to 8 bytes at least.
- * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU, %SGIPOOL_RECLAIMABLE and
- *	%SGIPOOL_SLAB. Without the last, objects of up to 4,096 bytes are pooled.
- *	%SGIPOOL_NOLOCK and %SGIPOOL_RESETTABLE each exclude it, and go further: the
- *	cache never has slab memory, and an allocation that would need any fails.
- * @init_once: Prepares an object when its memory joins the cache. That state
- *	survives free and allocation, so an object must be back in that state
- *	when it is freed. Must not sleep.
+ * @flags: Any of %SGIPOOL_GUARD, %SGIPOOL_TYPESAFE_BY_RCU, %SGIPOOL_RECLAIMABLE,
+ *	%SGIPOOL_SLAB, %SGIPOOL_NOLOCK and %SGIPOOL_RESETTABLE. Objects of up to 4,096
+ *	bytes are pooled unless %SGIPOOL_SLAB is set, which excludes the last two flags.
+ * @init_once: Prepares an object when its memory joins the cache, as a kmem_cache's
+ *	constructor does. Free each object in that state. Must not sleep.
  * @reserve: Allocation cannot fail while fewer objects than this are live, unless
  *	it has %__GFP_DMA, %__GFP_DMA32 or %__GFP_THISNODE. Beyond that, a caller
  *	that may sleep waits for a free or for memory, as with a mempool, and never
@@ -79,7 +76,6 @@
  * @limit: Allocation fails exactly when this many objects are live. If some of
  *	those only await RCU, a caller that may sleep first waits for them:
  *	killably, for a second at most, and never inside a destructor.
- *	sgipool_cache_set_limit() changes it later.
  * @slab_flags: If not 0, the objects come from a kmem_cache with these flags.
  *
  * A member that is zero has its default.
@@ -96,11 +92,9 @@ struct sgipool_cache_args {
 /**
  * struct sgipool_oom_handler - what to try before an allocation fails
  * @call: Called when memory is short or the cache is at its limit, with the
- *	bytes wanted and whether it may sleep. Returns true if it made progress,
- *	and the allocation is then tried again. It holds no sgipool lock, and
- *	may free, allocate (no handler is called for that) and set a handler.
- *	It runs under the allocation's GFP_NOFS or GFP_NOIO. If it frees by RCU,
- *	it is called once for each object that is missing.
+ *	bytes wanted. Returns true if it made progress, and the allocation is then
+ *	tried again. It holds no sgipool lock, and may free, set a handler, and
+ *	allocate, which calls no handler. It inherits GFP_NOFS and GFP_NOIO.
  *
  * The caller owns this structure, and can embed it in one with more state.
  */
@@ -197,9 +191,8 @@ void *__must_check sgipool_realloc(const void *p, size_t size, gfp_t gfp);
  * sgipool_free() - free memory from the front end or from kmalloc()
  * @p: The memory, %NULL or %ZERO_SIZE_PTR.
  *
- * A cache's object is freed too, and gives its room under a limit back. Only
- * what a cache took from kmalloc(), before it had a limit or a kmem_cache of its
- * own, keeps counting as live.
+ * It also frees a cache's object. But an object that the cache took from kmalloc(),
+ * before it had a limit or a kmem_cache of its own, keeps counting as live.
  *
  * Context: As kfree().
  */
@@ -216,7 +209,7 @@ DEFINE_FREE(sgipool_free, void *, if (!IS_ERR_OR_NULL(_T)) sgipool_free(_T))
  * @p: As for sgipool_free().
  * @size: From the size asked for up to the usable size.
  *
- * The same as sgipool_free(), but guard reports a wrong @size, which does no harm.
+ * A wrong @size does no harm, and guard reports it.
  *
  * Context: As kfree().
  */
@@ -257,9 +250,8 @@ bool sgipool_owns(const void *p);
  * sgipool_dump_obj() - log what an address points into
  * @p: Any address.
  *
- * For a pool object this gives its cache, its start and the offset, and if it is
- * guarded, who allocated and freed it. Other memory goes to mem_dump_obj(). Like
- * that, it continues a line that the caller has begun.
+ * Continues the caller's log line with a pool object's cache, start and offset, and if it
+ * is guarded, who allocated and freed it. Other memory goes to mem_dump_obj().
  *
  * Context: As kfree().
  */
@@ -281,7 +273,7 @@ sgipool_cache_create(const char *name, size_t size, const struct sgipool_cache_a
 }
 
 /**
- * devm_sgipool_cache_create() - create a cache that is destroyed when a driver lets go of a device
+ * devm_sgipool_cache_create() - create a cache that is destroyed when the driver is unbound
  * @dev: The device.
  * @name: As for sgipool_cache_create().
  * @size: Bytes in an object.
@@ -304,11 +296,10 @@ devm_sgipool_cache_create(struct device *dev, const char *name, size_t size,
  * sgipool_cache_destroy() - destroy a cache
  * @cache: The cache, or %NULL.
  *
- * Waits for objects that await an RCU grace period, and for the cache's handler
- * and the allocation that called it, which with %__GFP_NOFAIL can be for ever.
- * Nothing else may still be using the cache, a constructor included.
- * Objects that are still live are reported as a leak, and their pages are kept.
- * A later free of one is reported and ignored.
+ * Waits for objects that await RCU, and for an allocation that is in the cache's
+ * handler, which with %__GFP_NOFAIL can take for ever. Nothing else may still be using
+ * the cache, a constructor included. Live objects are reported as a leak, and their
+ * pages are kept.
  *
  * Context: May sleep. Not from the cache's handler or an RCU destructor.
  */
@@ -374,9 +365,8 @@ static __always_inline void sgipool_cache_free(struct sgipool_cache *cache, void
  * @n: Number of objects.
  * @objs: Receives them.
  *
- * The call takes its share of a limit all at once. One that is larger than the
- * limit fails, even with %__GFP_NOFAIL, which then logs a warning. While it waits
- * for the limit or the reserve, it holds no object.
+ * While it waits for the limit or the reserve, it holds no object. If @n is above the
+ * limit it fails, even with %__GFP_NOFAIL, which then logs a warning.
  *
  * Context: As kmalloc().
  * Return: Whether all @n were allocated.
@@ -421,9 +411,8 @@ static inline struct rcu_head *__sgipool_rcu_head(const struct rcu_head *head)
 /**
  * sgipool_rcu_barrier() - wait for the RCU frees that were asked for so far
  *
- * rcu_barrier() does not cover them. sgipool_cache_destroy() waits by itself. Without
- * either, a free may wait a second before its grace period begins, unless its cache has
- * a limit, a reserve or a handler.
+ * rcu_barrier() does not cover them. Without this call or a destroy, a free may wait a
+ * second before its grace period begins, unless its cache has a limit, reserve or handler.
  *
  * Context: May sleep. Not from a destructor that sgipool_delete_rcu() runs.
  */
@@ -444,11 +433,9 @@ void sgipool_cache_shrink(struct sgipool_cache *cache);
  * @cache: A cache with %SGIPOOL_RESETTABLE, or %NULL.
  *
  * Nobody may use the cache or its objects meanwhile. It first waits for the objects
- * that await an RCU grace period. A typed pool's destructor then runs once on each
- * live object, in no set order. It may read others of the pool, but must not allocate
- * or delete any. init_once runs again on each object that was live.
- *
- * Afterwards no object is live, the limit has room, and the reserve is full.
+ * that await RCU. A typed pool's destructor then runs on each live object, in no set
+ * order. It may read the pool's other objects, but must not allocate or delete any.
+ * init_once then runs again on each. Afterwards the reserve is full.
  *
  * Context: May sleep. Not from a destructor or the cache's handler.
  */
@@ -485,16 +472,14 @@ unsigned long sgipool_cache_live(struct sgipool_cache *cache);
 
 /**
  * sgipool_cache_set_limit() - set, change or lift a cache's limit
- * @cache: The cache. It may be in use, and need not have been created with a limit.
- * @limit: The most objects that may be live, those that are already included. 0 lifts it.
+ * @cache: The cache, which may be in use.
+ * @limit: The most objects that may be live, or 0 for no limit.
  *
- * A limit below the live count frees nothing: allocation fails, or calls the handler,
- * until it is met. An allocation that had begun before may still succeed. Callers that
- * wait at the limit are served as far as there is room, and a bulk that can no longer
- * fit fails, even with %__GFP_NOFAIL.
+ * A limit below the live count frees nothing: new allocations call the handler or fail,
+ * until enough objects are freed. Waiting callers are served as far as there is room, and
+ * a bulk that can no longer fit fails, even with %__GFP_NOFAIL.
  *
- * Going from or to 0 takes an expedited RCU grace period, which interrupts each busy
- * CPU. Any other change is quick.
+ * Going from or to 0 takes an expedited RCU grace period, during which the cache is slow.
  *
  * Context: May sleep. Not from a CPU hotplug callback.
  * Return: 0, or -EINVAL if @limit is below the reserve or @cache is %NULL.
@@ -506,13 +491,12 @@ int sgipool_cache_set_limit(struct sgipool_cache *cache, unsigned long limit);
  * @cache: The cache.
  * @handler: The handler, or %NULL for none. The old one may still be running.
  *
- * With a handler, the first attempt never starts the OOM killer. The handler runs
- * next, for as long as it reports progress, or eight times if the caller cannot
- * sleep. The last attempt uses the caller's own flags, or waits for the reserve.
+ * An allocation first tries without the OOM killer. The handler then runs while it
+ * reports progress, or eight times at most if the caller cannot sleep. The last attempt
+ * uses the caller's own flags, or waits for the reserve.
  *
- * Objects that the handler frees by RCU count as progress already made. A caller
- * that may sleep waits for them: killably, for a second at most, and never inside
- * a destructor. Any other caller evicts one object at most, and fails.
+ * A handler that frees by RCU is called once for each missing object. A caller that may
+ * sleep waits for those, as at a limit. Any other evicts one object at most, and fails.
  *
  * Context: As kfree(). Never waits.
  */
@@ -533,8 +517,8 @@ void sgipool_cache_remove_oom_handler(struct sgipool_cache *cache);
  * sgipool_set_oom_handler() - set or replace the front end's handler
  * @handler: As for sgipool_cache_set_oom_handler().
  *
- * It covers the classes, the kmalloc() fallback and sgipool_realloc(). The front
- * end stays the calling module's until sgipool_remove_oom_handler().
+ * It covers every size, and sgipool_realloc(). No other module can set one until
+ * this module calls sgipool_remove_oom_handler().
  *
  * Context: As kfree(). Never waits.
  * Return: 0, or -EBUSY if another module has set one.
@@ -588,8 +572,7 @@ struct sgipool_watch {
  * @fn: The function. Any task may free what it allocates, also after RCU.
  * @data: Passed to @fn.
  *
- * Covers every cache and the front end, in any mode. This is for tests: all fast
- * paths are off meanwhile. sgipool_kunit.h is built on it.
+ * Covers every cache and the front end. It is for tests: all fast paths are off meanwhile.
  *
  * Context: May sleep.
  * Return: 0, -EBUSY if another watch is running, or -ENOMEM if an allocation

@@ -85,10 +85,9 @@ static inline void __sgipool_kunit_instance(struct kunit *test, struct __sgipool
  * @test: The running test.
  * @name: As for sgipool_cache_create().
  * @size: Bytes in an object.
- * @args: More properties, or %NULL for the defaults.
+ * @args: More properties, or %NULL.
  *
- * The cache is destroyed when the test ends, so do not destroy it yourself. An
- * object that only awaits an RCU grace period by then is no leak.
+ * The test's end destroys the cache. An object that only awaits RCU is no leak.
  *
  * Context: The test's own thread.
  * Return: The cache. If it cannot be created, the test fails and ends.
@@ -116,7 +115,7 @@ sgipool_kunit_cache_create(struct kunit *test, const char *name, size_t size,
  * @pool: The pool.
  * @instance: It is destroyed after the test's function has returned, so it must not be on
  *	the stack. Memory from an earlier kunit_kzalloc() will do.
- * @name: As for sgipool_instance_create().
+ * @name: As for sgipool_cache_create().
  * @args: The cache's properties, or %NULL.
  *
  * Context: The test's own thread.
@@ -146,11 +145,8 @@ static inline void __sgipool_kunit_call(void *data)
  * @data: Passed to @fn.
  *
  * Runs @fn with its first allocation failing, then its second, and so on, and
- * last with none. That covers what the calling task takes from any cache or from
- * the front end, the kmalloc() fallback included.
- *
- * The test fails, and the runs stop, if one leaves memory behind. It also fails
- * if the last run returns an error.
+ * last with none. That covers what the calling task takes from sgipool, but not its own
+ * calls of kmalloc(). The test fails if a run leaks, or if the last run returns an error.
  *
  * Context: May sleep.
  * Return: How many runs had an allocation fail and left nothing behind.

@@ -20,8 +20,8 @@
 /**
  * sgipool_instance_create() - give an instance its cache
  * @pool: The pool.
- * @instance: The instance's address. It need not be initialised, and has no cache yet.
- * @name: As for sgipool_cache_create(). It is copied.
+ * @instance: One without a cache. It need not be initialised.
+ * @name: As for sgipool_cache_create().
  * @args: The cache's properties, or %NULL. Those of DEFINE_SGIPOOL() do not apply.
  *
  * Context: May sleep.
@@ -32,11 +32,11 @@
 				  __sgipool_to_create(pool), name, args)
 
 /**
- * devm_sgipool_instance_create() - the same, until a driver lets go of a device
+ * devm_sgipool_instance_create() - give an instance a cache until the driver is unbound
  * @dev: The device.
  * @pool: The pool.
- * @instance: The instance's address. It must last as long, as an earlier devm_kzalloc() does.
- * @name: As for sgipool_instance_create().
+ * @instance: It must outlive the cache, as memory from an earlier devm_kzalloc() does.
+ * @name: As for sgipool_cache_create().
  * @args: The cache's properties, or %NULL.
  *
  * Context: May sleep.
@@ -111,8 +111,8 @@
  * @instance: The instance that the object comes from.
  * @variable: The name of a pointer to the pool's type.
  *
- * This is an instance's ``__free(pool)``, which could not know the instance. It is a
- * declaration, to follow that of @variable. no_free_ptr() and return_ptr() keep the object.
+ * This is an instance's ``__free(pool)``. It is a declaration, to follow that of @variable.
+ * no_free_ptr() and return_ptr() keep the object.
  *
  * Context: At the end of the scope, as sgipool_delete().
  */

@@ -13,9 +13,8 @@ void __sgipool_free_nolock_missed(struct sgipool_cache *cache, void *obj);
  * @gfp: 0 or %__GFP_ZERO.
  *
  * It never waits, and calls no handler. If it finds no object it fails, and a refill
- * follows in the background. Call an object *out* from this call until it is given to
- * sgipool_cache_free_nolock(). Except at the limit, the call is sure to succeed while
- * fewer objects are out than the cache's reserve, or than 32 if that is more.
+ * follows in the background. Except at the limit, it succeeds while fewer of its objects
+ * await sgipool_cache_free_nolock() than the cache's reserve, or than 32 if that is more.
  *
  * Context: Any, also an NMI, a probe inside an allocator, and under a raw spinlock.
  * Return: The object, or %NULL.

@@ -29,7 +29,7 @@
 
 /**
  * DECLARE_SGIPOOL_CTOR() - declare the pool of a type that has a constructor
- * @pool: The pool's name, which is also its cache's.
+ * @pool: The pool.
  * @T: The type.
  * @constructor: ``int constructor(T *obj, ...)`` with any further parameters. It
  *	returns 0, or a negative errno once it has undone its own work. One that
@@ -60,7 +60,7 @@
 
 /**
  * DECLARE_STATIC_SGIPOOL_CTOR() - declare a private pool with a constructor
- * @pool: As for DECLARE_STATIC_SGIPOOL().
+ * @pool: The pool.
  * @T: The type.
  * @constructor: As for DECLARE_SGIPOOL_CTOR().
  * @...: As for DECLARE_SGIPOOL().
@@ -171,9 +171,8 @@
  * @obj: The object, %NULL or an error pointer.
  * @field: The name of a &struct rcu_head in it.
  *
- * The destructor runs in a worker thread, and once megabytes of objects are waiting,
- * in several at once. It may sleep, but not destroy a cache.
- * If it deletes from another pool, destroy that one after this one.
+ * The destructor runs in worker threads, under load in several at once. It may sleep, but
+ * not destroy a cache. If it deletes from another pool, destroy that pool after this one.
  *
  * Context: As kfree_rcu().
  */
@@ -228,8 +227,8 @@
  * @size: Its size in bytes.
  * @...: The constructor's arguments.
  *
- * A buffer that is known to be too small or misaligned does not compile. The
- * memory is the caller's to prepare: like the range calls, this runs no init_once.
+ * A buffer that is known to be too small or misaligned does not compile. Neither this
+ * nor the calls below run init_once.
  *
  * Context: As the constructor.
  * Return: The object, or an error pointer: -ENOSPC if @buf is too small, -EINVAL

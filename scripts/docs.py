@@ -7,6 +7,7 @@ The kernel's own tool checks the comments, but writes no Markdown.
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,8 +15,32 @@ INTRODUCTION = """\
 <!-- Written by "make docs" from the kernel-doc comments. Edit those, not this. -->
 # API reference
 
-Names that start with `__sgipool` are internal. The [guide](guide.md) shows these calls in use.
+The [guide](guide.md) shows these calls in use. Names that start with `__sgipool` are internal.
+Unless an entry says more, `gfp` is as for `kmalloc()`, `pool` is a declared pool's name, `T` is
+that pool's type, `instance` is an instance's address, `field` names a `struct rcu_head` in the
+object, `size` is in bytes, and `name` and `args` are as for `sgipool_cache_create()`.
 """
+
+# kernel-doc wants every parameter described. These descriptions add nothing to the
+# parameter's name and the introduction, so the page leaves them out.
+OBVIOUS = {
+    "@T: The type.",
+    "@T: The type that was declared.",
+    "@args: More properties, or %NULL.",
+    "@args: The cache's properties, or %NULL.",
+    "@cache: The cache.",
+    "@dev: The device.",
+    "@field: The name of a &struct rcu_head in it.",
+    "@gfp: As for kmalloc().",
+    "@instance: The instance.",
+    "@name: As for sgipool_cache_create().",
+    "@obj: The object.",
+    "@pool: The name that was declared.",
+    "@pool: The pool.",
+    "@size: Bytes in an object.",
+    "@size: Bytes wanted.",
+    "@test: The running test.",
+}
 
 COMMENT = re.compile(r"^/\*\*\n(.*?)^ \*/\n", re.M | re.S)
 DECLARATION = re.compile(r"#define \w+(\(.*?\))?|struct \w+ \{.*?\n\};|.*?\)(?=\s*[;{])", re.S)
@@ -56,12 +81,12 @@ def entry(comment: str, code: str) -> Iterator[str]:
         name, summary = title.split(" - ", 1)
         summary = prose(summary)
         yield f"### {name.removesuffix('()')}"
+        yield textwrap.indent(signature(code), "    ")
         yield f"{summary[0].upper()}{summary[1:]}."
-        yield f"```c\n{signature(code)}\n```"
 
-    parameters = [section[1:].split(":", 1) for section in sections if re.match(r"@\S+:", section)]
-    if parameters:
-        yield "\n".join(f"- `{name}`: {prose(text)}" for name, text in parameters)
+    parameters = [section.strip() for section in sections if re.match(r"@\S+:", section)]
+    if shown := [each[1:].split(":", 1) for each in parameters if each not in OBVIOUS]:
+        yield "\n".join(f"- `{name}`: {prose(text)}" for name, text in shown)
     for section in sections[len(parameters):]:
         yield re.sub(r"^(Context|Return):", r"**\1:**", prose(section))
 
