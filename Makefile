@@ -17,8 +17,8 @@ ifneq ($(filter command,$(origin KSRC) $(origin KDIR)),)
 export KERNEL ?= own
 endif
 
-.PHONY: modules help clean demo run shell test scenarios torture matrix coverage bench real-world \
-	lint docs install uninstall deb
+.PHONY: modules help clean demo run shell test check scenarios torture matrix coverage bench \
+	real-world lint docs install uninstall deb
 
 modules: export SGIPOOL_KDIR = $(KDIR)
 modules: ## build sgipool.ko for the running kernel, or for KDIR=
@@ -36,6 +36,9 @@ shell: ## get a prompt in a guest with sgipool loaded [KERNEL= MODE=]
 
 test: ## run the KUnit suites [TEST=suite|test|suite.test MODE=pool|guard|bypass KERNEL= KSRC= APPEND=]
 	@scripts/test "$(KERNEL)" "$(MODE)" "$$TEST"
+
+check: ## run the most useful five minutes of tests
+	@scripts/check
 
 scenarios: ## run the tests that need a whole machine [KERNEL= TEST=]
 	@scripts/scenarios "$(or $(KERNEL),stock-6.12)" $${TEST:+"$$TEST"}

@@ -179,7 +179,7 @@ static const struct kernel_param_ops sample_ms_ops = {
 
 module_param_named(SGIPOOL_PARAM(bypass), sgipool_bypass, bint, 0444);
 SGIPOOL_PARAM_DESC(bypass,
-		   "Take all memory from the slab allocator (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
+		   "Use the slab allocator, except for nolock and resettable caches (default: on with KASAN, KMSAN, kmemleak or debugobjects)");
 
 module_param_named(SGIPOOL_PARAM(magazines), sgipool_magazines, bint, 0444);
 SGIPOOL_PARAM_DESC(magazines,

@@ -220,7 +220,8 @@ sources() {
 # scratch: set "work" to a new folder, which is removed when the script exits.
 scratch() {
 	work=$(mktemp -d -t sgipool.XXXXXX)
-	trap 'rm -rf "$work"' EXIT
+	# shellcheck disable=SC2064 # the caller may change "work"
+	trap "rm -rf ${work@Q}" EXIT
 }
 
 # mode_parameters MODE: sgipool's module parameters for MODE, which may be empty.
@@ -302,6 +303,15 @@ step_header() {
 	step_row run result passed failed skipped seconds
 }
 
+# matrix_run KERNEL WORD...: one of a kernel's runs in kernels.txt.
+matrix_run() {
+	if [[ $2 == suite ]]; then
+		KERNEL=$1 "$ROOT/tests/run" "${@:3}"
+	else
+		"$ROOT/scripts/$2" "$1" "${@:3}"
+	fi
+}
+
 # matrix_steps KERNEL...: a step for each of their runs in kernels.txt.
 matrix_steps() {
 	local name run
@@ -309,11 +319,10 @@ matrix_steps() {
 	for name; do
 		kernel_row "$name"
 		while read -ra run; do
-			step "$(printf '%-13s' "$name") ${run[*]}" \
-				"$ROOT/scripts/${run[0]}" "$name" "${run[@]:1}"
+			step "$(printf '%-13s' "$name") ${run[*]:0:7}" matrix_run "$name" "${run[@]}"
 		done < <(awk -v name="$name" -v skip="${SKIP_SLOW:-}" '
 			/^[a-z]/ { mine = $1 == name }
-			mine && /^\t/ && !(sub(/# slow$/, "") && skip)' "$ROOT/scripts/kernels.txt")
+			mine && /^\t/ && !(sub(/#.*/, "") && skip)' "$ROOT/scripts/kernels.txt")
 	done
 }
 

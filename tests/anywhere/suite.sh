@@ -1,12 +1,8 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [GLOB]: test the nolock calls inside sgipool itself, and print what they and a reset cost.
-# A cost fails only if it is above that of the slab allocator's own call for the job.
-# run pc-7.3: count the same on a kernel that has kmalloc_nolock(). On UML that call always fails.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
+# The nolock calls inside sgipool itself, and what they and a reset cost. A cost fails only if it
+# is above that of the slab allocator's own call for the job. VERBOSE=1 shows the figures.
 
 # in_guest KERNEL MODULE SCRIPT OPTION...
 in_guest() {
@@ -23,14 +19,14 @@ costs() {
 	in_guest "$1" costs "$work/script" "${@:2}"
 	awk '/costs: / { printf "measured: %s %s %.1f\n", $(NF - 2), $(NF - 1), $NF / 10 }' \
 		"$work/console" >"$work/costs"
-	mv "$work/costs" "$work/console"
+	cat "$work/costs"
 }
 
 # no_dearer WORKLOAD SIDE KERNEL-SIDE
 no_dearer() {
 	awk -v workload="$1" -v side="$2" -v other="$3" '
 		$2 == workload { cost[$3] = $4 }
-		END { exit !(cost[side] > 0 && cost[side] <= cost[other]) }' "$work/console" ||
+		END { exit !(cost[side] > 0 && cost[side] <= cost[other]) }' "$work/costs" ||
 		die "$1: $2 costs more than $3, or was not measured"
 }
 
@@ -47,25 +43,14 @@ newest_costs() {
 	no_dearer batch-256 nolock kmalloc_nolock
 }
 
-try() {
-	# shellcheck disable=SC2053 # it is a pattern
-	[[ $1 == $only ]] || return 0
-	: >"$work/console"
-	check "$@"
-	sed -n 's/^measured: /      /p' "$work/console"
+# One CPU, since a probe patches the kernel's code. Clearing would keep allocations out of line.
+probes() {
+	in_guest "$1" probed "$HERE/probed.sh" --cpus 1 --append init_on_alloc=0
 }
 
-only=${1:-*}
-scratch
-if [[ $only == pc-7.3 ]]; then
-	try pc-7.3 newest_costs
-else
-	# One CPU, since a probe patches the kernel's code. Clearing would keep allocations out of line.
-	for kernel in stock-6.12 stock-rt; do
-		try "probes and NMIs on $kernel" in_guest $kernel probed "$ROOT/tests/anywhere/probed.sh" \
-			--cpus 1 --append init_on_alloc=0
-	done
-	try 'instructions by default' stock_costs
-	try 'instructions with init_on_alloc=0' stock_costs --append init_on_alloc=0
-fi
-summary
+it 'probes and NMIs on stock-6.12' probes stock-6.12
+slow 'probes and NMIs on stock-rt' probes stock-rt
+slow 'instructions by default' stock_costs
+slow 'instructions with init_on_alloc=0' stock_costs --append init_on_alloc=0
+# On UML, kmalloc_nolock() always fails.
+slow 'instructions beside kmalloc_nolock() on pc-7.3' newest_costs

@@ -1,15 +1,8 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [PART...]: what only the compiler and the module loader can show: code that
-# must be refused, the machine code of the range operations, the guide's
-# examples, and clients of another layout.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/compile
-PARTS=(refusals ranges guide layout)
+# What only the compiler and the module loader can show: code that must be refused, the
+# machine code of the range operations, the guide's examples, and clients of another layout.
 
 # compile NAME: $work/NAME.c to an object file. A warning is no error here, so
 # a refusal is one that users get too.
@@ -41,22 +34,35 @@ program() {
 	EOF
 }
 
-check_refusals() {
-	local line reason n=0 mistake='(.*)\[(.*)\|(.*)\](.*)' wrong
+# version wrong|right LINE: one side of the "[wrong|right]" in a line of refused.txt.
+version() {
+	[[ $2 =~ (.*)\[(.*)\|(.*)\](.*) ]] || die "refused.txt: no [wrong|right] in: $2"
+	case $1 in
+	wrong) echo "${BASH_REMATCH[1]}${BASH_REMATCH[2]}${BASH_REMATCH[4]}" ;;
+	right) echo "${BASH_REMATCH[1]}${BASH_REMATCH[3]}${BASH_REMATCH[4]}" ;;
+	esac
+}
+
+# refused REGEX STATEMENT
+refused() {
+	rm -f "$work/wrong.o"
+	program wrong "$2" >"$work/wrong.c"
+	fails_with "$1" compile wrong
+}
+
+corrections_compile() {
+	local line n=0
 
 	while read -r line; do
-		if [[ $line == error:* ]]; then
-			reason=$line
-			continue
-		fi
-		[[ $line =~ $mistake ]] || die "refused.txt: no [wrong|right] in: $line"
-		wrong=${BASH_REMATCH[1]}${BASH_REMATCH[2]}${BASH_REMATCH[4]}
-		program "right$((++n))" "${BASH_REMATCH[1]}${BASH_REMATCH[3]}${BASH_REMATCH[4]}" \
-			>>"$work/right.c"
-		program wrong "$wrong" >"$work/wrong$n.c"
-		check "refused: $wrong" fails_with "$reason" compile "wrong$n"
-	done < <(rows "$HERE/refused.txt")
-	check 'each of those compiles once it is corrected' compiles_cleanly right
+		[[ $line == error:* ]] || program "right$((++n))" "$(version right "$line")"
+	done < <(rows "$HERE/refused.txt") >"$work/right.c"
+	((n))
+	compiles_cleanly right
+}
+
+ranges_compile() {
+	cp "$HERE/ranges.c" "$work"
+	compiles_cleanly ranges
 }
 
 disassembly() {
@@ -82,20 +88,6 @@ is_empty() {
 		disassembly "$name" | awk '!/nop|xchg/ { print $2 }' >"$work/$name.ops"
 	done
 	diff "$work/empty.ops" "$work/$1.ops"
-}
-
-check_ranges() {
-	cp "$HERE/ranges.c" "$work"
-	check 'the range operations compile' compiles_cleanly ranges
-	check 'destructing a plain type is no code' is_empty plain_destruct
-	check 'copying one is memmove' calls plain_copy memmove
-	check 'filling with one is a plain loop' calls plain_fill ''
-	check 'so is fill-n' calls plain_fill_n ''
-	check 'filling with bytes is memset or a plain loop' calls byte_fill 'memset|'
-	check 'a destructor is called directly' \
-		calls rich_destruct_range '__sgipool_dtor_riches|rich_destruct'
-	check 'so is a copy function' \
-		calls rich_copy_range '__sgipool_copy_riches __sgipool_dtor_riches|rich_copy rich_destruct'
 }
 
 # page_builds FILE: its C blocks, in order, make one module.
@@ -139,26 +131,37 @@ other_layout_is_refused() {
 	EOF
 }
 
-check_guide() {
-	check "the guide's code builds" page_builds docs/guide.md
-	check "the code of beyond-slab.md builds" page_builds docs/beyond-slab.md
-	check "the README's client builds" page_builds README.md
+set_up() {
+	need binutils
+	stock=$("$ROOT/scripts/kernel" stock-6.12)
+	busy
 }
 
-check_layout() {
-	check 'a structure cannot change without the layout number' \
-		fails_with 'the layout has changed' \
-		other_headers 's/^struct __sgipool_list \{/& long added;/'
-	check 'a client of another layout is refused at load' other_layout_is_refused
-}
-
-(($#)) || set -- "${PARTS[@]}"
-need binutils
-stock=$("$ROOT/scripts/kernel" stock-6.12)
-busy
-scratch
-for part; do
-	[[ " ${PARTS[*]} " == *" $part "* ]] || die "no part '$part'. There are: ${PARTS[*]}"
-	"check_$part"
+prepare set_up
+mapfile -t lines < <(rows "$HERE/refused.txt")
+for line in "${lines[@]}"; do
+	if [[ $line == error:* ]]; then
+		reason=$line
+	else
+		wrong=$(version wrong "$line")
+		it "refused: $wrong" refused "$reason" "$wrong"
+	fi
 done
-summary
+it 'each of those compiles once it is corrected' corrections_compile
+
+it "the guide's code builds" page_builds docs/guide.md
+it "the code of beyond-slab.md builds" page_builds docs/beyond-slab.md
+it "the README's client builds" page_builds README.md
+it 'a structure cannot change without the layout number' fails_with 'the layout has changed' \
+	other_headers 's/^struct __sgipool_list \{/& long added;/'
+it 'a client of another layout is refused at load' other_layout_is_refused
+
+first 'the range operations compile' ranges_compile
+it 'destructing a plain type is no code' is_empty plain_destruct
+it 'copying a plain type is memmove' calls plain_copy memmove
+it 'filling with one is a plain loop' calls plain_fill ''
+it 'fill-n is a plain loop' calls plain_fill_n ''
+it 'filling with bytes is memset or a plain loop' calls byte_fill 'memset|'
+it 'a destructor is called directly' calls rich_destruct_range '__sgipool_dtor_riches|rich_destruct'
+it 'a copy function is called directly' \
+	calls rich_copy_range '__sgipool_copy_riches __sgipool_dtor_riches|rich_copy rich_destruct'

@@ -1,12 +1,7 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [GLOB]: test guard, sampling and tracing on a running machine, or those tests that match.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/debugging
+# Guard, sampling and tracing on a running machine.
 
 # in_guest KERNEL SCRIPT OPTION...: one CPU, since switching an event patches the kernel's code.
 in_guest() {
@@ -17,8 +12,7 @@ in_guest() {
 		options+=(--file "$module")
 	done
 	cat "$HERE/common.sh" "$2" >"$work/script"
-	"$ROOT/scripts/guest" "$1" --timeout 300 "${options[@]}" "${@:3}" "$work/script" |
-		tee "$work/console"
+	"$ROOT/scripts/guest" "$1" --timeout 300 "${options[@]}" "${@:3}" "$work/script"
 }
 
 held_lock() {
@@ -34,33 +28,25 @@ debug_objects() {
 		expect_eq "$(cat "$PARAMETERS/bypass")" 1 bypass
 		expect_eq "$(dmesg | grep -c 'bypass is on, since DEBUG_OBJECTS_FREE')" 1 "the lines"
 	EOF
-	out=$("$ROOT/scripts/build" stock-6.12 CFLAGS_core/debug/checkers.o=-DCONFIG_DEBUG_OBJECTS_FREE=1)
-	cp "$out/sgipool.ko" "$work/"
+	out=$(SGIPOOL_BUILD=$work "$ROOT/scripts/build" stock-6.12 \
+		CFLAGS_core/debug/checkers.o=-DCONFIG_DEBUG_OBJECTS_FREE=1)
 	cat "$HERE/common.sh" "$work/objects.sh" >"$work/script"
-	"$ROOT/scripts/guest" stock-6.12 --cpus 1 --file "$work/sgipool.ko" "$work/script"
+	"$ROOT/scripts/guest" stock-6.12 --cpus 1 --file "$out/sgipool.ko" "$work/script"
 }
 
-try() {
-	# shellcheck disable=SC2053 # it is a pattern
-	[[ $1 == $only ]] || return 0
-	: >"$work/console"
-	check "$@"
-	sed -n 's/^measured: /      /p' "$work/console"
+stray() {
+	in_guest "$1" "$HERE/stray.sh" --expect 'stray free|WARNING: '
 }
 
-only=${1:-*}
-scratch
-try walk in_guest stock-6.12 "$HERE/walk.sh" --icount --expect 'session: overflow'
-try reload in_guest stock-6.12 "$HERE/reload.sh" --icount
-try sampling in_guest stock-6.12 "$HERE/sampling.sh" --icount
-for kernel in stock-6.12 stock-6.1; do
-	try "trace on $kernel" in_guest $kernel "$HERE/trace.sh"
-done
-for kernel in stock-6.12 stock-6.1 uml-7.3; do
-	try "stray on $kernel" in_guest $kernel "$HERE/stray.sh" --expect 'stray free|WARNING: '
-done
+it walk in_guest stock-6.12 "$HERE/walk.sh" --icount --expect 'session: overflow'
+it reload in_guest stock-6.12 "$HERE/reload.sh" --icount
+it sampling in_guest stock-6.12 "$HERE/sampling.sh" --icount
+it 'trace on stock-6.12' in_guest stock-6.12 "$HERE/trace.sh"
+slow 'trace on stock-6.1' in_guest stock-6.1 "$HERE/trace.sh"
+it 'stray on stock-6.12' stray stock-6.12
+slow 'stray on stock-6.1' stray stock-6.1
+it 'stray on uml-7.3' stray uml-7.3
 for way in 0 1 2; do
-	try "held lock, way $way" held_lock $way
+	it "held lock, way $way" held_lock $way
 done
-try "debug objects" debug_objects
-summary
+slow 'debug objects' debug_objects

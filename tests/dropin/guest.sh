@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The guest's half of tests/dropin/run. A leak or a misuse fails by its report.
+# The guest's half of suite.sh. A leak or a misuse fails by its report.
 
 logged() {
 	dmesg | grep -c "\] $1\$" || :

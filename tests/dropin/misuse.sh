@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The guest for the mistakes of tests/dropin/run. Only here are reports allowed.
+# The guest for the mistakes of suite.sh. Only here are reports allowed.
 
 # each_is_named WORDS MODE [PARAMETER]: one report with WORDS follows each mistake.
 each_is_named() {

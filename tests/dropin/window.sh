@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# The guest for the usercopy windows of tests/dropin/run. Each is bytes 16 to 31 of 64.
+# The guest for the usercopy windows of suite.sh. Each is bytes 16 to 31 of 64.
 
 # copied FILE SIZE BLOCK: how many bytes one read gives.
 copied() {

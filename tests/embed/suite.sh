@@ -1,13 +1,9 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [KERNEL]: build two modules that carry sgipool, as docs/embedding.md says, and
-# load them beside sgipool.ko. On a stock kernel DKMS builds one, which needs root.
+# Build two modules that carry sgipool, as docs/embedding.md says, and load them beside
+# sgipool.ko, on stock-6.12 or KERNEL. On a stock kernel DKMS builds one, which needs root.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/embed
 VERSION=$(<"$ROOT/VERSION")
 PATH+=:/usr/sbin:/sbin
 
@@ -176,38 +172,36 @@ plain_builds() {
 
 # in_guest SCRIPT: one CPU, since switching an event patches the kernel's code.
 in_guest() {
-	local options=(--cpus 1 --file "$guest:ko" --file "$ROOT/tools/sgipool-top:bin/")
+	local options=(--cpus 1 --file "$guest:ko")
 
+	[[ $1 != features ]] || options+=(--tools)
 	[[ $KIND != stock || $1 != features ]] || options+=(--icount --append counted=yes)
 	cat "$HERE/common.sh" "$HERE/$1.sh" >"$work/script"
-	"$ROOT/scripts/guest" "$name" "${options[@]}" --timeout 300 "$work/script" |
-		tee -a "$work/console"
+	"$ROOT/scripts/guest" "$name" "${options[@]}" --timeout 300 "$work/script"
 }
 
-[[ ${1:-} != -* && $# -le 1 ]] || die "usage: tests/embed/run [KERNEL]"
-name=${1:-stock-6.12}
-kernel_row "$name"
-need kmod binutils
-if [[ $KIND == stock ]]; then
-	((EUID == 0)) || die "this needs root"
-	need mount util-linux pahole openssl dpkg-dev patch lsb-release
-fi
-busy
-kernel=$("$ROOT/scripts/kernel" "$name")
-scratch
-hello=$work/hello odd=$work/odd other=$work/other guest=$work/guest
-mkdir "$hello" "$odd" "$guest" "$work/plain"
+set_up() {
+	need kmod binutils
+	[[ $KIND != stock ]] || need mount util-linux pahole openssl dpkg-dev patch lsb-release
+	busy
+	kernel=$("$ROOT/scripts/kernel" "$name")
+	mkdir "$hello" "$odd" "$guest" "$work/plain"
+}
 
-check 'make embed copies the sources, version and licence, and replaces its own copy' copies
-check 'it refuses bad input' copy_refuses
-check 'so does embed.mk' kbuild_refuses
-check 'a native host of two files builds; by DKMS, for a stock kernel' hello_builds
-check 'it needs no module, exports nothing, and keeps its own version' stands_alone
-check 'a drop-in host of one file builds, from a link to a checkout of another layout' odd_builds
-check 'so do hosts with only an init or an exit, beside a module without sgipool' halves_build
-check 'the native host builds against sgipool.ko too' plain_builds
-check "a copy runs from before its host's init until after its exit" in_guest life
-check 'each of three copies has every feature, and its own switches' in_guest features
-check "none touches another's objects" in_guest foreign
-sed -n 's/^measured: /      /p' "$work/console"
-summary
+name=${KERNEL:-stock-6.12}
+kernel_row "$name"
+hello=$work/hello odd=$work/odd other=$work/other guest=$work/guest
+
+[[ $KIND != stock ]] || requires 'DKMS needs root' test $EUID = 0
+prepare set_up
+it 'make embed refuses bad input' copy_refuses
+first 'make embed copies the sources, version and licence, and replaces its own copy' copies
+it 'embed.mk refuses bad input' kbuild_refuses
+first 'a native host of two files builds; by DKMS, for a stock kernel' hello_builds
+it 'it needs no module, exports nothing, and keeps its own version' stands_alone
+first 'a drop-in host of one file builds, from a link to a checkout of another layout' odd_builds
+first 'so do hosts with only an init or an exit, beside a module without sgipool' halves_build
+first 'the native host builds against sgipool.ko too' plain_builds
+it "a copy runs from before its host's init until after its exit" in_guest life
+it 'each of three copies has every feature, and its own switches' in_guest features
+it "none touches another's objects" in_guest foreign

@@ -1,12 +1,9 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [KERNEL]: drive examples/flowtable with loopback traffic in a guest, built both ways.
+# Drive examples/flowtable with loopback traffic, built both ways, on stock-6.12 or KERNEL.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-KERNEL=${1:-stock-6.12}
+KERNEL=${KERNEL:-stock-6.12}
 
 # drive OPTION...: a netfilter hook flips a static key, so the CPUs take turns.
 drive() {
@@ -38,12 +35,14 @@ with_its_own_copy() {
 	drive --file "$dir/flowtable.ko"
 }
 
-need gcc libc6-dev
+set_up() {
+	need gcc libc6-dev
+	busy
+	gcc -O2 -o "$work/flood" "$ROOT/tests/real-world/tools/flood.c"
+}
+
 kernel_row "$KERNEL"
-[[ $KIND == stock ]] || die "$KERNEL has no netfilter: choose one of Debian's kernels"
-busy
-scratch
-gcc -O2 -o "$work/flood" "$ROOT/tests/real-world/tools/flood.c"
-check 'as a client of sgipool.ko' as_a_client
-check 'with sgipool compiled into it' with_its_own_copy
-summary
+requires "$KERNEL has no netfilter, as Debian's kernels have" test "$KIND" = stock
+prepare set_up
+it 'as a client of sgipool.ko' as_a_client
+slow 'with sgipool compiled into it' with_its_own_copy

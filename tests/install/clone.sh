@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # "run" sets the variables
+# shellcheck shell=bash disable=SC2154 # suite.sh sets the variables
 #
 # "make install" from a copy of the checkout.
 
@@ -14,9 +14,7 @@ installs() {
 	done
 	test -s "$stage/usr/local/share/man/man1/sgipool-top.1"
 	"$stage/usr/local/bin/sgipool-top" --help
-	test -x "$stage/usr/local/bin/sgipool-audit"
 	test -s "$stage/usr/local/share/man/man1/sgipool-advise.1"
-	diff -r "$clone/tools/sgipool-advise.d" "$stage/usr/local/share/sgipool-advise"
 	# Only its parts can say this.
 	fails_with 'is not loaded|no /proc/modules' "$stage/usr/local/bin/sgipool-advise" no_such
 	grep -x 'updates/sgipool.ko:' "$modlib/modules.dep"

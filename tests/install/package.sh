@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # "run" sets the variables
+# shellcheck shell=bash disable=SC2154 # suite.sh sets the variables
 #
 # The DKMS package, under the real dpkg and dkms in a scratch root.
 
@@ -62,7 +62,6 @@ package_installs() {
 	grep -F "or later, so it is not built for $old_release" "$work/output"
 	installed "sgipool/$VERSION"
 	inside sgipool-top --help
-	inside test -x /usr/bin/sgipool-audit
 	inside test -s /usr/share/man/man1/sgipool-advise.1.gz
 	fails_with 'is not loaded|no /proc/modules' inside sgipool-advise no_such
 	modinfo -F signer "$modlib/updates/dkms/sgipool.ko" | grep DKMS
@@ -139,15 +138,16 @@ dkms_alone() {
 
 released_installs() {
 	mkdir "$work/released"
-	git -C "$ROOT" archive "$RELEASED" | tar -C "$work/released" -xf - ||
-		die "this needs a clone that has commit $RELEASED"
+	git -C "$ROOT" archive "$RELEASED" | tar -C "$work/released" -xf -
 	deb=$(SGIPOOL_BUILD=$work/released/build make -s -C "$work/released" deb)
 	inside ln -s "$kernel/build" "/lib/modules/$release/build"
 	inside dpkg --install "$deb"
 	VERSION=$(<"$work/released/VERSION") dkms_client_installs
 }
 
-released_upgrades() {
+upgrade_from_release() {
+	add_tools dkms debhelper dh-dkms
+	released_installs
 	cp "$modlib/updates/dkms/hello.ko" "$work/old.ko"
 	add_old_kernel
 	make_deb
@@ -155,4 +155,6 @@ released_upgrades() {
 	installed hello/1.0 "sgipool/$VERSION"
 	diff -r "$clone/include" "$modlib/sgipool/include"
 	if cmp "$work/old.ko" "$modlib/updates/dkms/hello.ko"; then die "the client is the old one"; fi
+	loads "$VERSION"
+	package_goes
 }

@@ -1,21 +1,11 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [PART...]: install sgipool as a user would, build the clients of docs/install.md
-# against it, and load them in a guest. Needs root, for the scratch root.
-#
-#   clone      "make install"
-#   package    the Debian package, and DKMS alone
-#   released   an upgrade from the released package, which it builds from git's history
-#
-# The default is the first two.
+# Install sgipool as a user would, build the clients of docs/install.md against it, and load
+# them in a guest: by "make install", as a Debian package, by DKMS alone, and as an upgrade.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/install
 VERSION=$(<"$ROOT/VERSION")
-RELEASED=346d167
+RELEASED=42b7505
 PATH+=:/usr/sbin:/sbin
 
 # shellcheck source=tests/install/clone.sh
@@ -67,59 +57,66 @@ host_state() {
 		-maxdepth 3 -printf '%p %T@\n' 2>&1 || :
 }
 
-part_clone() {
-	use_kernel stock-6.1
-	check 'make install builds and installs every part' installs
-	check 'modinfo gives the version, and describes each parameter' describes_itself
-	check 'a client builds from a clone, and one from the installed files' clients_build
-	check 'modprobe of either brings sgipool in' loads "$VERSION" \
-		--file "$work/near/hello.ko:other.ko"
-	check 'make uninstall leaves nothing behind' uninstalls
-	check 'both work without DESTDIR, in the scratch root' installs_in_place
-	check 'bad input is refused' refuses
+# start PART KERNEL: a copy of the checkout and a scratch root, which no other part has touched.
+start() {
+	need kmod mount util-linux pahole openssl dpkg-dev patch lsb-release
+	busy
+	before=$(host_state)
+	old_kernel=$("$ROOT/scripts/kernel" old-5.10)
+	old_release=$(kernel_release "$old_kernel/build")
+	work=$top/$1 clone=$top/$1/clone
+	mkdir -p "$clone"
+	sources '*' | tar -C "$ROOT" -cf - -T - | tar -C "$clone" -xf -
+	use_kernel "$2"
 }
 
-part_package() {
-	use_kernel stock-6.12
-	check 'the tools install in the scratch root' add_tools dkms debhelper dh-dkms lintian
-	check 'make deb builds a package' builds_package
-	check 'lintian finds no fault in it' lintian_is_content
-	check 'it installs for a kernel that is not running, and skips 5.10' package_installs
-	check 'an old kernel that arrives later is skipped too' old_kernel_arrives
-	check "a kernel's headers decide that, not its version" headers_decide
-	check 'DKMS builds a client against it' dkms_client_installs
-	check 'modprobe of that brings sgipool in' loads "$VERSION"
-	check 'an upgrade to another layout rebuilds the client' package_upgrades
-	check 'that loads, and the old build is refused' loads "$VERSION.1" --file "$work/old.ko"
-	check 'removing the package leaves nothing behind' package_goes
-	check 'dkms.conf works alone, and builds sgipool before its client' dkms_alone
+host_is_untouched() {
+	[[ $(host_state) == "$before" ]]
 }
 
-part_released() {
-	use_kernel stock-6.12
-	check 'the tools install in the scratch root' add_tools dkms debhelper dh-dkms
-	check 'the released package installs, with a client' released_installs
-	check "today's replaces it, and rebuilds the client" released_upgrades
-	check 'modprobe of that brings sgipool in' loads "$VERSION"
-	check 'removing the package leaves nothing behind' package_goes
+lintian_passes() {
+	add_tools lintian
+	lintian_is_content
 }
 
-(($#)) || set -- clone package
-[[ $* =~ ^(clone|(clone\ )?(package|released))$ ]] ||
-	die "usage: tests/install/run [clone] [package | released]"
-((EUID == 0)) || die "this needs root"
-need kmod mount util-linux pahole openssl dpkg-dev patch lsb-release
-busy
-before=$(host_state)
-scratch
-clone=$work/clone
-mkdir "$clone"
-sources '*' | tar -C "$ROOT" -cf - -T - | tar -C "$clone" -xf -
-old_kernel=$("$ROOT/scripts/kernel" old-5.10)
-old_release=$(kernel_release "$old_kernel/build")
+# loads_beside VERSION FILE[:DEST]: with a file of the scratch folder.
+loads_beside() {
+	loads "$1" --file "$work/$2"
+}
 
-for part; do
-	"part_$part"
-done
-check "this machine's own files are untouched" test "$(host_state)" = "$before"
-summary
+top=$work
+
+requires 'the scratch root needs root' test $EUID = 0
+prepare start clone stock-6.1
+first 'make install builds and installs every part' installs
+it 'modinfo gives the version, and describes each parameter' describes_itself
+first 'a client builds from a clone, and one from the installed files' clients_build
+it 'modprobe of either brings sgipool in' loads_beside "$VERSION" near/hello.ko:other.ko
+first 'make uninstall leaves nothing behind' uninstalls
+it 'both work without DESTDIR, in the scratch root' installs_in_place
+it 'bad input is refused' refuses
+it "make install leaves this machine's own files alone" host_is_untouched
+
+section
+prepare start package stock-6.12
+first 'the tools install in the scratch root' add_tools dkms debhelper dh-dkms
+first 'make deb builds a package' builds_package
+it 'lintian finds no fault in it' lintian_passes
+first 'it installs for a kernel that is not running, and skips 5.10' package_installs
+it 'an old kernel that arrives later is skipped too' old_kernel_arrives
+it "a kernel's headers decide that, not its version" headers_decide
+first 'DKMS builds a client against it' dkms_client_installs
+it 'modprobe of that brings sgipool in' loads "$VERSION"
+first 'an upgrade to another layout rebuilds the client' package_upgrades
+it 'that loads, and the old build is refused' loads_beside "$VERSION.1" old.ko
+first 'removing the package leaves nothing behind' package_goes
+it 'dkms.conf works alone, and builds sgipool before its client' dkms_alone
+it "the package leaves this machine's own files alone" host_is_untouched
+
+section
+prepare start released stock-6.12
+requires "this is no clone with commit $RELEASED" git -C "$ROOT" cat-file -e "$RELEASED^{commit}"
+slow "today's package replaces the released one, and rebuilds its client" upgrade_from_release
+
+section
+slow "the README's first commands work on a fresh Debian 13" "$HERE/debian13"

@@ -1,11 +1,7 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run: show that scripts/layers catches each kind of mistake, on tiny objects
-# from the host's compiler.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
+# scripts/layers catches each kind of mistake, on tiny objects from the host's compiler.
 
 # object NAME SYMBOL...: compile NAME.o, which defines a function and a variable
 # named after the file, and uses each SYMBOL. Variables' names end in "_data".
@@ -49,37 +45,33 @@ pairs() {
 	layers "$list" "${rows[@]}"
 }
 
-(($# == 0)) || die "usage: tests/layers/run"
-need gcc binutils
-scratch
-
-check 'uses downwards, sideways and of the kernel pass' \
+prepare need gcc binutils
+it 'uses downwards, sideways and of the kernel pass' \
 	layers 'low/a printk, low/b a, high/c a b_data, top c a'
-check 'so do objects that use nothing' layers 'low/a, top'
-check 'a call upwards fails' \
+it 'so do objects that use nothing' layers 'low/a, top'
+it 'a call upwards fails' \
 	fails_with '^low/a.o uses high/b.o, .* higher layer: b$' layers 'low/a b, high/b'
-check 'so does a use of data' \
+it 'so does a use of data' \
 	fails_with '^high/a.o uses top.o, .* higher layer: top_data$' layers 'high/a top_data, top'
-check 'a cycle inside a layer fails' \
+it 'a cycle inside a layer fails' \
 	fails_with '^low/c.o uses low/a.o in a cycle: a_data$' \
 	layers 'low/a b, low/b c, low/c a_data'
-check 'an object in no layer fails' fails_with '^lower/b.o is in no layer' layers 'low/a, lower/b'
+it 'an object in no layer fails' fails_with '^lower/b.o is in no layer' layers 'low/a, lower/b'
 
-check 'four exceptions pass' pairs 4
-check 'five fail' fails_with 'there are 5 exceptions' pairs 5
-check 'an exception allows no other cycle' \
+it 'four exceptions pass' pairs 4
+it 'five fail' fails_with 'there are 5 exceptions' pairs 5
+it 'an exception allows no other cycle' \
 	fails_with '^low/b.o uses low/c.o in a cycle' \
 	layers 'low/a b, low/b a c, low/c b' 'cycle low/a.o A reason.'
-check 'nor a call upwards' \
+it 'nor a call upwards' \
 	fails_with 'higher layer' layers 'low/a b, high/b a' 'cycle low/a.o A reason.'
-check 'an exception without a cycle fails' \
+it 'an exception without a cycle fails' \
 	fails_with 'low/a.o is not needed' layers 'low/a b, low/b' 'cycle low/a.o A reason.'
-check 'so does a second one for the same cycle' \
+it 'so does a second one for the same cycle' \
 	fails_with 'is not needed' \
 	layers 'low/a b, low/b a' 'cycle low/a.o A reason.' 'cycle low/b.o A reason.'
-check 'and one without a reason' \
+it 'and one without a reason' \
 	fails_with 'OBJECT REASON' layers 'low/a b, low/b a' 'cycle low/a.o'
 
-check 'an object that is missing is an error' \
+it 'an object that is missing is an error' \
 	fails_with 'cannot read' "$ROOT/scripts/layers" "$ROOT/scripts/layers.txt" "$work" main.o
-summary

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A model, for spin, of the gate that protects each CPU's list of free objects.
- * tests/model/run searches it. Change it whenever the protocol changes.
+ * "tests/run model" searches it. Change it whenever the protocol changes.
  *
  * A task, a softirq, a hard interrupt and an NMI allocate and free for ever.
  * Each may interrupt those before it between any two loads or stores of a

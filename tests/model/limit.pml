@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A model, for spin, of a cache's limit and its waiters: limit.c and wake.c.
- * tests/model/run searches it. Change it whenever the protocol changes.
+ * "tests/run model" searches it. Change it whenever the protocol changes.
  *
  * Tasks charge and free for ever, one object or a bulk of two, and any task may free any
  * object. The room is an exact count, or is spread as a spare and two CPUs' credit.

@@ -1,11 +1,8 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run: search every state of the gate's model, gate.pml, at several sizes, and of nolock.pml
-# and limit.pml. Then break each rule of the protocols, and show that the search finds the damage.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
+# Search every state of the gate's model, gate.pml, at several sizes, and of nolock.pml and
+# limit.pml. Then break each rule of the protocols, and show that the search finds the damage.
 
 DEPTH=2000000
 MEGABYTES=1500
@@ -28,7 +25,6 @@ explore() {
 	! grep -Eq 'depth too small|not completed|MEMLIM|out of memory' report ||
 		die "the search was cut short"
 	grep -q 'errors: 0$' report || die "pan gave no verdict"
-	awk '/states, stored/ { print $1 }' report >"$work/states"
 }
 
 # search CONTEXTS CPUS NODES OBJECTS BATCH AGEING [BUG]: explore the gate's model.
@@ -51,26 +47,17 @@ search_limit() {
 	explore limit.pml -O0 "${defines[@]}"
 }
 
-# counted WHAT COMMAND...: a search that must pass, and the number of its states.
-counted() {
-	rm -f "$work/states"
-	check "$@"
-	[[ ! -f $work/states ]] || echo "      $(<"$work/states") states"
-}
-
 # holds WHAT SIZE...
 holds() {
-	counted "$1" search "${@:2}"
+	it "$1" search "${@:2}"
 }
 
 shallow_search() {
 	DEPTH=100 search "$@"
 }
 
-(($# == 0)) || die "usage: tests/model/run"
-need spin gcc libc6-dev
-busy
-scratch
+prepare need spin gcc libc6-dev
+prepare busy
 
 # One search with every size at its largest would take too long. The numbers are
 # of contexts, CPUs, nodes, objects, objects in a batch, and ageing threads.
@@ -84,7 +71,7 @@ holds 'ageing beside two contexts, CPUs and nodes'     2 2 2 2 1 1
 
 # breaks WHAT SIZE... BUG
 breaks() {
-	check "it fails if $1" fails_with 'assertion violated' search "${@:2}"
+	it "it fails if $1" fails_with 'assertion violated' search "${@:2}"
 }
 
 # These sizes pass above. With one node, only a race can do the damage.
@@ -94,27 +81,30 @@ breaks 'ageing waits for no grace period'        2 2 2 2 1 1 NO_GRACE_PERIOD
 breaks 'ageing parks by a plain store'           2 2 2 2 1 1 PARK_BY_STORE
 breaks 'the slow path unparks by a plain store'  2 2 2 2 1 1 UNPARK_BY_STORE
 breaks 'an IPI changes the owner'                2 2 2 2 1 1 IPI_CHANGES_OWNER
-check 'it fails if an interrupt may change the owner' \
+it 'it fails if an interrupt may change the owner' \
 	fails_with 'assertion violated.*cursor.*gate' search 3 2 2 3 1 0 INTERRUPT_CHANGES_OWNER
-check 'a search that is cut short fails' fails_with 'cut short' shallow_search 2 1 1 2 1 0
+it 'a search that is cut short fails' fails_with 'cut short' shallow_search 2 1 1 2 1 0
 
-check 'the stash, with an NMI and another CPU' explore nolock.pml -O1
+it 'the stash, with an NMI and another CPU' explore nolock.pml -O1
 for bug in NO_EXTRA_SLOT ROOM_BEFORE_SLOT FREE_SKIPS_STASH; do
-	check "the stash fails with $bug" fails_with 'assertion violated' explore nolock.pml -O0 "-DBUG_$bug"
+	it "the stash fails with $bug" fails_with 'assertion violated' explore nolock.pml -O0 "-DBUG_$bug"
 done
 
 # The numbers are of tasks, those that may wait, those that may charge and free, and objects
 # under the limit. The last says whether the room may be spread.
-counted 'the limit, with two tasks that do everything'     search_limit 2 2 2 2 1
-counted 'the limit, with three tasks that charge and free' search_limit 3 0 3 2 1
-counted 'a limit of one, with a waiter and two others'     search_limit 3 1 2 1 1
-counted 'an exact limit, with a waiter and two others'     search_limit 3 1 2 2 0
-counted 'an exact limit, with two waiters and one other'   search_limit 3 2 1 2 0
+it 'the limit, with two tasks that do everything'     search_limit 2 2 2 2 1
+it 'the limit, with three tasks that charge and free' search_limit 3 0 3 2 1
+it 'a limit of one, with a waiter and two others'     search_limit 3 1 2 1 1
+it 'an exact limit, with a waiter and two others'     search_limit 3 1 2 2 0
+it 'an exact limit, with two waiters and one other'   search_limit 3 2 1 2 0
 
 # limit_breaks WHAT ASSERTION BUG: at the first of those sizes, an assertion that matches fails.
 limit_breaks() {
-	DEPTH=200000 check "the limit fails if $1" \
-		fails_with "assertion violated.*$2" search_limit 2 2 2 2 1 "$3"
+	it "the limit fails if $1" fails_with "assertion violated.*$2" search_broken_limit "$3"
+}
+
+search_broken_limit() {
+	DEPTH=200000 search_limit 2 2 2 2 1 "$1"
 }
 
 limit_breaks 'credit changes by a plain store'          taken   CREDIT_BY_STORE
@@ -130,4 +120,3 @@ limit_breaks 'a waiter stays on the due list'           asked   STAYS_DUE
 limit_breaks 'a waiter leaves the due list too soon'    asked   OFF_DUE_BEFORE_LOCK
 limit_breaks 'a granted waiter skips the lock'          asked   GRANTED_SKIPS_LOCK
 limit_breaks 'waking does not hold the due list'        asked   WAKE_OUTSIDE_LOCK
-summary

@@ -1,23 +1,11 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# Check that what was written against the release still works. The guide's code and
-# the examples come from the released commit in git, are built against the checkout,
-# and run in a guest. Without that commit, the test is skipped.
+# What was written against the release still works. The guide's code and the examples come
+# from the released commit in git, are built against the checkout, and run in a guest.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/released
 RELEASED=42b7505
 KERNEL=stock-6.12
-
-# skip REASON
-skip() {
-	echo "skip  $1"
-	echo '0 passed, 0 failed, 1 skipped'
-	exit 0
-}
 
 # The guide's C blocks, in order, make one module. Some of its functions have no caller.
 assemble_guide() {
@@ -55,22 +43,25 @@ flowtable_runs() {
 		--program "$work/flood"
 }
 
-[[ -e $ROOT/.git ]] || skip "this is not a git clone, so there is no commit $RELEASED to build"
-need git
 # A clone that git refuses to read is an error, and no reason to skip.
-git -C "$ROOT" rev-parse --git-dir >/dev/null
-git -C "$ROOT" rev-parse -q --verify "$RELEASED^{commit}" >/dev/null ||
-	skip "this clone lacks commit $RELEASED. If it is shallow, run: git fetch --unshallow"
+may_have_release() {
+	git -C "$ROOT" rev-parse --git-dir || return 0
+	git -C "$ROOT" rev-parse --verify "$RELEASED^{commit}"
+}
 
-need gcc libc6-dev
-"$ROOT/scripts/kernel" $KERNEL >/dev/null
-busy
-scratch
-git -C "$ROOT" archive $RELEASED docs/guide.md examples tests/flowtable/guest.sh \
-	tests/real-world/tools/flood.c | tar -x -C "$work"
+set_up() {
+	need git gcc libc6-dev
+	"$ROOT/scripts/kernel" $KERNEL >/dev/null
+	busy
+	git -C "$ROOT" archive $RELEASED docs/guide.md examples tests/flowtable/guest.sh \
+		tests/real-world/tools/flood.c | tar -x -C "$work"
+}
 
-check "the guide's code and the examples build" builds
-check "the guide's code and the minimal client run in each mode" in_guest "$HERE/guest.sh"
-check 'the word index runs' wordindex_runs
-check 'the flow table runs' flowtable_runs
-summary
+requires "this is not a git clone, so there is no commit $RELEASED to build" test -e "$ROOT/.git"
+requires "this clone lacks commit $RELEASED. If it is shallow, run: git fetch --unshallow" \
+	may_have_release
+prepare set_up
+first "the guide's code and the examples build" builds
+it "the guide's code and the minimal client run in each mode" in_guest "$HERE/guest.sh"
+it 'the word index runs' wordindex_runs
+it 'the flow table runs' flowtable_runs

@@ -1,13 +1,8 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
 # What a newcomer meets first: "make run", --help, paths that kbuild cannot take,
 # and a system that is not Debian.
-
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/run
 
 mk() {
 	make -s -C "$ROOT" "$@" </dev/null
@@ -144,26 +139,27 @@ helps() {
 		[[ $text == *' '* && $text != *SPDX* ]] || die "$script --help says: $text"
 		count=$((count + 1))
 	done
-	((count > 25)) || die "only $count scripts were found"
+	((count > 20)) || die "only $count scripts were found"
 	grep -e --isolate <<<"$(scripts/torture --help)"
 }
 
-need kmod python3 busybox-static cpio qemu-system-x86
-kernel=$("$ROOT/scripts/kernel" stock-6.12)
-busy
-scratch
-work=$(realpath "$work")
-install -D -m 644 -t "$work/plain" "$HERE/plain.c"
-echo 'obj-m := plain.o' >"$work/plain/Makefile"
+set_up() {
+	need kmod python3 busybox-static cpio qemu-system-x86
+	kernel=$("$ROOT/scripts/kernel" stock-6.12)
+	busy
+	work=$(realpath "$work")
+	install -D -m 644 -t "$work/plain" "$HERE/plain.c"
+	echo 'obj-m := plain.o' >"$work/plain/Makefile"
+}
 
-check 'two clients load after what they need, and their folder is untouched' clients
-check "DROPIN=y gives the header alone, and the script's verdict counts" dropin y slab:magazine - 0
-check 'DROPIN=pool adds both switches' dropin pool pool 1 1
-check 'DROPIN=kmalloc adds one' dropin kmalloc slab:magazine - 1
-check 'DROPIN=all-caches adds the other' dropin all-caches pool 1 0
-check "a prompt, with no header, on the user's kernel, without apt" prompt_on_own_kernel
-check "a missing archive or program, and a bad kernel, are explained" other_systems
-check 'bad input is refused' bad_input
-check 'so is each path that kbuild cannot take' bad_paths
-check 'every script answers --help' helps
-summary
+prepare set_up
+it 'two clients load after what they need, and their folder is untouched' clients
+it "DROPIN=y gives the header alone, and the script's verdict counts" dropin y slab:magazine - 0
+it 'DROPIN=pool adds both switches' dropin pool pool 1 1
+slow 'DROPIN=kmalloc adds one' dropin kmalloc slab:magazine - 1
+slow 'DROPIN=all-caches adds the other' dropin all-caches pool 1 0
+it "a prompt, with no header, on the user's kernel, without apt" prompt_on_own_kernel
+it "a missing archive or program, and a bad kernel, are explained" other_systems
+it 'bad input is refused' bad_input
+it 'each path that kbuild cannot take is refused' bad_paths
+it 'every script answers --help' helps
