@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 #
-# sgipool-top under busybox, against the real module.
+# sgipool-top against the real module.
 
 # says TEXT COMMAND...: COMMAND must fail with that text.
 says() {
@@ -40,7 +40,23 @@ advice() {
 }
 
 says 'module is not loaded' sgipool-top
-insmod sgipool.ko
+insmod sgipool.ko sample_ms=0
+
+# Leave the tables and both exports on the console, from a time when nothing changed.
+insmod names.ko
+mkdir /tmp/capture
+for _ in 1 2 3 4 5 6; do
+	(cd "$TABLES" && cp classes caches slabinfo /tmp/capture)
+	sgipool-top --json >/tmp/capture/json
+	sgipool-top --prometheus >/tmp/capture/sgipool.prom
+	if cmp "$TABLES/caches" /tmp/capture/caches && cmp "$TABLES/classes" /tmp/capture/classes; then
+		tar -C /tmp/capture -cz . | base64 | sed 's/^/capture: /'
+		break
+	fi
+done
+rmmod names sgipool
+
+insmod sgipool.ko sample_ms=0
 insmod load.ko
 
 report --sort allocs/s
@@ -91,7 +107,7 @@ sgipool-top -d 0 | grep '^busy '
 mount -t debugfs debugfs /sys/kernel/debug
 
 # The live screen, on the serial console, lets the module go and says so.
-(sleep 3 && rmmod load sgipool) &
+(until stty </dev/console | grep -qe -icanon; do sleep 0.2; done && rmmod load sgipool) &
 status=0
 sgipool-top </dev/console >/dev/console 2>/tmp/error || status=$?
 wait
@@ -112,6 +128,8 @@ eventually '^guard 2 of 6   sampling 100ms '
 eventually '^Sampling is on in my-nic' --view profile
 cp -r /tables /sys/kernel/debug/sgipool-other
 eventually '^guard 4 of 12   sampling in 1 of 2 '
+expect_eq "$(sgipool-top --prometheus | grep ^sgipool_up | tr '\n' ' ')" \
+	'sgipool_up{copy="sgipool-my-nic"} 1 sgipool_up{copy="sgipool-other"} 1 '
 chmod 700 /sys/kernel/debug
 says 'permission denied' su user -c sgipool-top
 umount /sys/kernel/debug /sys/module
@@ -121,7 +139,7 @@ insmod sgipool.ko guard=1
 mount -t securityfs securityfs /sys/kernel/security
 echo confidentiality >/sys/kernel/security/lockdown
 sgipool-top -d 1 | grep '^class:8 .* on '
-expect_eq "$(dmesg | grep -c 'Lockdown: grep')" 1 'the number of refusals'
+expect_eq "$(dmesg | grep -c 'Lockdown: python3')" 1 'the number of refusals'
 says 'not permitted' cat "$TABLES/fail"
 mount -t tmpfs empty "$TABLES"
 says 'locked down' sgipool-top

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # "run" sets top and tables
+# shellcheck shell=bash disable=SC2154 # suite.sh sets TOP and tables
 #
 # One-shot reports of the tables in tests/top/tables.
 
 once() {
-	"${top[@]}" --tables "${tables:-$HERE/tables}" --delay 0 "$@"
+	"$TOP" --tables "${tables:-$HERE/tables}" --delay 0 "$@"
 }
 
 # names OPTION...: the first column, on one line.
@@ -81,6 +81,15 @@ report_keeps_names_as_text() {
 		row=$(notes holders | name=$name awk '$1 "" == ENVIRON["name"] && $2 $3 == $1 $1')
 		[[ $row ]] || die "there is no holder for $name"
 	done
+}
+
+# A module may carry a copy that is older than the column.
+report_shows_the_peak() {
+	add_copy sgipool
+	add_copy sgipool-old
+	add_peak "$tables/sgipool"
+	same "$(once -s peak | awk 'NR >= 4 && NR <= 6 || $1 $2 == "nodeold" { print $1, $8, $9 }')" \
+		$'NAME HELD PEAK\nclass:40 39.1M 78.1M\nnode 160K 320K\nnode 160K -'
 }
 
 report_takes_a_thousand_caches() {
@@ -213,8 +222,8 @@ report_gives_each_copy_its_rates() {
 
 report_refuses_bad_input() {
 	copy_tables
-	fails_with "unknown option '-x'" once -x
-	fails_with '-s needs a value' once -s
+	fails_with 'unrecognized arguments: -x' once -x
+	fails_with '-s/--sort: expected one argument' once -s
 	fails_with "no column '\*'" once -s '*'
 	fails_with "no view 'all'. There are: pools" once -v all
 	fails_with "no column 'held' in the view 'profile'" once -s held -v profile
@@ -222,9 +231,16 @@ report_refuses_bad_input() {
 	fails_with '"profile" has no column "bytes"' once -v profile
 	fails_with "whole seconds, not '1;id'" once -d '1;id'
 	fails_with 'there is no folder /nowhere' once -t /nowhere
+	fails_with 'there is no folder /no.033where' once -t $'/no\ewhere'
+	fails_with 'not allowed with' once --json --prometheus
+	same "$(once -x 2>/dev/null || echo $?) $(once -t /nowhere 2>/dev/null || echo $?)" '2 1'
+	echo 'short 8 1' >>"$tables/caches"
+	fails_with '"caches" has a row of 3 values under 17 columns' once
+	sed -i '$d; s/ 730 / many /' "$tables/caches"
+	fails_with '"caches" has "many" in the column "live"' once
 	sed -i 1s/injected/other/ "$tables/caches"
 	fails_with '"caches" has no column "injected"' once
-	sed -i 1s/saved/other/ "$tables/caches"
+	sed 1s/saved/other/ "$HERE/tables/caches" >"$tables/caches"
 	fails_with '"caches" has no column "saved"' once
 	rm "$tables/caches"
 	fails_with 'cannot read .*caches: No such file' once

@@ -1,13 +1,9 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets work
 #
-# Test sgipool-top: its reports under each shell and awk, its screen in a real
-# terminal, and both against the module in a guest.
+# sgipool-top: its reports, its screen in a real terminal, its exports through
+# node_exporter, and all of those against the module in a guest.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
-
-HERE=$ROOT/tests/top
 TOP=$ROOT/tools/sgipool-top
 
 # shellcheck source=tests/top/report.sh
@@ -39,13 +35,20 @@ add_caches() {
 		"m pool 0 0 0 0 0 0" }' >>"$tables/caches"
 }
 
-# use SHELL AWK: set "top" to the command that runs the tool with these.
-use() {
-	mkdir -p "$work/$2"
-	ln -sf "$(type -P "$2")" "$work/$2/awk"
-	top=(env "PATH=$work/$2:$PATH" "$1")
-	[[ $1 != busybox ]] || top+=(sh)
-	top+=("$TOP")
+# add_peak FOLDER: tests/top/tables lack that column. Make it twice "held".
+add_peak() {
+	local table
+
+	for table in "$1"/{classes,caches}; do
+		awk '{ print $0, NR == 1 ? "peak" : 2 * $7 }' "$table" >"$table.new"
+		mv "$table.new" "$table"
+	done
+}
+
+# Debian's Python, and no wrapper that PATH may have for another.
+use_system_python() {
+	need python3
+	PATH=/usr/bin:$PATH
 }
 
 manual_is_whole() {
@@ -55,27 +58,103 @@ manual_is_whole() {
 	page=$(groff -man -Tascii -P-cbou "$TOP.1")
 	while read -r word; do
 		grep -qFe "$word" <<<"$page" || die "the manual lacks: $word"
-	done < <("$TOP" --help | grep -oP -e '-\w, --\w+' &&
+	done < <("$TOP" --help | grep -oP -e '-\w(?=[ ,])|--\w+' &&
 		"$TOP" --help | grep '^  \w ' | xargs -n 2 | awk '{ print $2 " (" $1 ")" }')
+}
+
+# The commands must find their package through links, and after the prefix has moved.
+installs_and_goes() {
+	local prefix="$work/my prefix"
+
+	# shellcheck source=packaging/tools.sh
+	. "$ROOT/packaging/tools.sh"
+	install_tools "$work/stage"
+	mv "$work/stage" "$prefix"
+	same "$(find "$prefix" -name __pycache__)" ''
+	diff -r -x __pycache__ "$ROOT/tools/sgipool" "$prefix/share/sgipool-tools/sgipool"
+	ln -s "$prefix/bin/sgipool-top" "$work/link"
+	same "$(PYTHONDONTWRITEBYTECODE='' TOP=$work/link once)" "$(<"$HERE/expected/pools")"
+	"$prefix/bin/sgipool-advise" --help
+	[[ $(find "$prefix" -name __pycache__) ]]
+	remove_tools "$prefix"
+	same "$(find "$prefix" ! -type d -o -name 'sgipool*')" ''
+}
+
+# Installing the package would start a service, so it is only unpacked.
+fetch_node_exporter() {
+	local folder=$CACHE/node-exporter
+	local download=(apt-get -qq -o APT::Sandbox::User=root download prometheus-node-exporter)
+
+	export NODE_EXPORTER=$folder/prometheus-node-exporter
+	[[ -x $NODE_EXPORTER ]] || (
+		lock apt
+		cd "$work" || exit
+		"${download[@]}" || { apt-get -qq update && "${download[@]}"; }
+		dpkg -x prometheus-node-exporter_*.deb unpacked
+		install -D -t "$folder" unpacked/usr/bin/prometheus-node-exporter
+	)
+}
+
+# saved_exports CHECK: of a new copy, an old one with forged names, and one that is going.
+saved_exports() {
+	local name
+
+	add_copy sgipool
+	add_copy sgipool-old
+	mkdir "$tables/sgipool-going"
+	add_peak "$tables/sgipool"
+	tables=$tables/sgipool-old add_uncounted
+	for name in $'\e[2J\xff"\\\\' class:8 1e3 1e3; do
+		echo "$name 8 5 1 1 1 4096 0 0 $name pool 0 0 0 0 0 0" >>"$tables/sgipool-old/caches"
+	done
+	# An export takes one sample, and does not wait.
+	timeout 60 "$TOP" -t "$tables" -d 999 --json --view holders >"$tables/json"
+	timeout 60 "$TOP" -t "$tables" -d 999 --prometheus >"$tables/sgipool.prom"
+	"$HERE/exports.py" "$1" "$tables"
+}
+
+to_full_disk() {
+	once "$@" >/dev/full
+}
+
+exports_fail_aloud() {
+	local format
+
+	for format in --json --prometheus; do
+		fails_with '^sgipool-top: cannot write: No space' to_full_disk $format
+		same "$(once -t "$HERE/load" $format || echo "status $?")" 'status 1'
+	done
 }
 
 in_guest() {
 	local out
 
 	out=$("$ROOT/scripts/build" stock-6.12 tests/top/load)
-	"$ROOT/scripts/guest" stock-6.12 --cpus 1 --file "$out/sgipool.ko" \
-		--file "$out/tests/top/load/load.ko" --file "$TOP:bin/" \
-		--file "$HERE/tables" "$HERE/guest.sh"
+	"$ROOT/scripts/guest" stock-6.12 --cpus 1 --timeout 400 --tools --file "$out/sgipool.ko" \
+		--file "$out/tests/top/load/load.ko" --file "$out/tests/top/load/names.ko" \
+		--file "$HERE/tables" "$HERE/guest.sh" | tee "$work/console"
+	mkdir "$work/capture"
+	sed -n 's/^capture: //p' "$work/console" | base64 -di | tar -C "$work/capture" -xz
 }
 
-need busybox-static gawk groff-base mawk tmux
-scratch
-for pair in dash:mawk bash:gawk busybox:busybox; do
-	use "${pair%:*}" "${pair#*:}"
-	for test in $(compgen -A function report_) $(compgen -A function terminal_); do
-		check "$pair: ${test//_/ }" "$test"
-	done
+prepare use_system_python
+for test in $(compgen -A function report_); do
+	it "${test//_/ }" "$test"
 done
-check 'the manual names every option and column' manual_is_whole
-check 'in a guest, against the module' in_guest
-summary
+it 'JSON has every copy' saved_exports saved_json
+it 'an export that fails says so' exports_fail_aloud
+it 'the tools install and leave nothing' installs_and_goes
+
+prepare need groff-base tmux
+it 'the manual names every option and column' manual_is_whole
+for test in $(compgen -A function terminal_); do
+	it "${test//_/ }" "$test"
+done
+
+requires "node_exporter and the kernel come from Debian's archive" type -P apt-get
+prepare fetch_node_exporter
+it 'node_exporter reads every copy' saved_exports saved_prometheus
+first 'in a guest, against the module' in_guest
+it "a guest's JSON matches its tables" "$HERE/exports.py" guest_json "$work/capture"
+it "node_exporter reads a guest's metrics" "$HERE/exports.py" guest_prometheus "$work/capture"
+it "node_exporter reads a guest's slabinfo" "$HERE/exports.py" guest_slabinfo "$work/capture"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154 # "run" sets top, tables and work
+# shellcheck shell=bash disable=SC2154 # suite.sh sets TOP and tables
 #
 # The live screen, started from an interactive shell in a private tmux.
 
@@ -43,7 +43,7 @@ open_terminal() {
 
 # start [OPTION]...: run the tool, with its process id in a file.
 start() {
-	echo "echo \$\$ >${tables@Q}/pid; LC_ALL=${LOCALE:-C} exec ${top[*]@Q} -t ${tables@Q} $*" \
+	echo "echo \$\$ >${tables@Q}/pid; LC_ALL=${LOCALE:-C} exec ${TOP@Q} -t ${tables@Q} $*" \
 		>"$tables/start"
 	enter "clear; sh ${tables@Q}/start"
 	shows 'q quit'
@@ -120,6 +120,23 @@ terminal_follows_the_tables() {
 	shows '▼HELD.*100% ■'
 	sed -i 's/^request/renamed/' "$tables/caches"
 	shows renamed
+}
+
+terminal_shows_the_peak() {
+	open_terminal
+	quieten
+	sed -i /^my/d "$tables/caches"
+	add_peak "$tables"
+	start
+	shows 'vHELD +PEAK .*node [^'$'\n'']* 160K +320K '
+	after P 'HELD +vPEAK'
+}
+
+terminal_may_be_unknown() {
+	open_terminal
+	enter 'export TERM=no-such-terminal'
+	start
+	after s 'vSIZE'
 }
 
 terminal_follows_the_copies() {

@@ -49,7 +49,8 @@ def as_json(sample: Sample) -> str:
 
 def points(copy: Copy) -> Iterator[Point]:
     yield UP, {"copy": copy.folder}, 1
-    for (kind, name), row in copy.pools().items():
+    # One series twice would spoil the whole file, so a repeated row counts once.
+    for (kind, name), row in dict(copy.pools()).items():
         labels = {"copy": copy.folder, "kind": kind, "name": name}
         for column, metric in COLUMNS.items():
             yield metric, labels, row.number(column)

@@ -48,8 +48,8 @@ class Figures:
         self.fallbacks += fallbacks(copy)
         if earlier and fallbacks(earlier) <= fallbacks(copy):
             self.fallbacks -= fallbacks(earlier)
-        old_rows = earlier.pools() if earlier else {}
-        for key, row in copy.pools().items():
+        old_rows = dict(earlier.pools()) if earlier else {}
+        for key, row in copy.pools():
             old = old_rows.get(key)
             if not old or old.count("allocs") > row.count("allocs"):
                 old = Row(allocs=0, live=0)

@@ -32,11 +32,11 @@ class Copy:
             name = "sgipool_" + name
         return Path("/sys/module", self.host.replace("-", "_"), "parameters", name)
 
-    def pools(self) -> dict[tuple[str, str], Row]:
-        """The classes and caches, by their kind and name."""
-        return {(kind, row.text("name")): row
+    def pools(self) -> list[tuple[tuple[str, str], Row]]:
+        """The classes and caches, each after its kind and name."""
+        return [((kind, row.text("name")), row)
                 for kind, table in (("class", "classes"), ("cache", "caches"))
-                for row in self.tables[table]}
+                for row in self.tables[table]]
 
     def guarded(self, row: Row) -> Optional[bool]:
         """Under lockdown there is no guard table, so go by the backing or the parameter."""
