@@ -177,6 +177,7 @@ static void slabinfo_has_the_pool_pages(struct kunit *test)
 	long active, objects, size, each, pages, used, blocks;
 	char *text, *row;
 	void **objs;
+	int fields;
 
 	need_fast_paths(test);
 	sgipool_kunit_cache_create(test, "on-slab", 100, ON_SLAB());
@@ -188,8 +189,9 @@ static void slabinfo_has_the_pool_pages(struct kunit *test)
 	KUNIT_EXPECT_NOT_NULL(test, strstr(text, "\n\\043\\040name\\012x "));
 	KUNIT_EXPECT_NULL(test, strstr(text, "on-slab"));
 	row = must(test, strstr(text, "\n" SUBJECT " "));
-	KUNIT_ASSERT_EQ(test, sscanf(row, "%*s %ld %ld %ld %ld %ld : tunables 0 0 0 : slabdata %ld %ld",
-				     &active, &objects, &size, &each, &pages, &used, &blocks), 7);
+	fields = sscanf(row, " " SUBJECT " %ld %ld %ld %ld %ld : tunables 0 0 0 : slabdata %ld %ld",
+			&active, &objects, &size, &each, &pages, &used, &blocks);
+	KUNIT_ASSERT_EQ(test, fields, 7);
 	KUNIT_EXPECT_EQ(test, active, 1000);
 	KUNIT_EXPECT_EQ(test, objects, 1000 + subject_cell(test, "free"));
 	KUNIT_EXPECT_EQ(test, size, 104);
