@@ -491,7 +491,7 @@ unsigned int sgipool_pages_empty(struct sgipool_node *node, struct page *block)
 unsigned int sgipool_pages_drop(struct sgipool_node *node, struct page *block)
 {
 	unsigned int objects = block_objects(&node->heap->layout, block);
-	unsigned int free = block_list(&node->heap->layout, block).length;
+	unsigned int free = block_length(&node->heap->layout, block);
 
 	scoped_guard(raw_spinlock_irqsave, &node->pages.lock) {
 		pages_refile(node, block, objects, objects);

@@ -213,8 +213,10 @@ static void crew_watchdog(struct work_struct *work)
 	unsigned int more = 0;
 
 	scoped_guard(raw_spinlock, &crew_lock) {
-		if (crew->begun < JOBS_PER_TICK + bitmap_weight(crew->busy, WORKERS))
-			more = max_t(unsigned int, bitmap_weight(crew->busy, WORKERS), 1);
+		unsigned int busy = bitmap_weight(crew->busy, WORKERS);
+
+		if (crew->begun < JOBS_PER_TICK + busy)
+			more = max(busy, 1U);
 		crew->begun = 0;
 		if (!crew_next_job(crew))
 			return;

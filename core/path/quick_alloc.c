@@ -94,11 +94,12 @@ static noinline void *quick_remote_pinned(struct sgipool_cache *cache, gfp_t gfp
 {
 	struct sgipool_heap *heap = cache->heaps[SGIPOOL_PLAIN];
 	void *obj = NULL;
+	int from = nid;
 
 	if (nid == NUMA_NO_NODE)
-		obj = sgipool_heap_take_remote(heap, numa_node_id());
-	else if ((unsigned int)nid < nr_node_ids)
-		obj = sgipool_heap_take_remote(heap, nid);
+		from = numa_node_id();
+	if ((unsigned int)from < nr_node_ids)
+		obj = sgipool_heap_take_remote(heap, from);
 	if (obj)
 		sgipool_live_add_here(cache, 1);
 	return quick_end_pinned(cache, obj, gfp, nid, size, caller);
