@@ -8,12 +8,19 @@ tells them from the script's, even where one lands in the middle of another.
 A test announces a warning or report that it provokes by logging a line that
 ends in "expect: TEXT". Lines that contain TEXT are then allowed until the next
 KTAP result.
+
+With --dump, the guest must end in a panic, and QEMU then writes its memory to a file.
 """
 
 import argparse
+import contextlib
 import io
+import json
+import os
 import queue
 import re
+import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -36,6 +43,8 @@ HARMLESS = re.compile(
     r"|INFO: NMI handler"
 )
 POWER_OFF = ("reboot: ", "ACPI: PM: Preparing")
+PANIC = "Kernel panic"
+PANIC_END = "---[ end Kernel panic"
 TIMED_OUT = (124, 137, -9)
 
 
@@ -68,6 +77,45 @@ def split_console(console: Iterable[bytes]) -> Iterator[tuple[bool, str]]:
 def is_alarm(line: str) -> bool:
     """Whether a line of the kernel's opens a warning or one of sgipool's reports."""
     return bool(WARNING.match(line)) and not HARMLESS.match(line)
+
+
+def mend_segments(path: str) -> None:
+    """QEMU 7.2 cuts a segment short where it runs on into the next node's memory.
+
+    The rest is in the file all the same, so give each segment of the ELF file its whole size.
+    """
+    os.chmod(path, 0o600)
+    with open(path, "r+b") as dump:
+        table, entry_size, entries = struct.unpack("<32xQ14xHH", dump.read(58))
+        for entry in range(table, table + entries * entry_size, entry_size):
+            in_file, in_memory = struct.unpack("<QQ", os.pread(dump.fileno(), 16, entry + 32))
+            if 0 < in_file < in_memory:
+                os.pwrite(dump.fileno(), struct.pack("<Q", in_memory), entry + 32)
+
+
+def dump_and_quit(monitor: str, path: str) -> str | None:
+    """Have QEMU write the guest's memory to an ELF file, and end. Return its complaint, if any."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(monitor)
+        replies = (json.loads(line) for line in connection.makefile("rb"))
+
+        def ask(command: str, **arguments: object) -> str | None:
+            connection.sendall(json.dumps({"execute": command, "arguments": arguments}).encode())
+            for reply in replies:
+                if "error" in reply:
+                    return str(reply["error"]["desc"])
+                if "return" in reply:
+                    return None
+            return "QEMU has ended"
+
+        ask("qmp_capabilities")
+        # With paging, the file has virtual addresses too, which Debian 12's drgn needs.
+        complaint = ask("dump-guest-memory", paging=True, protocol=f"file:{path}")
+        with contextlib.suppress(ConnectionError):
+            ask("quit")
+    if not complaint:
+        mend_segments(path)
+    return complaint
 
 
 class Judge:
@@ -114,12 +162,17 @@ class Judge:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--expect", action="append", default=[], metavar="REGEX")
+    parser.add_argument("--dump", nargs=2, metavar=("MONITOR", "FILE"))
     parser.add_argument("command", nargs="+")
     args = parser.parse_args()
     try:
         judge = Judge([re.compile(pattern) for pattern in args.expect])
     except re.error as error:
         parser.error(f"--expect {error.pattern!r}: {error}")
+    dump_error: str | None = None
+    if args.dump:
+        judge.expected.append(re.compile(PANIC))
+        dump_error = "the kernel did not panic"
     assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(encoding="latin-1")
 
@@ -142,8 +195,13 @@ def main() -> int:
             print(*boot, sep="\n")
         for from_kernel, line in lines:
             judge.read(from_kernel, line)
+            if args.dump and from_kernel and line.startswith(PANIC_END):
+                dump_error = dump_and_quit(*args.dump)
+                judge.status = 0
 
     errors = judge.verdict(guest.returncode)
+    if dump_error:
+        errors.append(f"there is no dump: {dump_error}")
     for message in errors:
         print(f"error: {message}", file=sys.stderr)
     return bool(errors)
