@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016 # the guest's other shells expand these
 #
-# What the guests of tests/advise/run share.
+# What the guests of this suite share.
 
 # load "ACTION COUNT"...: have the subject do those.
 cat >/bin/load <<'END'
@@ -9,14 +9,17 @@ cat >/bin/load <<'END'
 for action; do echo "$action" >/sys/module/advise_subject/parameters/run || exit; done
 END
 chmod +x /bin/load
-[ ! -e /bin/dash ] || ln -sf dash /bin/sh
 insmod /stranger.ko
 insmod /advise-subject.ko
 
+# advise STATUS ARGUMENT...: small histograms are made much sooner.
 advise() {
-	sgipool-advise "$@" >/tmp/report 2>/tmp/errors || fail "it exited with $?: $(cat /tmp/errors)"
+	expected=$1 status=0
+	shift
+	sgipool-advise -n 1024 "$@" >/tmp/report 2>/tmp/errors || status=$?
 	cat /tmp/report
 	expect_eq "$(cat /tmp/errors)" '' 'its standard error'
+	expect_eq $status "$expected" 'the exit status'
 }
 
 # says REGEX: a line of the last report matches, with its runs of spaces made single.

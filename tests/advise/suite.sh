@@ -1,67 +1,69 @@
-#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
-# run [GLOB]: test sgipool-advise in guests, or run the tests that match.
-# VERBOSE=1 shows the reports.
+# sgipool-advise: its logic on the host, and the whole tool in guests. VERBOSE=1 shows the reports.
 # "scripts/real-world --advise" checks its figures against real programs.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/../../scripts/lib.sh"
+tool() {
+	"$ROOT/tools/sgipool-advise" "$@"
+}
 
-HERE=$ROOT/tests/advise
-TOOL=$ROOT/tools/sgipool-advise
-
-# in_guest KERNEL busybox|debian SCRIPT OPTION...: with busybox's commands, or with Debian's.
+# in_guest KERNEL SCRIPT [OPTION]...: one CPU, as kprobes patch the kernel's code.
 in_guest() {
-	local out program options=(--icount --program chrt --file "$TOOL:bin/" --file "$TOOL.d:bin/")
+	local out
 
 	out=$("$ROOT/scripts/build" "$1" tests/advise/modules)/tests/advise/modules
-	options+=(--file "$out/advise-subject.ko" --file "$out/stranger.ko")
-	if [[ $2 == debian ]]; then
-		for program in dash mawk dd grep head od sort stat tail tr; do
-			options+=(--program "$program")
-		done
-	fi
-	cat "$HERE/common.sh" "$HERE/$3" >"$work/script"
-	"$ROOT/scripts/guest" "$1" --timeout 300 "${options[@]}" "${@:4}" "$work/script" | tee "$work/console"
+	cat "$HERE/common.sh" "$HERE/$2" >"$work/script"
+	"$ROOT/scripts/guest" "$1" --cpus 1 --timeout 900 --tools --file "$out/advise-subject.ko" \
+		--file "$out/stranger.ko" "${@:3}" "$work/script"
+}
+
+reports() {
+	need binutils
+	in_guest "$1" report.sh --program addr2line --file "$HERE/modules/subject.c"
+}
+
+# Under --icount, the rate of the busy load does not depend on the host.
+other_modules() {
+	need gcc libc6-dev
+	gcc -O2 -Wall -Werror -static -o "$work/add_key" "$HERE/add_key.c"
+	in_guest "$1" others.sh --icount --module dns_resolver --program "$work/add_key"
+}
+
+logic() {
+	need clang
+	PYTHONPATH=$ROOT/tools python3 -B "$HERE/logic.py" "$1"
 }
 
 costs_are_current() {
-	awk -f "$ROOT/scripts/bench.d/costs.awk" "$ROOT/docs/performance.csv" "$TOOL.d/costs.txt" |
-		diff "$TOOL.d/costs.txt" -
+	local costs=$ROOT/tools/sgipool/advise/costs.txt
+
+	awk -f "$ROOT/scripts/bench.d/costs.awk" "$ROOT/docs/performance.csv" "$costs" | diff "$costs" -
 }
 
 usage_errors() {
-	"$TOOL" --help | grep -q '^usage:'
-	fails_with 'name a module' "$TOOL"
-	fails_with "no option '--fast'" "$TOOL" --fast m
-	fails_with 'positive number' "$TOOL" -b 1x m
-	fails_with 'put -- before' "$TOOL" m true
-	fails_with 'must follow --' "$TOOL" m --
-	fails_with "no command 'no such'" "$TOOL" m -- 'no such'
-	cp "$TOOL" "$work/"
-	fails_with 'copy both' "$work/sgipool-advise" m
+	tool --help | grep '^usage:'
+	fails_with 'required: MODULE' tool
+	fails_with "no option '--fast'" tool --fast m
+	fails_with 'positive number' tool -b 1x m
+	fails_with 'positive number' tool --objects 0 m
+	fails_with 'invalid choice' tool --check all m
+	fails_with 'put -- before' tool m true
+	fails_with 'must follow --' tool m --
+	fails_with "no command 'no such'" tool m -- 'no such'
+	fails_with "'no_such' is not loaded" tool no-such
 }
 
-try() {
-	# shellcheck disable=SC2053 # it is a pattern
-	[[ $1 == $only ]] || return 0
-	: >"$work/console"
-	check "$@"
-	[[ ! ${VERBOSE:-} ]] || cat "$work/console"
-}
-
-only=${1:-*}
-need gcc libc6-dev mawk
-scratch
-gcc -O2 -Wall -Werror -static -o "$work/add_key" "$HERE/add_key.c"
-try 'usage errors' usage_errors
-try 'its costs are the published ones' costs_are_current
-for pair in 'stock-6.12 busybox' 'stock-6.1 debian'; do
-	read -r kernel commands <<<"$pair"
-	try "$kernel, $commands: sites, savings and frees by other code" \
-		in_guest "$kernel" "$commands" report.sh --module dns_resolver --program "$work/add_key"
-	try "$kernel, $commands: signals, lost events and what is missing" \
-		in_guest "$kernel" "$commands" trouble.sh
-done
-summary
+it 'refuses bad options' usage_errors
+it 'has the published costs' costs_are_current
+it 'reads module files of three architectures' logic Files
+it 'reads histograms and stacks' logic Histograms
+it 'prices the counts' logic Gain
+it 'judges the switches' logic Safety
+it 'reports sites and frees' reports stock-6.12
+it 'restores tracing' in_guest stock-6.12 trouble.sh
+slow 'restores tracing at every step' in_guest stock-6.12 trouble.sh --append EVERY_STEP=y
+slow 'watches other modules' other_modules stock-6.12
+slow 'reports on 6.1' reports stock-6.1
+slow 'restores tracing on 6.1' in_guest stock-6.1 trouble.sh
+slow 'reports on 7.3' reports stock-7.3

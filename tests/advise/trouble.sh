@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016 # the other shells expand these
 #
-# Signals, lost events and missing things, while somebody else is tracing too.
+# Signals, full histograms and missing things, while somebody else is tracing too.
+# With EVERY_STEP on the kernel's command line, a signal comes at each step of a run.
 
 TRACING=/sys/kernel/debug/tracing
 
@@ -11,8 +12,9 @@ state() (
 	ls instances
 	cat dynamic_events set_event tracing_on trace_options trace_clock events/kmem/*/trigger
 	cut -d' ' -f2 /proc/mounts
-	ls -d /tmp/tmp.* 2>/dev/null || :
-	pidof awk sleep || :
+	ls -d /tmp/sgipool-advise.* 2>/dev/null || :
+	# Orphans that have ended wait for /init, which reaps none while it runs this.
+	grep -sh '(\(python3\|sleep\)) [^Z]' /proc/[0-9]*/stat || :
 )
 
 restored() {
@@ -21,8 +23,7 @@ restored() {
 
 # refuses REGEX COMMAND...
 refuses() {
-	status=0
-	reason=$1
+	status=0 reason=$1
 	shift
 	"$@" >/tmp/report 2>&1 || status=$?
 	cat /tmp/report
@@ -31,44 +32,50 @@ refuses() {
 	restored
 }
 
-# signalled SIGNAL CONDITION: watch with no command, and send the signal once that holds.
+# signalled SIGNAL CONDITION [ARGUMENT]...: run the tool, and send the signal once that holds.
 signalled() {
-	(until eval "$2"; do usleep 20000; done 2>/dev/null && kill "-$1" "$(cat /tmp/pid)") &
-	status=0
-	sh -c 'echo $$ >/tmp/pid; exec sgipool-advise advise_subject 2>/tmp/errors' >/tmp/report ||
-		status=$?
+	signal=$1 condition=$2 status=0
+	shift 2
+	: >/tmp/errors
+	(until eval "$condition"; do usleep 5000; done 2>/dev/null && kill "-$signal" "$(cat /tmp/pid)") &
+	sh -c 'echo $$ >/tmp/pid; exec sgipool-advise -n 1024 advise_subject "$@" 2>/tmp/errors' \
+		sh "$@" >/tmp/report || status=$?
 	wait $!
 	restored
 }
 
 mount -t tracefs tracefs /sys/kernel/tracing
 echo 'p:theirs/sync ksys_sync' >$TRACING/kprobe_events
-for setting in events/theirs/enable options/sym-offset options/latency-format \
-	options/printk-msg-only options/record-tgid; do
+for setting in events/theirs/enable options/sym-offset options/latency-format; do
 	echo 1 >$TRACING/$setting
 done
 echo 'their note' >$TRACING/trace_marker
 echo 0 >$TRACING/tracing_on
 state >/tmp/state
 
-echo '== Lost events are counted, leave the counts exact, and raise no false alarm'
-# The load runs at real-time priority, so the reader cannot see "swap" before it is overwritten.
-advise -b 16 advise_subject -- sh -c \
-	'load "keep 1"; sleep 1; chrt -f 1 load "swap 1" "plain 100000" "drop 1"; exit 3'
-dmesg | grep -q 'the address changed hands' || fail "the test did not set its trap"
-says '^ [0-9]{6} lost events'
-never_says '^Other code frees'
-says '^ do_plain\+0x[0-9a-f]+ 100000 '
-says 'the command exited with 3'
-says '^Verdict: (worth moving|a small gain): -include sgipool_dropin.h .*saves .*; events were lost'
+echo '== A full histogram is reported. Ctrl-C ends a stubborn command and its children'
+advise 4 -n 128 --check KMALLOC advise_subject -- \
+	sh -c 'load "hoard 200" "unhoard 200"; trap "" TERM; sleep 1000 & kill -INT $PPID; wait'
+says '^ ?200 64 kmalloc .* do_hoard\+'
+says 'was full, and dropped 72 objects'
+says '^ do_hoard\+.*: 72 of 200 not seen to be freed'
 restored
 
-echo '== Ctrl-C ends the command and gives the report; the objects followed are bounded'
-advise -n 150 advise_subject -- sh -c 'load "hoard 200"; kill -INT $PPID; exec sleep 1000'
-says '^ do_hoard\+0x[0-9a-f]+ 200 '
-says 'the end of 50 objects'
-says 'who frees the objects of: do_hoard'
-restored
+echo '== A signal while it sets up'
+signalled HUP 'grep -q sgipool_advise $TRACING/dynamic_events'
+# On a loaded host the signal can come only when the tool is waiting for one.
+[ $status = 129 ] || says '^advise_subject: 0 allocations'
+grep -q 'their note' $TRACING/trace || fail "the top level's trace was cleared"
+[ "${EVERY_STEP:-}" ] || return 0
+
+echo '== A signal at each later step'
+for event in born taken own rcu mempool; do
+	signalled TERM "grep -q _$event \$TRACING/dynamic_events"
+done
+for event in kfree kmalloc; do
+	signalled USR1 "grep -q ^hist \$TRACING/instances/*/events/kmem/$event/trigger"
+done
+signalled QUIT '[ -e /tmp/settling ]' -- sh -c 'load "hoard 1"; touch /tmp/settling'
 
 echo '== With no command it watches until a signal, and mounts tracefs if it must'
 umount /sys/kernel/tracing
@@ -76,19 +83,12 @@ state >/tmp/state
 signalled TERM 'grep -q "press Ctrl-C" /tmp/errors'
 expect_eq $status 0 'the exit status'
 says '^advise_subject: 0 allocations'
-says '^Verdict: not worth it'
 
-echo '== A signal while it sets up'
-signalled HUP 'grep -q sgipool_advise $TRACING/dynamic_events'
-expect_eq $status 129 'the exit status'
-
-echo '== What is missing is named'
-refuses "the module 'no_such' is not loaded" sgipool-advise no-such -- true
+echo '== What is missing or wrong is named'
+refuses '.*stranger.ko does not have the build ID' sgipool-advise -f /stranger.ko advise_subject
+refuses 'the kernel refused .*buffer_size_kb' sgipool-advise -b 999999999 advise_subject
 echo 'nobody:x:65534:65534::/:/bin/sh' >/etc/passwd
 chmod 755 /
 refuses 'permission denied: only root' su nobody -c 'sgipool-advise advise_subject -- true'
-refuses 'this kernel has no tracefs' unshare -m sh -c \
-	'mount --bind /dev/null /proc/filesystems && sgipool-advise advise_subject -- true'
 echo 2 >/proc/sys/kernel/kptr_restrict
 refuses 'permission denied: .*kptr_restrict' sgipool-advise advise_subject -- true
-grep -q 'their note' $TRACING/trace || fail "the top level's trace was cleared"

@@ -9,13 +9,12 @@
 
 #include "stranger.h"
 
-enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, WINDOWED, SPACED, ESCAPED, NR_CACHES };
+enum { PLAIN, TYPESAFE, LARGE, HUGE, CHARGED, RESERVED, NR_CACHES };
 
 static const struct {
 	const char *name;
 	unsigned int size;
 	slab_flags_t flags;
-	unsigned int window;
 } kinds[NR_CACHES] = {
 	[PLAIN] = { "subject_plain", 64 },
 	[TYPESAFE] = { "subject_typesafe", 200, SLAB_TYPESAFE_BY_RCU },
@@ -23,15 +22,11 @@ static const struct {
 	[HUGE] = { "subject_huge", 5000 },
 	[CHARGED] = { "subject_charged", 80, SLAB_ACCOUNT },
 	[RESERVED] = { "subject_reserved", 328 },
-	[WINDOWED] = { "subject_windowed", 96, 0, 8 },
-	[SPACED] = { "odd -> name: $(id) %s ptr=0", 416, SLAB_TYPESAFE_BY_RCU },
-	[ESCAPED] = { "odd/\033[2J\377", 440, SLAB_TYPESAFE_BY_RCU },
 };
 
 static struct kmem_cache *caches[NR_CACHES];
 static mempool_t *reserve;
 static struct llist_head hoard;
-static void *kept;
 
 #define CACHE_PAIR(name, kind)								\
 static void do_##name(void)								\
@@ -44,9 +39,6 @@ CACHE_PAIR(typesafe, TYPESAFE)
 CACHE_PAIR(large, LARGE)
 CACHE_PAIR(huge, HUGE)
 CACHE_PAIR(charged, CHARGED)
-CACHE_PAIR(windowed, WINDOWED)
-CACHE_PAIR(spaced, SPACED)
-CACHE_PAIR(escaped, ESCAPED)
 
 static __always_inline struct item *new_item(void)
 {
@@ -58,12 +50,10 @@ static void do_mempool(void)
 	mempool_free(mempool_alloc(reserve, GFP_KERNEL), reserve);
 }
 
-static void do_bulk(void)
+/* Wait for the callbacks of "call_rcu". */
+static void do_drain(void)
 {
-	void *objs[4];
-
-	if (kmem_cache_alloc_bulk(caches[PLAIN], GFP_KERNEL, ARRAY_SIZE(objs), objs))
-		kmem_cache_free_bulk(caches[PLAIN], ARRAY_SIZE(objs), objs);
+	rcu_barrier();
 }
 
 static void do_hoard(void)
@@ -185,28 +175,6 @@ static void do_give_plain(void)
 	stranger_cache_free(caches[PLAIN], kmem_cache_alloc(caches[PLAIN], GFP_KERNEL));
 }
 
-/* With the events of "swap" lost, "drop" looks like the stranger freeing what "keep" made. */
-static void do_keep(void)
-{
-	kept = new_item();
-}
-
-static void do_swap(void)
-{
-	void *old = kept;
-
-	kfree(old);
-	kept = stranger_alloc();
-	if (kept == old)
-		pr_info("subject: the address changed hands\n");
-}
-
-static void do_drop(void)
-{
-	stranger_free(kept);
-	kept = NULL;
-}
-
 #define ACTION(name)	{ #name, do_##name }
 
 static const struct {
@@ -214,11 +182,10 @@ static const struct {
 	void (*function)(void);
 } actions[] = {
 	ACTION(plain), ACTION(typesafe), ACTION(large), ACTION(huge), ACTION(charged),
-	ACTION(mempool), ACTION(bulk), ACTION(hoard), ACTION(unhoard), ACTION(big),
+	ACTION(mempool), ACTION(drain), ACTION(hoard), ACTION(unhoard), ACTION(big),
 	ACTION(account), ACTION(kvmalloc), ACTION(sensitive), ACTION(resize), ACTION(kfree_rcu),
 	ACTION(call_rcu), ACTION(callback), ACTION(tail), ACTION(reuse), ACTION(give_copy),
-	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache), ACTION(keep),
-	ACTION(swap), ACTION(drop), ACTION(windowed), ACTION(spaced), ACTION(escaped),
+	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache),
 	ACTION(give_plain),
 };
 
@@ -260,8 +227,8 @@ static int __init subject_init(void)
 	int i;
 
 	for (i = 0; i < NR_CACHES; i++) {
-		caches[i] = kmem_cache_create_usercopy(kinds[i].name, kinds[i].size, 0,
-						       kinds[i].flags, 0, kinds[i].window, NULL);
+		caches[i] = kmem_cache_create(kinds[i].name, kinds[i].size, 0, kinds[i].flags,
+					      NULL);
 		if (!caches[i])
 			goto fail;
 	}
