@@ -219,10 +219,11 @@ static struct sgipool_cache *scene_cache(struct scene *scene)
 
 static void scene_fill(struct scene *scene)
 {
+	int nodes = scene->all_nodes ? num_online_nodes() : 1;
 	struct account *account = scene->account;
 
 	for (unsigned int i = 0; i < scene->count; i++)
-		witness_take(account, i, GFP_KERNEL | __GFP_NOFAIL, scene->all_nodes ? i % 2 : 0);
+		witness_take(account, i, GFP_KERNEL | __GFP_NOFAIL, i % nodes);
 	/* The shrink takes these to their blocks, and leaves the CPUs' lists empty. */
 	for (unsigned int i = 1; i < 12; i += 3)
 		witness_drop(account, i);

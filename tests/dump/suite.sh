@@ -2,8 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # tests/run sets "work"
 #
 # The drgn module, on the dump of a guest that crashed under load. witness.ko is a client of
-# sgipool.ko, and hermit.ko is the same code with a copy of its own. Debian 12's drgn cannot find
-# the modules of a later kernel than 6.3.
+# sgipool.ko, and hermit.ko is the same code with a copy of its own. DRGN= names another drgn command.
 
 kernel_name=${KERNEL:-stock-6.1}
 
@@ -83,7 +82,19 @@ runs_as_a_script() {
 	fails_with '^sgipool bad_cpu_list: .* has a damaged link' with_drgn sgipool "$script" check |
 		tee "$work/output"
 	grep -q 'hermit.*no debug information' "$work/output"
-	! grep Traceback "$work/output"
+	grep -Eq '^[0-9]+ caches checked, 6 damaged$' "$work/output"
+}
+
+in_a_live_kernel() {
+	local packages=/usr/lib/python3/dist-packages library files=()
+
+	for library in $(ldd "$packages"/_drgn.*.so | grep -oP '/\S+(?= \(0x)'); do
+		files+=(--file "$library:$library")
+	done
+	"$ROOT/scripts/guest" "$kernel_name" --cpus 2 --memory 2048 --timeout 900 --tools \
+		"${files[@]}" --file "$packages/drgn:opt/drgn/" \
+		--file "$(echo "$packages"/_drgn.*.so):opt/drgn/" --file "$work/vmlinux" \
+		--file "$work/sgipool.ko" --file "$work/witness.ko" "$HERE/live.sh"
 }
 
 # Debug information has no macros, so the module has its own values of a few.
@@ -103,9 +114,15 @@ is_stock_amd64() {
 	[[ $KIND-$ARCH == stock-amd64 ]]
 }
 
+drgn_knows_it() {
+	[[ $kernel_name == stock-6.1 || ${DRGN:-} ]] || ! grep -q bookworm /etc/os-release
+}
+
 it 'its constants match the C code' constants_match
 requires "$kernel_name is not one of Debian's kernels for amd64" is_stock_amd64
+requires "Debian 12's drgn cannot find the modules of $kernel_name" drgn_knows_it
 prepare build
+slow 'it reads a live kernel' in_a_live_kernel
 first 'a guest crashes under load' crash
 it 'it runs as a script' runs_as_a_script
 prepare run_checks
