@@ -4,9 +4,13 @@
 
 #include "stranger.h"
 
+/* The barrier keeps this a call, so that the allocation is not counted as the caller's. */
 struct item *stranger_alloc(void)
 {
-	return kmalloc(sizeof(struct item), GFP_KERNEL);
+	struct item *item = kmalloc(sizeof(*item), GFP_KERNEL);
+
+	barrier();
+	return item;
 }
 EXPORT_SYMBOL_GPL(stranger_alloc);
 
