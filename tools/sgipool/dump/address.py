@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What an address is."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from drgn import FaultError, IntegerLike, Program

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The caches, which include the front end and its classes."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from drgn import IntegerLike, Object, Program, offsetof

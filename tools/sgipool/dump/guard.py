@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Guard's record of an object. In a guarded heap, an entry is such a record."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from drgn import cast

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """A heap's blocks, entries and links. core/heap/block.h and include/fast.h have the encodings."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the helpers need of the kernel's own structures. Every walk here ends."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from drgn import FaultError, Object, Program, container_of, sizeof

@@ -4,6 +4,8 @@
 A new block's objects all start on its own list, so there is no place for those never used.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 

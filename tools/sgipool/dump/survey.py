@@ -4,6 +4,8 @@
 No link is followed unless it leads to an entry that the walk has not met, so every walk ends.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
