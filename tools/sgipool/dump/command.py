@@ -11,7 +11,7 @@ from .caches import SlabBackedError, find_cache, for_each_cache
 from .copies import load_copies
 from .guard import History
 from .kernel import DamageError, symbolize
-from .survey import check_cache, for_each_live_object
+from .survey import Survey, check_cache
 
 ROW = "{:<12} {:<20} {:>6} {:>9} {:>7}  {:<8} {}"
 
@@ -53,9 +53,12 @@ def describe(prog: Program, args: argparse.Namespace) -> int:
 
 
 def list_objects(prog: Program, args: argparse.Namespace) -> int:
-    cache = find_cache(prog, args.cache, args.copy)
-    for pointer in for_each_live_object(cache, args.type or "void"):
+    survey = Survey(find_cache(prog, args.cache, args.copy))
+    for pointer in survey.live_objects(args.type or "void"):
         print(pointer.format_(columns=100) if args.type else hex(pointer))
+    for finding in survey.findings:
+        if not finding.busy:
+            print(f"warning: the list may be wrong: {finding}", file=sys.stderr)
     return 0
 
 

@@ -90,6 +90,14 @@ class Survey:
                         if self.state(heap, entry) is State.LIVE:
                             yield address
 
+    def live_objects(self, type: str | Type) -> Iterator[Object]:
+        """As for_each_live_object(). Afterwards, `findings` also has what could not be read."""
+        if self.cache.backing() == "slab":
+            raise SlabBackedError(self.cache)
+        pointer = self.prog.pointer_type(self.prog.type(type) if isinstance(type, str) else type)
+        for address in self.live_addresses():
+            yield Object(self.prog, pointer, address)
+
     def _note(self, place: str, entry: int | None, problem: str, busy: bool = False) -> None:
         address = None
         if entry is not None and (heap := self._heap_of(entry)):
@@ -210,14 +218,9 @@ def for_each_live_object(cache: Cache, type: str | Type) -> Iterator[Object]:
     """Yield a `type *` for each live object on the cache's pool pages.
 
     An object that awaits RCU has been freed, and is left out. Raises SlabBackedError for a cache
-    without pool pages.
+    without pool pages. It skips what it cannot read; a Survey's findings say what that was.
     """
-    if cache.backing() == "slab":
-        raise SlabBackedError(cache)
-    prog = cache.copy.prog
-    pointer = prog.pointer_type(prog.type(type) if isinstance(type, str) else type)
-    for address in Survey(cache).live_addresses():
-        yield Object(prog, pointer, address)
+    yield from Survey(cache).live_objects(type)
 
 
 def check_cache(cache: Cache) -> list[Finding]:
