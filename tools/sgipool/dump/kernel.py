@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from drgn import FaultError, Object, Program, container_of, sizeof
 from drgn.helpers.linux.mm import virt_to_page, virt_to_pfn
 
-# The values of page->page_type that docs/embedding.md promises: from Linux 6.12, and before it.
+# The values of page->page_type that core/heap/identity.h promises: from Linux 6.12, and before it.
 POOL_MARKS = (0xE0050000, 0xFFE5FFFF)
 ORPHAN_MARKS = (0xE0060000, 0xFFE6FFFF)
 
