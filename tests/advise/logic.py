@@ -27,6 +27,7 @@ void kfree(void *), kfree_link(void *), *__kmalloc_noprof(long), user_destroy(vo
 void (*destroy)(void *) = user_destroy;
 void make(void) { kfree_link(__kmalloc_noprof(8)); kfree(0); }
 """
+TAIL_CALL = "void *callback(void) { return __kmalloc_noprof(8); }"
 
 
 def module(*imports):
@@ -41,9 +42,9 @@ class Files(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.file = Path(folder.name, "mine.ko")
 
-    def build(self, target="x86_64"):
+    def build(self, target="x86_64", source=SOURCE):
         subprocess.run(["clang", f"--target={target}-linux-gnu", "-O2", "-g", "-fno-pic", "-c",
-                        "-xc", "-", "-o", self.file], input=SOURCE, text=True, check=True)
+                        "-xc", "-", "-o", self.file], input=source, text=True, check=True)
         return self.file.read_bytes()
 
     def test_probes_land_on_the_calls(self):
@@ -62,6 +63,19 @@ class Files(unittest.TestCase):
                 for site in mine.callees:
                     probe = site - RETURN_OFFSET - MACHINES[elf.machine].opcode_bytes
                     self.assertTrue(is_branch(elf.contents(".text")[probe:]))
+
+    def test_a_tail_call_to_an_allocator_is_a_doubt(self):
+        for target in "x86_64", "aarch64":
+            for source, answer in (SOURCE, "safe"), (SOURCE + TAIL_CALL, "unknown"):
+                with self.subTest(target):
+                    self.build(target, source)
+                    mine = module()
+                    mine.learn(read_file(self.file), {".text": 0x1001})
+                    mine.imports = set()
+                    site = min(mine.callees)
+                    fates = Fates(Counter({site: 5}), Counter({site: 5}), Counter())
+                    counts = Counter({Kind(site, 64, False): 5})
+                    self.assertEqual(safety.judge("KMALLOC", mine, counts, fates).answer, answer)
 
     def test_compressed(self):
         image = self.build()

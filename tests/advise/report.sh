@@ -11,7 +11,7 @@ site() {
 echo '== Every way to free its own objects is safe'
 advise 0 --check KMALLOC advise-subject -- load 'plain 200' 'typesafe 11' 'large 12' 'huge 13' \
 	'charged 14' 'mempool 15' 'hoard 100' 'unhoard 100' 'big 16' 'account 17' 'kvmalloc 18' \
-	'sensitive 19' 'resize 20' 'kfree_rcu 21' 'call_rcu 22' 'callback 23' 'tail 24' \
+	'sensitive 19' 'resize 20' 'kfree_rcu 21' 'call_rcu 22' 'callback 23' \
 	'give_copy 26' 'give_cache 1' 'drain 1'
 site do_plain '200 64 cache yes ALL_CACHES'
 site do_mempool '15 328 mempool yes ALL_CACHES'
@@ -24,7 +24,7 @@ site do_give_copy '26 16 kmalloc no: from kstrdup\(\) -'
 says "do_big\+0x\w+ subject.c:$(grep -n 'kmalloc(200' /subject.c | cut -d: -f1)\$"
 says '^The header alone: not worth it'
 says '^-DSGIPOOL_DROPIN_KMALLOC: safe'
-says 'freed all 249 objects'
+says 'freed all 225 objects'
 says '^-DSGIPOOL_DROPIN_ALL_CACHES: safe'
 says 'freed all 238 objects'
 says 'no allocation was seen at: '

@@ -124,16 +124,6 @@ static void do_callback(void)
 	stranger_call(free_for_stranger, new_item());
 }
 
-static noinline void *tail_alloc(void)
-{
-	return new_item();
-}
-
-static void do_tail(void)
-{
-	kfree(tail_alloc());
-}
-
 /* The object's end has no kmem event, and the stranger then gets its address. */
 static void do_reuse(void)
 {
@@ -184,7 +174,7 @@ static const struct {
 	ACTION(plain), ACTION(typesafe), ACTION(large), ACTION(huge), ACTION(charged),
 	ACTION(mempool), ACTION(drain), ACTION(hoard), ACTION(unhoard), ACTION(big),
 	ACTION(account), ACTION(kvmalloc), ACTION(sensitive), ACTION(resize), ACTION(kfree_rcu),
-	ACTION(call_rcu), ACTION(callback), ACTION(tail), ACTION(reuse), ACTION(give_copy),
+	ACTION(call_rcu), ACTION(callback), ACTION(reuse), ACTION(give_copy),
 	ACTION(give), ACTION(give_rcu), ACTION(give_large), ACTION(give_cache),
 	ACTION(give_plain),
 };

@@ -65,6 +65,9 @@ class Elf:
         section = self.sections[self.names.index(name)]
         return self.image[section.offset:section.offset + section.size]
 
+    def word(self, section: str, offset: int) -> int:
+        return self.unpack("I", self.sections[self.names.index(section)].offset + offset)[0]
+
     def read_references(self) -> Iterator[Reference]:
         for table in self.sections:
             if table.type != SHT_RELA or not self.sections[table.info].flags & SHF_ALLOC:

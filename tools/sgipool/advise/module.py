@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import zlib
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import Callable, NamedTuple, Optional
 
 from . import Error, calls
 from .elf import Elf
@@ -22,12 +22,13 @@ class Machine(NamedTuple):
     call_types: tuple[int, ...]  # the relocations of a call and of a tail call
     opcode_bytes: int            # from the start of that instruction to its relocation
     arguments: tuple[str, str]   # the first two, as a kprobe names them
+    is_jump: Callable[[int], bool]  # by the instruction's first four bytes: is it a tail call?
 
 
 MACHINES = {
-    62: Machine((4,), 1, ("%di", "%si")),           # x86-64
-    183: Machine((282, 283), 0, ("%x0", "%x1")),    # arm64
-    21: Machine((10,), 0, ("%gpr3", "%gpr4")),      # ppc64
+    62: Machine((4,), 1, ("%di", "%si"), lambda word: word & 0xff != 0xe8),     # x86-64
+    183: Machine((282, 283), 0, ("%x0", "%x1"), lambda word: not word >> 31),   # arm64
+    21: Machine((10,), 0, ("%gpr3", "%gpr4"), lambda word: not word & 1),       # ppc64
 }
 # On each of them, a call returns to this many bytes after its relocation.
 RETURN_OFFSET = 4
@@ -75,6 +76,7 @@ class Module:
         self.elf: Optional[Elf] = None
         self.sections: dict[str, int] = {}
         self.callees: dict[int, str] = {}  # by site
+        self.jumps: set[int] = set()       # the sites of tail calls, to which nothing returns
         self.imports: set[str] = set()
         self.pointers: set[str] = set()    # the imports whose address it takes
 
@@ -108,13 +110,17 @@ class Module:
 
     def learn(self, elf: Elf, sections: dict[str, int]) -> None:
         self.elf, self.sections = elf, sections
+        machine = MACHINES[elf.machine]
         for symbol, section, offset, kind in elf.references:
             name = calls.plain(symbol)
             self.imports.add(name)
-            if kind not in MACHINES[elf.machine].call_types:
+            if kind not in machine.call_types:
                 self.pointers.add(name)
             elif section in sections:
-                self.callees[sections[section] + offset + RETURN_OFFSET] = name
+                site = sections[section] + offset + RETURN_OFFSET
+                self.callees[site] = name
+                if machine.is_jump(elf.word(section, offset - machine.opcode_bytes)):
+                    self.jumps.add(site)
 
     def may_probe(self, site: int) -> bool:
         """The kernel takes a module's last function to reach the end of its page.

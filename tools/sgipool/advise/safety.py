@@ -10,6 +10,7 @@ from .follow import Fates
 from .module import Module
 
 SWITCHES = ("KMALLOC", "ALL_CACHES")
+ALLOCATORS = {"KMALLOC": calls.KMALLOC, "ALL_CACHES": calls.CACHE_ALLOC}
 
 
 class Verdict(NamedTuple):
@@ -35,6 +36,10 @@ def judge(switch: str, module: Module, counts: Counter[Kind], fates: Fates) -> V
                "not seen to be freed" for site in sorted(sites) if unseen[site]]
     if not sites:
         doubts.append("the load made no object that this switch would pool")
+    # The kernel names the caller of such a function as the site, and that may be other code.
+    doubts += [f"{module.site_name(site)}: a tail call, whose objects may go unseen"
+               for site in sorted(module.jumps)
+               if ALLOCATORS[switch].fullmatch(module.callees[site])]
     doubts += [f"it imports {name}(), which {reason}"
                for name in sorted(module.imports) if (reason := calls.risk(name))]
     if doubts:
