@@ -9,7 +9,7 @@ builds_cleanly() {
 	local output
 
 	"$ROOT/scripts/build" "$1" >/dev/null || return
-	rm -rf "${BUILD:?}/$1/tests/dropin"
+	flock "$BUILD/$1" rm -rf "$BUILD/$1/tests/dropin"
 	output=$("$ROOT/scripts/build" "$1" tests/dropin/{calls,misuse,prelude,window} 2>&1) &&
 		[[ ! $output =~ :\ warning:|WARNING: ]] || ! echo "$output"
 }

@@ -81,7 +81,7 @@ dkms_builds() {
 	touch "$modlib"/modules.{order,builtin,builtin.modinfo}
 	ln -s "$kernel/build" "$modlib/build"
 	example 'Under DKMS' sh >"$hello/dkms.conf"
-	(cd "$work" && apt-get -qq -o APT::Sandbox::User=root download dkms)
+	(lock apt && cd "$work" && apt-get -qq -o APT::Sandbox::User=root download dkms)
 	inside dpkg --install "$work"/dkms_*.deb
 	inside dkms install "$hello" -k "$release" ||
 		{ cat "$work"/stage/dkms/hello/*/build/make.log && false; }

@@ -64,6 +64,7 @@ package_installs() {
 	inside sgipool-top --help
 	inside test -s /usr/share/man/man1/sgipool-advise.1.gz
 	fails_with 'is not loaded|no /proc/modules' inside sgipool-advise no_such
+	grep -w .debug_info <<<"$(readelf -SW "$modlib/updates/dkms/sgipool.ko")"
 	modinfo -F signer "$modlib/updates/dkms/sgipool.ko" | grep DKMS
 }
 

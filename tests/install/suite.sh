@@ -59,7 +59,7 @@ host_state() {
 
 # start PART KERNEL: a copy of the checkout and a scratch root, which no other part has touched.
 start() {
-	need kmod mount util-linux pahole openssl dpkg-dev patch lsb-release
+	need binutils kmod mount util-linux pahole openssl dpkg-dev patch lsb-release
 	busy
 	before=$(host_state)
 	old_kernel=$("$ROOT/scripts/kernel" old-5.10)
@@ -87,6 +87,8 @@ loads_beside() {
 top=$work
 
 requires 'the scratch root needs root' test $EUID = 0
+slow "the README's first commands work on a fresh Debian 13" "$HERE/debian13"
+
 prepare start clone stock-6.1
 first 'make install builds and installs every part' installs
 it 'modinfo gives the version, and describes each parameter' describes_itself
@@ -117,6 +119,3 @@ section
 prepare start released stock-6.12
 requires "this is no clone with commit $RELEASED" git -C "$ROOT" cat-file -e "$RELEASED^{commit}"
 slow "today's package replaces the released one, and rebuilds its client" upgrade_from_release
-
-section
-slow "the README's first commands work on a fresh Debian 13" "$HERE/debian13"
