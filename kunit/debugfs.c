@@ -171,33 +171,58 @@ static void peak_is_the_most_that_was_held(struct kunit *test)
 	free_many(cache, plain, 1500);
 }
 
-static void slabinfo_has_the_pool_pages(struct kunit *test)
-{
-	struct sgipool_cache *cache = subject(test, 100, NULL);
+struct slabinfo {
 	long active, objects, size, each, pages, used, blocks;
-	char *text, *row;
-	void **objs;
-	int fields;
+};
+
+static struct slabinfo slabinfo_of(struct kunit *test, const char *row_start)
+{
+	char *text = must(test, strstr(read_file(test, TABLES "slabinfo"), row_start));
+	struct slabinfo row;
+	int fields = sscanf(text + strlen(row_start),
+			    " %ld %ld %ld %ld %ld : tunables 0 0 0 : slabdata %ld %ld", &row.active,
+			    &row.objects, &row.size, &row.each, &row.pages, &row.used, &row.blocks);
+
+	KUNIT_ASSERT_EQ(test, fields, 7);
+	KUNIT_EXPECT_EQ(test, row.used, row.blocks);
+	KUNIT_EXPECT_EQ(test, row.objects, row.each * row.blocks);
+	return row;
+}
+
+static void slabinfo_lists_the_pooled_caches(struct kunit *test)
+{
+	char *text;
 
 	need_fast_paths(test);
 	sgipool_kunit_cache_create(test, "on-slab", 100, ON_SLAB());
 	sgipool_kunit_cache_create(test, "# name\nx", 100, NULL);
-	objs = alloc_many(test, cache, 1000);
 	text = read_file(test, TABLES "slabinfo");
 	KUNIT_EXPECT_TRUE(test, str_has_prefix(text, "slabinfo - version: 2.1\n# name  "));
 	KUNIT_EXPECT_NOT_NULL(test, strstr(text, " <sharedavail>\nclass:8 "));
 	KUNIT_EXPECT_NOT_NULL(test, strstr(text, "\n\\043\\040name\\012x "));
 	KUNIT_EXPECT_NULL(test, strstr(text, "on-slab"));
-	row = must(test, strstr(text, "\n" SUBJECT " "));
-	fields = sscanf(row, " " SUBJECT " %ld %ld %ld %ld %ld : tunables 0 0 0 : slabdata %ld %ld",
-			&active, &objects, &size, &each, &pages, &used, &blocks);
-	KUNIT_ASSERT_EQ(test, fields, 7);
-	KUNIT_EXPECT_EQ(test, active, 1000);
-	KUNIT_EXPECT_EQ(test, objects, 1000 + subject_cell(test, "free"));
-	KUNIT_EXPECT_EQ(test, size, 104);
-	KUNIT_EXPECT_EQ(test, each, pages * PAGE_SIZE / 104);
-	KUNIT_EXPECT_EQ(test, blocks * pages, subject_cell(test, "pages"));
-	KUNIT_EXPECT_EQ(test, used, blocks);
+}
+
+static void slabinfo_has_a_row_for_each_heap(struct kunit *test)
+{
+	struct sgipool_cache *cache = subject(test, 100, NULL);
+	struct slabinfo plain, guarded;
+	void **objs, **more;
+
+	need_fast_paths(test);
+	objs = alloc_many(test, cache, 1000);
+	write_file(test, TABLES "guard", SUBJECT " 1");
+	more = alloc_many(test, cache, 300);
+	plain = slabinfo_of(test, "\n" SUBJECT " ");
+	guarded = slabinfo_of(test, "\n" SUBJECT "#guard ");
+	KUNIT_EXPECT_EQ(test, plain.active, 1000);
+	KUNIT_EXPECT_EQ(test, guarded.active, 300);
+	KUNIT_EXPECT_EQ(test, plain.size, 104);
+	KUNIT_EXPECT_GT(test, guarded.size, 104);
+	KUNIT_EXPECT_EQ(test, plain.each, plain.pages * PAGE_SIZE / 104);
+	KUNIT_EXPECT_EQ(test, plain.blocks * plain.pages + guarded.blocks * guarded.pages,
+			subject_cell(test, "pages"));
+	free_many(cache, more, 300);
 	free_many(cache, objs, 1000);
 }
 
@@ -229,7 +254,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(lists_show_where_objects_are),
 	KUNIT_CASE(bytes_follow_the_pages),
 	KUNIT_CASE(peak_is_the_most_that_was_held),
-	KUNIT_CASE(slabinfo_has_the_pool_pages),
+	KUNIT_CASE(slabinfo_lists_the_pooled_caches),
+	KUNIT_CASE(slabinfo_has_a_row_for_each_heap),
 	KUNIT_CASE(caches_may_go_while_a_table_is_read),
 	{}
 };

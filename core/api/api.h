@@ -40,7 +40,6 @@ void sgipool_forget_callers(void);
 struct sgipool_stats {
 	unsigned long live;
 	unsigned long pool_live;	/* the live objects that the heaps themselves know of */
-	unsigned long pool_objects;	/* those, and the heaps' free ones */
 	unsigned long free;
 	unsigned long pages;
 	unsigned long peak;		/* the most that @pages has been */

@@ -51,7 +51,6 @@ struct sgipool_stats sgipool_get_stats(struct sgipool_cache *cache)
 			sums = sgipool_heap_count(heap);
 		stats.free += sums.free;
 		stats.pages += sums.pages;
-		stats.pool_objects += sums.objects;
 		empty += sums.empty;
 		taken += sums.objects - sums.free;
 		order = max(order, heap->layout.order);
