@@ -203,7 +203,7 @@ static void slabinfo_lists_the_pooled_caches(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, strstr(text, "on-slab"));
 }
 
-static void slabinfo_has_a_row_for_each_heap(struct kunit *test)
+static void slabinfo_gives_guard_its_own_row(struct kunit *test)
 {
 	struct sgipool_cache *cache = subject(test, 100, NULL);
 	struct slabinfo plain, guarded;
@@ -255,7 +255,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(bytes_follow_the_pages),
 	KUNIT_CASE(peak_is_the_most_that_was_held),
 	KUNIT_CASE(slabinfo_lists_the_pooled_caches),
-	KUNIT_CASE(slabinfo_has_a_row_for_each_heap),
+	KUNIT_CASE(slabinfo_gives_guard_its_own_row),
 	KUNIT_CASE(caches_may_go_while_a_table_is_read),
 	{}
 };

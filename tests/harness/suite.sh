@@ -34,6 +34,7 @@ steps_add_up() {
 	fails_with '^6 passed, 5 failed, 10 skipped$' summary
 }
 
+# shellcheck disable=SC2034 # step and summary read them
 steps_may_skip() {
 	local BUILD passed=0 failed=0 skipped=''
 

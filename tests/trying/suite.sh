@@ -131,7 +131,7 @@ bad_paths() {
 helps() {
 	local script text count=0
 
-	cd "$ROOT"
+	cd "$ROOT" || return
 	for script in packaging/client-files scripts/{coverage,docs}.py \
 		$(sources '*' | xargs -d '\n' grep -lE '^\. "\$\(dirname "[$]0"\)/(.*/)?(lib|compiler)\.sh"'); do
 		[[ $script != *.sh ]] || continue
