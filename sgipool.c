@@ -87,7 +87,7 @@
  *	1. the kernel's lock for module parameters
  *	2. setlimit_lock, adding_lock, or a nolock cache's @pause, which is only tried under 3
  *	3. sgipool_registry_lock
- *	4. stores_lock, or table_lock
+ *	4. stores_lock, table_lock or claims_lock
  *	5. a store's @drain_lock; a plain heap's before its cache's guarded one's
  *	6. a gate
  *	7. one feature's lock: limit, reserve, nolock, RCU, handler, guard, ledger or sampling

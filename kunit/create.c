@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creating a cache: bad input, awkward names, and no memory. */
 
-#include "support/support.h"
+#include "support/errand.h"
 
 static void check_refused(struct kunit *test, const char *name, size_t size,
 			  const struct sgipool_cache_args *args, const char *cause)
@@ -127,6 +127,48 @@ static void destroy_frees_the_name(struct kunit *test)
 	check_shown(test, SUBJECT, SUBJECT);
 }
 
+#define TWINS	4
+
+struct twins {
+	atomic_t *ready;
+	unsigned int cpu;
+	struct sgipool_cache *caches[TWINS];
+};
+
+static void create_twins(void *data)
+{
+	struct twins *twins = data;
+
+	move_to_cpu(twins->cpu);
+	for (int i = 0; i < TWINS; i++) {
+		atomic_inc(twins->ready);
+		while (atomic_read(twins->ready) < 2 * (i + 1))
+			cond_resched();
+		twins->caches[i] = sgipool_cache_create("twin", 64, ON_SLAB());
+	}
+}
+
+/* As two devices do that are probed at once. Eight kmem_caches must get eight names. */
+static void namesakes_may_be_created_at_once(struct kunit *test)
+{
+	need_two_cpus(test);
+	for (int round = 0; round < 4; round++) {
+		struct twins *twins = zeroed(test, 2, sizeof(*twins));
+		atomic_t *ready = zeroed(test, 1, sizeof(*ready));
+		struct errand *errand;
+
+		twins[0] = (struct twins){ .ready = ready, .cpu = 0 };
+		twins[1] = (struct twins){ .ready = ready, .cpu = 1 };
+		errand = start_errand(test, create_twins, &twins[1]);
+		create_twins(&twins[0]);
+		KUNIT_ASSERT_TRUE(test, errand_ends(errand));
+		KUNIT_EXPECT_NOT_NULL(test, strstr(read_file(test, "/proc/slabinfo"),
+						   "\nsgipool-twin-8 "));
+		for (int i = 0; i < 2 * TWINS; i++)
+			sgipool_cache_destroy(twins[i / TWINS].caches[i % TWINS]);
+	}
+}
+
 static struct sgipool_cache *create_failing(unsigned int nth, bool *failed, size_t size,
 					    const struct sgipool_cache_args *args)
 {
@@ -185,6 +227,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(lookalikes_get_distinct_rows),
 	KUNIT_CASE(name_is_copied),
 	KUNIT_CASE(destroy_frees_the_name),
+	KUNIT_CASE_SLOW(namesakes_may_be_created_at_once),
 	KUNIT_CASE_SLOW(no_memory_at_each_site),
 	{}
 };

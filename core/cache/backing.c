@@ -72,7 +72,7 @@ void sgipool_backing_name(const struct sgipool_cache *cache, char *name, size_t 
 static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_flags_t flags)
 {
 	unsigned int size = max_t(unsigned int, cache->entry.size, sizeof(void *));
-	char *name __free(kfree) = NULL;
+	struct sgipool_slab_name *name __free(sgipool_slab_name) = NULL;
 	struct sgipool_rack *rack;
 	struct kmem_cache *slab;
 	char wanted[64];
@@ -80,14 +80,14 @@ static struct sgipool_rack *backing_create(struct sgipool_cache *cache, slab_fla
 	sgipool_backing_name(cache, wanted, sizeof(wanted));
 	if (flags & SLAB_CACHE_DMA)
 		strlcat(wanted, "-dma", sizeof(wanted));
-	name = sgipool_slab_name(wanted);
+	name = sgipool_slab_name_get(wanted);
 	if (!name)
 		return NULL;
 	if (cache->args.flags & SGIPOOL_RECLAIMABLE)
 		flags |= SLAB_RECLAIM_ACCOUNT;
 	flags |= sgipool_slab_no_merge();
 	/* Hardened usercopy accepts all of a pool object, so it must accept all of these. */
-	slab = kmem_cache_create_usercopy(name, size, cache->args.align, flags, 0, size,
+	slab = kmem_cache_create_usercopy(name->text, size, cache->args.align, flags, 0, size,
 					  cache->args.init_once);
 	if (!slab)
 		return NULL;

@@ -81,12 +81,12 @@ void sgipool_dropin_stop(void)
 	}
 }
 
-/* The name for a cache that we mean to adopt, for kfree(). Or NULL, if we do not. */
-static char *dropin_name(const char *name)
+/* The name for a cache that we mean to adopt, or NULL if we do not. */
+static struct sgipool_slab_name *dropin_name(const char *name)
 {
 	if (!name || !sgipool_is_running())
 		return NULL;
-	return sgipool_slab_name(name);
+	return sgipool_slab_name_get(name);
 }
 
 /* The alignment that the slab allocator gives. It takes any number as @align. */
@@ -146,13 +146,13 @@ void *__sgipool_create_usercopy(const char *name, unsigned int size, unsigned in
 		.name = name, .module = module, .size = size, .align = align, .flags = flags,
 		.ctor = ctor, .has_window = usersize, .pooled = pooled,
 	};
-	char *unique __free(kfree) = dropin_name(name);
+	struct sgipool_slab_name *unique __free(sgipool_slab_name) = dropin_name(name);
 
 	if (!unique)
 		return kmem_cache_create_usercopy(name, size, align, flags, useroffset, usersize,
 						  ctor);
 	flags |= sgipool_slab_no_merge();
-	return dropin_adopt(kmem_cache_create_usercopy(unique, size, align, flags, useroffset,
+	return dropin_adopt(kmem_cache_create_usercopy(unique->text, size, align, flags, useroffset,
 						       usersize, ctor), &order);
 }
 EXPORT_SYMBOL_GPL(__sgipool_create_usercopy);
@@ -167,12 +167,12 @@ void *__sgipool_create_args(const char *name, unsigned int size, void *raw_args,
 		.name = name, .module = module, .size = size, .align = args->align, .flags = flags,
 		.ctor = args->ctor, .has_window = args->usersize, .pooled = pooled,
 	};
-	char *unique __free(kfree) = dropin_name(name);
+	struct sgipool_slab_name *unique __free(sgipool_slab_name) = dropin_name(name);
 
 	if (!unique)
 		return kmem_cache_create(name, size, args, flags);
 	flags |= sgipool_slab_no_merge();
-	return dropin_adopt(kmem_cache_create(unique, size, args, flags), &order);
+	return dropin_adopt(kmem_cache_create(unique->text, size, args, flags), &order);
 }
 #else
 /* Every client refers to this, but only one that declares the call itself can reach it. */

@@ -7,6 +7,13 @@
 
 #include "slab.h"
 
+/*
+ * The names of the caches that are being created. A mutex around each creation would not do: its
+ * holder may wait for the hotplug lock, while a hotplug callback waits for the mutex.
+ */
+static LIST_HEAD(claims);
+static DEFINE_SPINLOCK(claims_lock);
+
 /* The flag that keeps a new cache from being merged, or 0 if it would hide that from a tool. */
 slab_flags_t sgipool_slab_no_merge(void)
 {
@@ -59,17 +66,53 @@ static unsigned int name_next_number(unsigned int number)
 	return atomic_inc_return(&highest);
 }
 
-/* Returns @wanted, with "-2" or a higher number if that is taken, for kfree(). Or NULL. */
-char *sgipool_slab_name(const char *wanted)
+/* Takes @name for a cache that is about to be created, unless another has it or has taken it. */
+static bool name_claim(struct kernfs_node *folder, struct sgipool_slab_name *name)
 {
-	struct kernfs_node *folder = name_folder();
-	char *name = kstrdup(wanted, GFP_KERNEL);
+	struct sgipool_slab_name *other;
 
-	for (unsigned int number = 1; name && name_is_taken(folder, name);) {
+	scoped_guard(spinlock, &claims_lock) {
+		list_for_each_entry(other, &claims, link)
+			if (!strcmp(other->text, name->text))
+				return false;
+		list_add(&name->link, &claims);
+	}
+	/* In this order, since an earlier claim ends only after its cache has its folder. */
+	if (!name_is_taken(folder, name->text))
+		return true;
+	scoped_guard(spinlock, &claims_lock)
+		list_del(&name->link);
+	return false;
+}
+
+/*
+ * Returns @wanted, with "-2" or a higher number if that is taken, or NULL. Nobody else gets that
+ * name until sgipool_slab_name_put(), so create the cache first.
+ */
+struct sgipool_slab_name *sgipool_slab_name_get(const char *wanted)
+{
+	size_t size = strlen(wanted) + sizeof("-4294967295");
+	struct sgipool_slab_name *name = kmalloc(struct_size(name, text, size), GFP_KERNEL);
+	struct kernfs_node *folder;
+	unsigned int number = 1;
+
+	if (!name)
+		return NULL;
+	folder = name_folder();
+	strscpy(name->text, wanted, size);
+	while (!name_claim(folder, name)) {
 		number = name_next_number(number);
-		kfree(name);
-		name = kasprintf(GFP_KERNEL, "%s-%u", wanted, number);
+		snprintf(name->text, size, "%s-%u", wanted, number);
 	}
 	sysfs_put(folder);
 	return name;
+}
+
+void sgipool_slab_name_put(struct sgipool_slab_name *name)
+{
+	if (!name)
+		return;
+	scoped_guard(spinlock, &claims_lock)
+		list_del(&name->link);
+	kfree(name);
 }

@@ -142,7 +142,15 @@ void sgipool_slab_set_references(struct kmem_cache *slab, int count);
 /* name.c */
 slab_flags_t sgipool_slab_no_merge(void);
 bool sgipool_slab_is_unmerged(const struct kmem_cache *slab);
-char *sgipool_slab_name(const char *wanted);
+
+struct sgipool_slab_name {
+	struct list_head link;
+	char text[];
+};
+
+struct sgipool_slab_name *sgipool_slab_name_get(const char *wanted);
+void sgipool_slab_name_put(struct sgipool_slab_name *name);
+DEFINE_FREE(sgipool_slab_name, struct sgipool_slab_name *, sgipool_slab_name_put(_T))
 
 /* options.c */
 bool sgipool_slab_debug_covers(const char *name, const char *alias);
