@@ -3,6 +3,7 @@
 #
 # Light loads of RCU frees are cheap, however many caches they are spread over.
 # kernels: stock-6.12
+# skip: i386: the test counts no instructions there
 # guest: --icount
 
 # shellcheck source=tests/scenarios/machine/machine.sh

@@ -4,6 +4,7 @@
 # Waves of 32 MiB of large objects cost at most 1.1 times SLUB's instructions, or 1.25 times if
 # only single pages are free.
 # kernels: stock-6.12
+# skip: i386: the test counts no instructions there
 # guest: --icount
 
 # shellcheck source=tests/scenarios/machine/machine.sh
