@@ -466,6 +466,21 @@ static bool cpu_free_batch(struct sgipool_rack *rack, void *obj, int nid)
 	return true;
 }
 
+/*
+ * Returns whether a free has got the depot an empty magazine. Without one, the depot could never
+ * overflow, and a full CPU would keep the first objects of a mass free. So it starts to shed.
+ */
+static bool cpu_add_empty(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu,
+			  struct sgipool_rack_node *node)
+{
+	/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. */
+	if (sgipool_free_may_allocate() && sgipool_rack_depot_add_empty(node, 0))
+		return true;
+	if (sgipool_peek(cpu->length) == rack->capacity)
+		WRITE_ONCE(node->shedding, true);
+	return false;
+}
+
 static noinline void cpu_free_slowly(struct sgipool_rack *rack, void *obj, int nid)
 {
 	struct sgipool_rack_cpu *cpu = raw_cpu_ptr(rack->cpus);
@@ -480,9 +495,9 @@ static noinline void cpu_free_slowly(struct sgipool_rack *rack, void *obj, int n
 		sgipool_rack_depot_shed(node, obj);
 		return;
 	}
-	/* Without __GFP_KSWAPD_RECLAIM, so that a free wakes no task. The list is only a hint. */
-	if (data_race(list_empty(&node->empty)) && sgipool_free_may_allocate() &&
-	    sgipool_rack_depot_add_empty(node, 0) && cpu_keep(rack, obj, nid))
+	/* The list is only a hint. */
+	if (data_race(list_empty(&node->empty)) && cpu_add_empty(rack, cpu, node) &&
+	    cpu_keep(rack, obj, nid))
 		return;
 	sgipool_kfree(obj);
 }
