@@ -206,6 +206,17 @@ kernel_release() {
 		die "no kernel headers in $1. Install them, or name others with KDIR="
 }
 
+# kernel_make FOLDER ARG...: run kbuild for modules, in a folder that scripts/kernel has printed.
+# BTF for a module needs the kernel's vmlinux, which the headers come without. So
+# it does not matter which pahole is installed.
+kernel_make() {
+	local args
+
+	read -ra args <"$1/kbuild-args"
+	make -s -C "$1/build" -j"$(nproc)" CONFIG_DEBUG_INFO_BTF_MODULES= \
+		"PAHOLE_VERSION=\$(CONFIG_PAHOLE_VERSION)" "${args[@]}" "${@:2}"
+}
+
 # sources GLOB...: the checkout's files with such names, relative to its root.
 sources() {
 	local glob names=(-false)

@@ -8,7 +8,7 @@ kernel_name=${KERNEL:-stock-6.1}
 
 # Its copy gets other layouts, as one of another version would have.
 build_hermit() {
-	local dir=$work/hermit kernel args member
+	local dir=$work/hermit kernel member
 
 	mkdir "$dir"
 	cp "$HERE"/*.[ch] "$dir"
@@ -24,9 +24,7 @@ build_hermit() {
 		include $(src)/sgipool/embed.mk
 	EOF
 	kernel=$("$ROOT/scripts/kernel" "$kernel_name")
-	read -ra args <"$kernel/kbuild-args"
-	make -s -C "$kernel/build" -j"$(nproc)" CONFIG_DEBUG_INFO_BTF_MODULES= \
-		"PAHOLE_VERSION=\$(CONFIG_PAHOLE_VERSION)" "${args[@]}" "M=$dir" modules
+	kernel_make "$kernel" "M=$dir" modules
 }
 
 build() {

@@ -18,11 +18,7 @@ example() {
 
 # kbuild FOLDER GOAL
 kbuild() {
-	local args
-
-	read -ra args <"$kernel/kbuild-args"
-	make -s -C "$kernel/build" -j"$(nproc)" CONFIG_DEBUG_INFO_BTF_MODULES= \
-		"PAHOLE_VERSION=\$(CONFIG_PAHOLE_VERSION)" "${args[@]}" "M=$1" "$2"
+	kernel_make "$kernel" "M=$1" "$2"
 }
 
 # builds FOLDER: with no diagnostic.

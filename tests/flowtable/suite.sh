@@ -20,7 +20,7 @@ as_a_client() {
 
 # As the guide says. scripts/build would put the checkout's headers on the path.
 with_its_own_copy() {
-	local kernel args dir=$work/flowtable
+	local kernel dir=$work/flowtable
 
 	cp -r "$ROOT/examples/flowtable" "$dir"
 	"$ROOT/scripts/embed" "$dir"
@@ -29,9 +29,7 @@ with_its_own_copy() {
 		include $(src)/sgipool/embed.mk
 	EOF
 	kernel=$("$ROOT/scripts/kernel" "$KERNEL")
-	read -ra args <"$kernel/kbuild-args"
-	make -s -C "$kernel/build" -j"$(nproc)" CONFIG_DEBUG_INFO_BTF_MODULES= \
-		"PAHOLE_VERSION=\$(CONFIG_PAHOLE_VERSION)" "${args[@]}" "M=$dir" modules
+	kernel_make "$kernel" "M=$dir" modules
 	drive --file "$dir/flowtable.ko"
 }
 
