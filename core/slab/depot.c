@@ -5,7 +5,7 @@
  * An object in a magazine keeps its whole slab. That is harmless in a burst, whose objects
  * lie side by side. But in a mass free each may be the last of another slab. So a depot that
  * overflows starts to shed: it takes nothing more, and each further free gives a few of its
- * objects back. That lasts until a CPU comes for objects again. cpu.c frees the rest in batches.
+ * objects back. That lasts until a CPU comes for objects again. free.c frees the rest in batches.
  *
  * A depot that no CPU has come to of late overflows at once. Its objects are then being torn
  * down, or are allocated by other code, and to keep them would only cost.

@@ -3,7 +3,7 @@
  * The slab layer: the way to the slab allocator and back, with magazines in front of it.
  *
  *	kmem_cache --> rack --> for each CPU:	a loaded magazine, a spare one, and one
- *						for objects that await RCU	(cpu.c, rcu.c)
+ *						for objects that await RCU	(cpu.h, rcu.c)
  *			    --> for each node:	a depot of magazines		(depot.c)
  *
  * A magazine is an array of objects that the slab allocator believes to be allocated. Nothing
@@ -60,7 +60,7 @@ struct sgipool_rack_cpu {
 	struct sgipool_magazine *deferred;	/* or NULL */
 	unsigned int unloaded;			/* the objects in those two */
 	int nid;				/* changes only while the CPU has no magazine */
-	int to_pass_on;				/* a hint: see cpu.c */
+	int to_pass_on;				/* a hint: see cpu.h */
 	u64 passed_on;				/* changes by __sgipool_count() */
 };
 
@@ -186,17 +186,19 @@ void sgipool_rack_depots_stop(void);
 extern bool sgipool_racks_used_rcu;
 unsigned long sgipool_magazines_backlog(void);
 unsigned long sgipool_magazines_returned(void);
-bool sgipool_magazines_are_flooded(void);
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
-void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node);
+bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page);
 
-/* cpu.c */
+/* alloc.c */
 void *sgipool_rack_alloc_missed(struct kmem_cache *slab, gfp_t gfp, int nid, size_t size,
 				struct sgipool_rack *rack);
 size_t sgipool_rack_take(struct sgipool_rack *rack, gfp_t gfp, size_t n, void **objs);
+
+/* free.c */
 bool sgipool_rack_pass_bulk(struct sgipool_rack *rack, size_t n);
 void sgipool_rack_free_missed(struct sgipool_rack *rack, void *obj, struct page *page);
-bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page);
+
+/* cpu.c */
 void sgipool_rack_detach(struct sgipool_drain *drain, int cpu);
 void sgipool_rack_leave(const struct sgipool_drain *drain);
 
