@@ -38,8 +38,8 @@
 /* The largest block. As for the slab allocator, higher orders are too often unavailable. */
 #define SGIPOOL_MAX_ORDER	PAGE_ALLOC_COSTLY_ORDER
 
-/* A bound on one call's work. 32-bit code takes more instructions for each step. */
-#define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 3 / 4)
+/* A bound on one call's work. With 32 bits a step costs more: see __sgipool_may_follow(). */
+#define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 2 / 5)
 
 /*
  * One call returns this many objects to their blocks at most, at about 34 instructions each.
