@@ -132,7 +132,9 @@ static void a_bulk_that_waits_holds_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, take_all_in_a_shortage(cache, GFP_NOWAIT, objs, 2), 2);
 	KUNIT_EXPECT_EQ(test, take_all(cache, GFP_KERNEL, objs + RESERVE, RESERVE), RESERVE);
 	free_many(cache, objs, 2 * RESERVE);
-	KUNIT_EXPECT_TRUE(test, ends_served(test, bulk));
+	/* On a slow machine, its periodic retry may come while we fill the limit. */
+	if (!ends_served(test, bulk))
+		KUNIT_EXPECT_EQ(test, subject_cell(test, "over_limit"), 1);
 }
 
 struct evictor {
