@@ -24,6 +24,20 @@
 #define __sgipool_page(p)	virt_to_page(p)
 #endif
 
+/*
+ * Where much of the range from PAGE_OFFSET to the end of memory holds no object, a damaged link
+ * may well lead there. One that changes any of these bits of an address gets a closer look.
+ */
+#ifndef CONFIG_64BIT
+/* That range is a fifth of all numbers. */
+#define __SGIPOOL_FAR_BITS	PAGE_MASK
+#elif defined(CONFIG_ARM64)
+/* On a CPU with fewer address bits than the kernel allows, memory starts far above PAGE_OFFSET. */
+#define __SGIPOOL_FAR_BITS	(BIT(VA_BITS) - BIT(VA_BITS_MIN))
+#else
+#define __SGIPOOL_FAR_BITS	0UL
+#endif
+
 /* 6.1 marks GFP_ATOMIC with a bit of its own. */
 #define __SGIPOOL_GFP_URGENT	(GFP_ATOMIC & ~__GFP_KSWAPD_RECLAIM)
 

@@ -184,9 +184,9 @@ static __always_inline bool __sgipool_may_follow(const void *obj, const void *ne
 {
 	if (!__sgipool_may_be_pooled(kasan_reset_tag(next)))
 		return false;
-	/* With 32 bits, a fifth of all numbers are in the linear map. */
-	return IS_ENABLED(CONFIG_64BIT) || ((unsigned long)obj ^ (unsigned long)next) < PAGE_SIZE ||
-	       __sgipool_are_siblings(obj, next);
+	if (((unsigned long)obj ^ (unsigned long)next) & __SGIPOOL_FAR_BITS)
+		return __sgipool_are_siblings(obj, next);
+	return true;
 }
 
 static __always_inline bool __sgipool_is_shut(const unsigned long *gate)

@@ -38,7 +38,7 @@
 /* The largest block. As for the slab allocator, higher orders are too often unavailable. */
 #define SGIPOOL_MAX_ORDER	PAGE_ALLOC_COSTLY_ORDER
 
-/* A bound on one call's work. With 32 bits a step costs more: see __sgipool_may_follow(). */
+/* A bound on one call's work. With 32 bits a step costs more: see __SGIPOOL_FAR_BITS. */
 #define SGIPOOL_STEPS(n)	(IS_ENABLED(CONFIG_64BIT) ? (n) : (n) * 2 / 5)
 
 /*
