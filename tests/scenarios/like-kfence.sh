@@ -31,6 +31,8 @@ cost() {
 }
 
 seed_kernel
+# What is left of the boot would be counted too.
+sleep 60
 for caches in 1 16; do
 	cost "$PLAIN" $caches
 	kfence=$COST

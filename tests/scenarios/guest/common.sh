@@ -96,6 +96,15 @@ meminfo() {
 	awk -v field="$1:" '$1 == field { print $2 }' /proc/meminfo
 }
 
+# MemAvailable leaves out the page allocator's per-CPU lists, which can hold megabytes.
+available_kib() {
+	awk -v kib="$PAGE_KIB" '
+		$1 == "MemAvailable:" { sum += $2 }
+		$1 == "count:" { sum += $2 * kib }
+		END { print sum }
+	' /proc/meminfo /proc/zoneinfo
+}
+
 # pages_for KIB: the pages that hold so much.
 pages_for() {
 	echo $((($1 + PAGE_KIB - 1) / PAGE_KIB))
@@ -143,7 +152,7 @@ squeeze_poller() {
 	local side available before after slack=$((PAGE_KIB > 4 ? 24 : 12))
 
 	for side in 1:SLUB 0:sgipool; do
-		available=$(meminfo MemAvailable)
+		available=$(available_kib)
 		client "slub ${side%:*}"
 		strand "$1" 40
 		client "cpu 0; fifo 1; poll $1"

@@ -55,8 +55,8 @@ static long spare_in(struct zone *zone)
 {
 	if (node != NUMA_NO_NODE && zone_to_nid(zone) != node)
 		return 0;
-	return max_t(long, free_in(zone) - low_wmark_pages(zone) -
-		     zone->lowmem_reserve[ZONE_NORMAL], 0);
+	return max_t(long, free_in(zone) - zone_page_state(zone, NR_FREE_CMA_PAGES) -
+		     low_wmark_pages(zone) - zone->lowmem_reserve[ZONE_NORMAL], 0);
 }
 
 /* With the hog's own pages, so that what it yields does not hide another's use. */
