@@ -70,7 +70,7 @@ expect_eq "$(kept slabs)" 0 "the charged objects in magazines"
 slabs destroy
 rmdir $CGROUPS/slabs
 
-if [ -e $KFENCE ]; then
+if can_start_kfence; then
 	echo 10 >$KFENCE
 	for verb in 'size 40' create; do
 		slabs "$verb" 'alloc 200' free

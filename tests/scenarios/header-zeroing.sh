@@ -10,7 +10,7 @@
 
 load_slabs
 # KFENCE reports a write past the end of an object that it guards.
-[ ! -e $KFENCE ] || echo 1 >$KFENCE
+if can_start_kfence; then echo 1 >$KFENCE; fi
 slabs "$HEADER" 'zero 1'
 for size in 12 44 85 250 3001; do
 	slabs "size $size" create

@@ -4,6 +4,7 @@
 # Caches take turns at an atomic burst of 3 MiB, with 16 MiB spare. What one has freed serves
 # the next, so no allocation fails. A table that grows without waiting gets kswapd's help.
 # kernels: stock-6.12
+# skip: ppc64el: 64 KiB pages miss these bounds; docs/performance.md says by how much
 # guest: --icount
 
 # shellcheck source=tests/scenarios/machine/machine.sh

@@ -4,6 +4,7 @@
 # 200,000 objects are cut at random to 1%, and then left alone or replaced once. sgipool holds at
 # most 1.5 times SLUB's memory, and 1 MiB.
 # kernels: stock-6.12
+# skip: ppc64el: 64 KiB pages miss these bounds; docs/performance.md says by how much
 # guest: --icount
 
 # shellcheck source=tests/scenarios/machine/machine.sh

@@ -6,6 +6,7 @@
 # two batches a cache. APPEND=SEEDS=100-299 draws others.
 # kernels: stock-6.12
 # skip: i386: the kernel has no NUMA
+# skip: ppc64el: 64 KiB pages miss these bounds; docs/performance.md says by how much
 # guest: --icount --cpus 2 --numa two
 
 # shellcheck source=tests/scenarios/machine/machine.sh

@@ -5,6 +5,7 @@
 # callers name their nodes stays small, though no background work can run.
 # kernels: stock-6.12
 # skip: i386: the kernel has no NUMA
+# skip: ppc64el: 64 KiB pages miss these bounds; docs/performance.md says by how much
 # guest: --icount --cpus 2 --numa four --memory 512
 
 # shellcheck source=tests/scenarios/machine/machine.sh

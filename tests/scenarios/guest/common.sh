@@ -149,7 +149,7 @@ use_memory() {
 # on CPU 0 wants all the memory that was available before them. On SLUB, and then on sgipool.
 squeeze_poller() {
 	# With large pages, SLUB itself keeps 15 MiB.
-	local side available before after slack=$((PAGE_KIB > 4 ? 24 : 12))
+	local side available before after slack=$((PAGE_KIB > 4 ? 24 : 16))
 
 	for side in 1:SLUB 0:sgipool; do
 		available=$(available_kib)

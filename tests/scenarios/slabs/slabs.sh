@@ -7,6 +7,11 @@ PLAIN='side 0' HEADER='side 1' POOL='side 2' NATIVE='side 3'
 GUARD='flags 1'
 KFENCE=/sys/module/kfence/parameters/sample_interval
 
+# On ppc64el, KFENCE cannot be started once the kernel has booted.
+can_start_kfence() {
+	[ -e $KFENCE ] && [ "$(uname -m)" != ppc64le ]
+}
+
 # load_slabs [PARAMETER]...: load sgipool and this client, and stay on CPU 0.
 load_slabs() {
 	insmod /sgipool.ko "$@"
