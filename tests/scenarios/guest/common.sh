@@ -96,15 +96,6 @@ meminfo() {
 	awk -v field="$1:" '$1 == field { print $2 }' /proc/meminfo
 }
 
-# MemAvailable leaves out the page allocator's per-CPU lists, which can hold megabytes.
-available_kib() {
-	awk -v kib="$PAGE_KIB" '
-		$1 == "MemAvailable:" { sum += $2 }
-		$1 == "count:" { sum += $2 * kib }
-		END { print sum }
-	' /proc/meminfo /proc/zoneinfo
-}
-
 # pages_for KIB: the pages that hold so much.
 pages_for() {
 	echo $((($1 + PAGE_KIB - 1) / PAGE_KIB))
@@ -149,10 +140,12 @@ use_memory() {
 # on CPU 0 wants all the memory that was available before them. On SLUB, and then on sgipool.
 squeeze_poller() {
 	# With large pages, SLUB itself keeps 15 MiB.
-	local side available before after slack=$((PAGE_KIB > 4 ? 24 : 16))
+	local side available before after slack=$((PAGE_KIB > 4 ? 24 : 12))
 
+	# MemAvailable leaves out the page allocator's per-CPU lists, so keep those short.
+	echo 10000 >/proc/sys/vm/percpu_pagelist_high_fraction
 	for side in 1:SLUB 0:sgipool; do
-		available=$(available_kib)
+		available=$(meminfo MemAvailable)
 		client "slub ${side%:*}"
 		strand "$1" 40
 		client "cpu 0; fifo 1; poll $1"
@@ -163,6 +156,7 @@ squeeze_poller() {
 		client 'cpu 0; stop_polling; clear; cpu 0'
 		echo "measured: ${side#*:} holds $after KiB after the pressure"
 	done
+	echo 0 >/proc/sys/vm/percpu_pagelist_high_fraction
 	at_least "$before" $(((slack + 8) * 1024)) "the KiB that the process could get only from sgipool"
 	at_most "$after" $((before / 2)) "the KiB left"
 }
