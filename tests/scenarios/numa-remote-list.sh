@@ -13,7 +13,7 @@ client 'create; cpu 0; alloc 5000; cpu 2; free' 5000
 at_least "$(length_of cpu2)" 1 "what the remote CPU holds"
 at_most "$(length_of cpu2)" 256 "what the remote CPU holds"
 at_least "$(length_of depot0)" 4096 "what has gone home in batches"
-client 'alloc 1000; on_node 1; free' '1000 1000'
+client 'cpu 2; alloc 1000; on_node 1; free' '1000 1000'
 client shrink
 expect_eq "$(stat_of pages)" 0 "the number of pages after a shrink"
 
