@@ -11,6 +11,7 @@ import re
 import sys
 import traceback
 from pathlib import Path
+from unittest import mock
 
 from drgn import Object, cast, sizeof
 from drgn.helpers.linux.list import list_for_each_entry
@@ -20,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 from sgipool import dump  # noqa: E402
 from sgipool.dump import State, command  # noqa: E402
 from sgipool.dump.kernel import symbolize  # noqa: E402
+from sgipool.dump.survey import check_running  # noqa: E402
 
 prog = globals()["prog"]
 COPIES = {"witness": "sgipool", "hermit": "hermit"}
@@ -255,6 +257,16 @@ def damage():
         assert re.search(expected[account.name], str(finding)), finding
 
 
+def running():
+    """As in a live kernel: damage counts, unless the cache has calls while it is read."""
+    for account in accounts("bad_loop|lost"):
+        (finding,) = check_running(account.cache)
+        equal(finding.busy, False, finding)
+        with mock.patch.object(account.cache, "activity", side_effect=[[1], [2]]):
+            (finding,) = check_running(account.cache)
+        equal(finding.busy, account.name == "bad_loop", finding)
+
+
 def wild_pointers():
     """Spoil each word of a heap's structures in turn. The survey must end, and raise nothing."""
     account = accounts("reserved")[0]
@@ -294,7 +306,7 @@ def commands():
 
 
 CHECKS = [caches, live_objects, under_load, places, addresses, history, slab_backed, healthy,
-          unfinished, damage, commands, wild_pointers]
+          unfinished, damage, running, commands, wild_pointers]
 
 for check in CHECKS:
     if check.__name__ in sys.argv[2:] or not sys.argv[2:]:

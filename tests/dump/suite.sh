@@ -134,5 +134,6 @@ it 'it sends slab memory to the slab helpers' holds slab_backed
 it 'healthy lists give no finding' holds healthy
 it 'an unfinished operation is no damage' holds unfinished
 it 'it names each damaged link' holds damage
+it 'calls during a reading excuse a finding' holds running
 it 'it survives damaged structures' holds wild_pointers
 it 'its commands print all that' holds commands

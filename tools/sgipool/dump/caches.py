@@ -4,14 +4,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from drgn import IntegerLike, Object, Program, offsetof
+from drgn import FaultError, IntegerLike, Object, Program, offsetof
 from drgn.helpers.linux.cpumask import for_each_possible_cpu
 from drgn.helpers.linux.percpu import per_cpu_ptr
 
 from .copies import Copy, for_each_copy
 from .heap import Heap
-from .kernel import list_nodes, text
+from .kernel import DamageError, list_nodes, text
 from .macros import MODE_GUARD
 
 
@@ -58,6 +59,17 @@ class Cache:
                 live += int(per_cpu_ptr(plain.meters, cpu).base)
                 live += int(per_cpu_ptr(plain.cpus, cpu).list.room)
         return max(live, 0)
+
+    def activity(self) -> list[int | None]:
+        """Counters that change while the cache is in use, as far as they can be read."""
+        counters: list[int | None] = []
+        with suppress(FaultError, DamageError):
+            counters.append(self.live())
+            for heap in self.heaps():
+                counters += [int(node.allocs.counter) for node in heap.nodes]
+                for cpu in for_each_possible_cpu(self.copy.prog):
+                    counters.append(int(per_cpu_ptr(heap.object.cpus, cpu).list.allocs))
+        return counters
 
 
 class SlabBackedError(Exception):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from drgn import FaultError, Object, ProgramFlags, Type
@@ -223,10 +223,25 @@ def for_each_live_object(cache: Cache, type: str | Type) -> Iterator[Object]:
     yield from Survey(cache).live_objects(type)
 
 
-def check_cache(cache: Cache) -> list[Finding]:
-    """Check the free lists. A live kernel changes them meanwhile, so there a finding must recur."""
+def check_running(cache: Cache) -> list[Finding]:
+    """A live kernel changes the lists while they are read, so a finding must recur.
+
+    Two readings can be wrong alike, so it is only `busy` if the cache had calls meanwhile.
+    """
+    before = cache.activity()
     findings = Survey(cache).findings
-    if findings and cache.copy.prog.flags & ProgramFlags.IS_LIVE:
-        again = set(Survey(cache).findings)
-        findings = [finding for finding in findings if finding in again]
-    return findings
+    if not findings:
+        return []
+    again = set(Survey(cache).findings)
+    findings = [finding for finding in findings if finding in again]
+    if cache.activity() == before:
+        return findings
+    # What a heap says of itself comes from no walk.
+    return [found if found.place == "heap" else replace(found, busy=True) for found in findings]
+
+
+def check_cache(cache: Cache) -> list[Finding]:
+    """Check the free lists."""
+    if cache.copy.prog.flags & ProgramFlags.IS_LIVE:
+        return check_running(cache)
+    return Survey(cache).findings
