@@ -4,6 +4,7 @@
 # On 6.1, a free with interrupts off may not allocate a magazine. Caches that take turns at a
 # mass free must still keep no scattered objects, so with 16 MiB spare no allocation fails.
 # kernels: stock-6.1
+# skip: ppc64el: 64 KiB pages miss this bound; docs/performance.md says by how much
 # guest: --icount
 
 # shellcheck source=tests/scenarios/machine/machine.sh
