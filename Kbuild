@@ -16,7 +16,7 @@ report := report
 store := budget active gate store reclaim
 heap := identity link clear block page depot cpu refill spill quarantine reclaim sweep heap \
 	$(call if-debug,validate)
-slab := layout name options watchers depot rcu cpu refill alloc free reclaim rack kmalloc
+slab := layout name options watchers depot rcu cpu refill alloc free defer reclaim rack kmalloc
 cache := mode live fallback registry heaps backing slab
 debug := ledger holders guard check sample trace inject watch stray checkers
 path := wake stash reserve limit handler free quick_free crew rounds rcu evict \

@@ -10,7 +10,7 @@
  * Magazines let a flood of such frees run faster than the kernel's own would, and so pile up more.
  * Beyond a bound, the rest are therefore left to the kernel too.
  */
-#include "cpu.h"
+#include "quick.h"
 
 #define BACKLOG_PER_CPU	SZ_2M
 
@@ -30,7 +30,7 @@ unsigned long sgipool_magazines_returned(void)
 	return atomic_long_read(&returned);
 }
 
-static bool magazines_are_flooded(void)
+bool sgipool_magazines_are_flooded(void)
 {
 	return atomic_long_read(&backlog) > (long)num_online_cpus() * BACKLOG_PER_CPU;
 }
@@ -63,62 +63,10 @@ void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine)
  * For a kfree_rcu() that found no magazine, which may be part of a mass free too. It cannot call
  * the slab allocator, so it sheds by sending a whole magazine through a grace period.
  */
-static void depot_shed_by_rcu(struct sgipool_rack_node *node)
+void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node)
 {
 	struct sgipool_magazine *magazine = sgipool_rack_depot_surplus(node);
 
 	if (magazine)
 		sgipool_magazine_call_rcu(magazine);
-}
-
-/* Finds the CPU a magazine for deferred objects, if there is one. */
-static noinline void cpu_start_deferred(struct sgipool_rack *rack, struct sgipool_rack_cpu *cpu)
-{
-	struct sgipool_rack_node *node = &rack->nodes[cpu->nid];
-
-	if (!READ_ONCE(rack->used_rcu) || !READ_ONCE(sgipool_racks_used_rcu)) {
-		WRITE_ONCE(rack->used_rcu, true);
-		WRITE_ONCE(sgipool_racks_used_rcu, true);
-	}
-	if (magazines_are_flooded())
-		return;
-	if (!READ_ONCE(node->shedding))
-		cpu->deferred = sgipool_rack_depot_take_empty(node);
-	if (cpu->deferred)
-		sgipool_age_later(&rack->store);
-	if (data_race(list_empty(&node->empty)) && !READ_ONCE(node->wants_empty)) /* a hint */
-		WRITE_ONCE(node->wants_empty, true);
-}
-
-/* The rest of sgipool_rack_defer_pinned(). */
-bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page)
-{
-	struct sgipool_rack_cpu *cpu = cpu_enter(rack);
-	struct sgipool_magazine *magazine;
-
-	if (!cpu)
-		return false;
-	if (!sgipool_may_keep(page, obj, cpu->nid)) {
-		cpu_leave(cpu);
-		return false;
-	}
-	if (!cpu->deferred)
-		cpu_start_deferred(rack, cpu);
-	magazine = cpu->deferred;
-	if (!magazine) {
-		depot_shed_by_rcu(&rack->nodes[cpu->nid]);
-		cpu_leave(cpu);
-		return false;
-	}
-	if (unlikely(magazine->slots[magazine->length] == obj)) {
-		cpu_leave(cpu);
-		sgipool_report_double_free(rack->name, obj);
-		return true;
-	}
-	magazine->slots[++magazine->length] = obj;
-	cpu_count_unloaded(cpu, 1);
-	if (magazine->length == rack->capacity)
-		cpu_submit_deferred(cpu);
-	cpu_leave(cpu);
-	return true;
 }

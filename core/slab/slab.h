@@ -186,7 +186,11 @@ void sgipool_rack_depots_stop(void);
 extern bool sgipool_racks_used_rcu;
 unsigned long sgipool_magazines_backlog(void);
 unsigned long sgipool_magazines_returned(void);
+bool sgipool_magazines_are_flooded(void);
 void sgipool_magazine_call_rcu(struct sgipool_magazine *magazine);
+void sgipool_rack_shed_by_rcu(struct sgipool_rack_node *node);
+
+/* defer.c */
 bool sgipool_rack_defer_missed(struct sgipool_rack *rack, void *obj, struct page *page);
 
 /* alloc.c */
