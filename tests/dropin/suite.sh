@@ -85,12 +85,11 @@ client() {
 
 # Only the object, which needs no sgipool.ko for arm64.
 arm64_client() {
-	local kernel args
+	local kernel
 
 	kernel=$("$ROOT/scripts/kernel" stock-arm64)
-	read -ra args <"$kernel/kbuild-args"
 	write_client "-I$ROOT $1" 'kfree(kmalloc(8, GFP_KERNEL));'
-	make -s -C "$kernel/build" "${args[@]}" "M=$work" client.o
+	kernel_make "$kernel" "M=$work" client.o
 }
 
 # after_build KERNEL TEST: a test of the modules in tests/dropin/.
