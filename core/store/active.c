@@ -52,9 +52,15 @@ static void active_end_quiet(struct work_struct *unused)
 
 static DECLARE_DELAYED_WORK(quiet_end, active_end_quiet);
 
-static void active_arm_timer(struct irq_work *unused)
+static void active_set_timers(struct irq_work *unused)
 {
 	guard(preempt)();
+	if (!sgipool_count_stores(SGIPOOL_QUIET) && delayed_work_pending(&quiet_end))
+		cancel_delayed_work(&quiet_end);
+	/*
+	 * Count again, since a store that has just become quiet may rely on the cancelled timer.
+	 * The barrier at the end of a cancel pairs with smp_mb() in sgipool_ageing_arm().
+	 */
 	if (sgipool_count_stores(SGIPOOL_QUIET))
 		queue_delayed_work_on(sgipool_timer_cpu(), sgipool_reclaim_wq, &quiet_end,
 				      QUIET_PERIOD);
@@ -63,8 +69,9 @@ static void active_arm_timer(struct irq_work *unused)
 				      SGIPOOL_AGEING_PERIOD);
 }
 
-static struct irq_work timer_starter = IRQ_WORK_INIT_HARD(active_arm_timer);
+static struct irq_work timer_starter = IRQ_WORK_INIT_HARD(active_set_timers);
 
+/* Starts the timers that the two lists need. Stops the slow one if no store is quiet. */
 void sgipool_ageing_arm(void)
 {
 	/* Pairs with the barrier before the work runs: it sees our store, or we see that it ran. */
@@ -245,4 +252,6 @@ void sgipool_store_remove(struct sgipool_store *store)
 {
 	scoped_guard(raw_spinlock_irqsave, &active_lock)
 		active_set(store, SGIPOOL_IDLE);
+	/* It may have been the last quiet one. */
+	sgipool_ageing_arm();
 }

@@ -52,7 +52,11 @@ tell sites spin_cache 1
 sleep 20
 grep -q sample_tick "$TRACING/trace" || fail "the trace does not show the sampler"
 : >"$TRACING/trace"
-sleep 60
+# A cache that has had rare calls may be aged for two minutes, but is not sampled.
+sleep 100
+! grep sample_tick "$TRACING/trace" || fail "an idle sampler woke up"
+: >"$TRACING/trace"
+sleep 120
 ! grep '\[sgipool\]' "$TRACING/trace" || fail "an idle sgipool woke up"
 
 echo 0 >"$PARAMETERS/sample_ms"

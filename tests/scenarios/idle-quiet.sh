@@ -28,3 +28,38 @@ for mode in bypass=0 guard=1; do
 	expect_eq "$idle" 0 "the number of wake-ups while idle"
 	unload
 done
+
+# A cache that is called again after going idle keeps its few objects, under a slow timer.
+make_quiet() {
+	client 'create; alloc 1; free' 1
+	sleep 10
+	client 'alloc 1; free' 1
+	sleep 10
+	at_least "$(total caches pages)" 1 "the number of a quiet cache's pages"
+}
+
+# stays_asleep WHEN
+stays_asleep() {
+	: >$tracing/trace
+	sleep 120
+	expect_eq "$(sgipool_events $tracing/trace)" 0 "the number of wake-ups $1"
+}
+
+load
+make_quiet
+sleep 110
+expect_eq "$(total caches pages)" 0 "the number of its pages two minutes after its last call"
+stays_asleep "after that"
+client destroy
+
+make_quiet
+client 'alloc 20000; free' 20000
+sleep 15
+stays_asleep "after a quiet cache has been busy"
+client destroy
+
+make_quiet
+client destroy
+# Ageing may still run once.
+sleep 5
+stays_asleep "after a quiet cache is gone"
