@@ -44,8 +44,11 @@ static unsigned long hello_count(void (*pairs)(void))
 	cycles_t least = -1;
 
 	for (int i = 0; i < 20; i++) {
-		cycles_t start = get_cycles();
+		cycles_t start;
 
+		/* While a reschedule is pending, each preempt_enable() takes more instructions. */
+		cond_resched();
+		start = get_cycles();
 		pairs();
 		start = get_cycles() - start;
 		least = min(least, start);
