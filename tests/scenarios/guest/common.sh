@@ -30,6 +30,7 @@ unload() {
 recover() {
 	unload
 	start_cpus
+	echo 0 >/proc/sys/vm/percpu_pagelist_high_fraction
 }
 
 # client LINE [EXPECTED [WHAT]]: run the client's commands, and set "ANSWERS".
