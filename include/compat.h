@@ -32,8 +32,11 @@
 /* That range is a fifth of all numbers. */
 #define __SGIPOOL_FAR_BITS	PAGE_MASK
 #elif defined(CONFIG_ARM64)
-/* On a CPU with fewer address bits than the kernel allows, memory starts far above PAGE_OFFSET. */
-#define __SGIPOOL_FAR_BITS	(BIT(VA_BITS) - BIT(VA_BITS_MIN))
+/*
+ * Memory may start far above PAGE_OFFSET: KASLR moves it, and so does a CPU with fewer address
+ * bits than the kernel allows. Few sound links leave their own terabyte.
+ */
+#define __SGIPOOL_FAR_BITS	((BIT(VA_BITS) - 1) & ~(BIT(40) - 1))
 #else
 #define __SGIPOOL_FAR_BITS	0UL
 #endif

@@ -56,6 +56,6 @@ slabs "$NATIVE" 'size 64' create 'alloc 100000'
 for bytes in 1 4 8; do
 	slabs "missed_damage $bytes"
 	echo "measured: $ANSWER of 1,000,000 writes of $bytes bytes over a link are missed"
-	at_most "$ANSWER" "$([ "$(uname -m)" = i686 ] && echo 10000 || echo 10)" "the writes missed"
+	at_most "$ANSWER" "$([ "$(uname -m)" = i686 ] && echo 10000 || echo 2)" "the writes missed"
 done
 unload_slabs
