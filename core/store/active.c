@@ -71,7 +71,7 @@ static void active_set_timers(struct irq_work *unused)
 
 static struct irq_work timer_starter = IRQ_WORK_INIT_HARD(active_set_timers);
 
-/* Starts the timers that the two lists need. Stops the slow one if no store is quiet. */
+/* Starts the timers that are needed. With no quiet store, this or ageing stops the slow one. */
 void sgipool_ageing_arm(void)
 {
 	/* Pairs with the barrier before the work runs: it sees our store, or we see that it ran. */

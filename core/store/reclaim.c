@@ -129,13 +129,18 @@ static unsigned long reclaim_count(struct shrinker *shrinker, struct shrink_cont
 	return count;
 }
 
+/* Whether the shrinker runs for a write to drop_caches, and not for want of memory. */
+static bool reclaim_is_forced(void)
+{
+	return !(current->flags & PF_MEMALLOC);
+}
+
 /* Of all the tasks that are reclaiming, one drains a store's CPUs, and then none for a while. */
 static bool reclaim_may_interrupt(struct sgipool_store *store)
 {
 	unsigned long last = READ_ONCE(store->drained_at), pause = IPI_PAUSE;
 
-	/* This is a write to drop_caches. */
-	if (!(current->flags & PF_MEMALLOC))
+	if (reclaim_is_forced())
 		return true;
 	if (current_is_kswapd() && READ_ONCE(store->drained_in_vain))
 		pause = IPI_BACKOFF;
@@ -168,7 +173,11 @@ static unsigned long reclaim_scan(struct shrinker *shrinker, struct shrink_contr
 	struct sgipool_store *store;
 	unsigned int fruitless = 0;
 
-	sgipool_activate_quiet(DIV_ROUND_UP(wanted, PAGE_SIZE));
+	/* A scan that finds nothing is the last, and drop_caches must not miss a store. */
+	if (reclaim_is_forced())
+		sgipool_activate_quiet(UINT_MAX);
+	else
+		sgipool_activate_quiet(DIV_ROUND_UP(wanted, PAGE_SIZE));
 	while (scanned < wanted && fruitless < sgipool_count_stores(SGIPOOL_ACTIVE) &&
 	       (store = sgipool_active_rotate())) {
 		struct sgipool_yield yield = reclaim_node(store, control->nid, wanted - scanned);

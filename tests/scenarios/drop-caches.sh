@@ -29,3 +29,17 @@ client 'destroy; reserve 640; create; alloc 20000; free' 20000
 drop_caches
 at_least "$(stat_of free)" 640 "the number of objects in reserve"
 at_most "$(stat_of pages)" $((2 * $(pages_for 40))) "the number of pages for a reserve of 40 KiB"
+
+# Caches with rare calls wait on a list of their own. Empty ones there must not hide the rest.
+client 'destroy; reserve 0'
+for _ in $(seq 16); do client 'create; alloc 1; free; park' 1; done
+client 'create; alloc 1; free' 1
+sleep 10
+client use_parked
+drop_caches
+sleep 3
+client 'alloc 1; free' 1
+sleep 4
+at_least "$(total caches pages)" 1 "the number of pages of a cache with rare calls"
+drop_caches
+expect_eq "$(total caches pages)" 0 "the number of those pages after drop_caches"
