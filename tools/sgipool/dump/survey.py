@@ -30,6 +30,9 @@ class State(Enum):
 
 GUARD_STATES = {"UNUSED": State.FREE, "FREED": State.FREE, "DEFERRED": State.AWAITS_RCU}
 
+# The place of a finding about a whole heap.
+HEAP = "heap"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -44,7 +47,7 @@ class Finding:
 
     def __str__(self) -> str:
         subject = "" if self.object is None else f"object {self.object:#x} "
-        excuse = " (no proof of damage: a CPU was changing this list)" if self.busy else ""
+        excuse = " (no proof of damage: the cache was in use)" if self.busy else ""
         return f"{self.copy} {self.cache}: {self.place}: {subject}{self.problem}{excuse}"
 
 
@@ -118,9 +121,9 @@ class Survey:
 
     def _find_lists(self) -> Iterator[Chain | Array]:
         for heap in self.heaps:
-            with self._reading("heap"):
+            with self._reading(HEAP):
                 if lost := int(heap.object.lost.counter):
-                    self._note("heap", None, f"has lost {lost} objects to an earlier damaged link")
+                    self._note(HEAP, None, f"has lost {lost} objects to an earlier damaged link")
                 for node in heap.nodes:
                     self._find_blocks(heap, node)
             with self._reading("CPUs"):
@@ -237,7 +240,7 @@ def check_running(cache: Cache) -> list[Finding]:
     if cache.activity() == before:
         return findings
     # What a heap says of itself comes from no walk.
-    return [found if found.place == "heap" else replace(found, busy=True) for found in findings]
+    return [found if found.place == HEAP else replace(found, busy=True) for found in findings]
 
 
 def check_cache(cache: Cache) -> list[Finding]:
