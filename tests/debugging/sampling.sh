@@ -52,8 +52,8 @@ tell sites spin_cache 1
 sleep 20
 grep -q sample_tick "$TRACING/trace" || fail "the trace does not show the sampler"
 : >"$TRACING/trace"
-# A cache that has had rare calls may be aged for two minutes, but is not sampled.
-sleep 100
+# A cache that has had rare calls may be aged for over two minutes, but is not sampled.
+sleep 120
 ! grep sample_tick "$TRACING/trace" || fail "an idle sampler woke up"
 : >"$TRACING/trace"
 sleep 120
