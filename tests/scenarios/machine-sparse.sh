@@ -36,9 +36,14 @@ for side in $POOL $MAGAZINES; do
 done
 echo >$tracing/set_event
 
+# One repacking takes about 17 million instructions. The kernel's own background varies by 3 million
+# in five minutes, so a much longer run would hide a second one. Only the longer pause lets the
+# cache go idle, which is when a reserve is repacked.
 HOG=spare_kib=8192
-compare "reserve=20000 standing=300000 keep=10 replace=1 rounds=300 $sparse"
-echo "measured: a reserve of 20,000 that was used: $((INSTRUCTIONS / 300)) instructions a pair"
-at_least "$FAILURES" 1 "the number of failures, which show that the reserve ran out"
-[ "$INSTRUCTIONS" -le 30000000 ] || missed "the reserve was repacked more than once"
+for calls in 'rounds=30 pause_ms=10000' 'rounds=3 pause_ms=100000'; do
+	compare "reserve=20000 standing=300000 keep=10 replace=1 $calls settle_ms=12000"
+	echo "measured: a reserve of 20,000 that was used, $calls: $INSTRUCTIONS instructions"
+	at_least "$FAILURES" 1 "the number of failures, which show that the reserve ran out"
+	[ "$INSTRUCTIONS" -le 30000000 ] || missed "$calls: the reserve was repacked more than once"
+done
 end_machine
